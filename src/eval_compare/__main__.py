@@ -1,0 +1,3 @@
+from eval_compare.cli import run
+
+run()

@@ -1,0 +1,6 @@
+"""The library: resolve, load, compare, write. The command, the action and the server all call it."""
+
+from eval_compare.api.library import compare, load
+from eval_compare.api.report import Report
+
+__all__ = ["Report", "compare", "load"]

@@ -1,0 +1,92 @@
+"""Writing report files: all of them whole, or none."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from eval_compare.api.report import Report
+from eval_compare.errors import EvalCompareError, quote
+from eval_compare.reports import document, markdown
+from eval_compare.reports.context import Context
+from eval_compare.settings import Settings
+
+KINDS = ("json", "markdown", "html")
+
+Paths = Mapping[str, str]
+"""Kind of report to where it goes."""
+
+
+def paths_in(settings: Settings) -> dict[str, str]:
+    named = zip(KINDS, (settings.json_file, settings.markdown, settings.html), strict=True)
+    return {kind: path for kind, path in named if path}
+
+
+def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
+    taken = {os.path.realpath(reference) for reference in inputs}
+    for path in paths.values():
+        if (real := os.path.realpath(path)) in taken and not path.startswith("/dev/"):
+            problem = f"A report would overwrite {quote(path)}, which is also an input or another report."
+            raise EvalCompareError("output", problem, "Write it somewhere else.")
+        taken.add(real)
+
+
+def write_report(report: Report, paths: Paths) -> None:
+    tables = (table for run in report.comparison.lineup.runs for table in run.run.tables)
+    check_paths(paths, (table.file for table in tables))
+    renderers = {"json": report.json, "markdown": report.markdown, "html": report.html}
+    _write({path: renderers[kind]() for kind, path in paths.items()})
+
+
+def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> None:
+    """An earlier report must not stand beside an error. If this cannot be written, the first error still says why."""
+    if error.code == "output":
+        return
+    renderers = {"json": document.failure, "markdown": markdown.failure}
+    if "html" in paths:
+        from eval_compare.reports import page
+
+        renderers["html"] = page.failure
+    with contextlib.suppress(EvalCompareError):
+        _write({path: renderers[kind](error, context) for kind, path in paths.items()})
+
+
+def _write(texts: Mapping[str, str]) -> None:
+    staged: dict[Path, Path] = {}
+    name = ""
+    try:
+        for name, text in texts.items():
+            path, data = Path(name), text.encode(errors="replace")
+            if name.startswith("/dev/") or (path.exists() and not path.is_file()):
+                with path.open("ab") as device:
+                    device.write(data)
+                continue
+            _make_folder(path.parent)
+            draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+            staged[draft] = path
+            draft.write_bytes(data)
+            _hand_over(draft)
+        for draft, path in staged.items():
+            name = str(path)
+            draft.replace(path)
+    except OSError as error:
+        problem = f"{quote(name)} cannot be written: {error.strerror}."
+        raise EvalCompareError("output", problem, "Choose a file in a folder that you can write to.") from None
+    finally:
+        for draft in staged:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def _make_folder(folder: Path) -> None:
+    for missing in reversed([own for own in (folder, *folder.parents) if not own.exists()]):
+        missing.mkdir(exist_ok=True)
+        _hand_over(missing)
+
+
+def _hand_over(path: Path) -> None:
+    """The action's container runs as root, and the job's later steps must be able to delete what it leaves."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        owner = path.parent.stat()
+        with contextlib.suppress(OSError):
+            os.chown(path, owner.st_uid, owner.st_gid)

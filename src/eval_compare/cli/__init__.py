@@ -1,0 +1,42 @@
+"""The command line."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from eval_compare.cli.commands import commands
+from eval_compare.errors import EvalCompareError
+from eval_compare.reports.redact import Redactor
+from eval_compare.reports.terminal import inert_lines
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 is a pass and 2 a failed gate. Every error is 1, where click would give a usage error 2."""
+    colour = False if os.environ.get("NO_COLOR") else None
+    try:
+        code = commands.main(arguments, prog_name="eval-compare", standalone_mode=False, color=colour)
+    except EvalCompareError as error:
+        message = f"Error: {error}"
+    except click.ClickException as error:
+        shown = io.StringIO()
+        error.show(shown)
+        message = shown.getvalue().rstrip()
+    except click.Abort:
+        message = "Error: interrupted."
+    else:
+        return int(code or 0)
+    click.echo(inert_lines(message, Redactor(os.environ)), err=True)
+    return 1
+
+
+def run() -> None:
+    """The process's entry point."""
+    # Results hold no cycles, and the collector would walk millions of rows again and again.
+    gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    sys.exit(main())

@@ -1,0 +1,147 @@
+"""Each command: read the flags, call the library, print."""
+
+import gc
+import os
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from eval_compare import __version__, readers
+from eval_compare.api import library, outputs
+from eval_compare.cli.flags import PER_COMPARISON, READING, given, setting_flags
+from eval_compare.cli.progress import progress
+from eval_compare.core.compare import NO_BASELINE
+from eval_compare.core.keyed import line_up
+from eval_compare.core.runs import slim
+from eval_compare.errors import EvalCompareError
+from eval_compare.reports import console
+from eval_compare.reports.context import Context
+from eval_compare.settings import Settings, as_flags, layer
+
+
+def _examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  eval-compare {line}" for line in lines)
+
+
+def _configure(flags: dict[str, Any]) -> tuple[Settings, Context]:
+    typed = given(flags)
+    file = library.settings_file(typed)
+    return layer(file, typed, "--{}"), library.context_for(file)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=_examples("init", "compare main.json pr.json", "inspect results.json"),
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def commands() -> None:
+    """A regression gate for LLM evals. Exit codes: 0 pass, 2 a gate failed, 1 error."""
+
+
+@commands.command(
+    epilog=_examples(
+        "compare main.json pr.json --html report.html",
+        "compare 'main/*.jsonl' 'pr/*.jsonl' --max-regression 0.05",
+        "compare 8b4cd4b0 latest --history 55e4ebf0",
+    )
+)
+@click.argument("baseline")
+@click.argument("current")
+@setting_flags()
+def compare(baseline: str, current: str, **flags: Any) -> int:
+    """Compare CURRENT with BASELINE, case by case.
+
+    Each is a file, folder, glob, zip or run id, or several of them with commas between.
+    """
+    context = library.context_for(None)
+    paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
+    inputs = [reference for side in (baseline, current, *flags["history"]) for reference in readers.split(side)]
+    outputs.check_paths(paths, inputs)
+    try:
+        settings, context = _configure(flags)
+        paths = outputs.paths_in(settings)
+        outputs.check_paths(paths, inputs)
+        command = shlex.join(["eval-compare", "compare", baseline, current, *as_flags(given(flags))])
+        with progress("Comparing"):
+            report = library.compare_sides(baseline, current, (), settings, replace(context, commands=(command,)))
+            outputs.write_report(report, paths)
+    except EvalCompareError as error:
+        outputs.write_failure(error, context, paths)
+        raise
+    click.echo(console.render(report.comparison, report.context), err="/dev/stdout" in paths.values())
+    return 0 if report.ok else 2
+
+
+@commands.command(
+    epilog=_examples("inspect results.json", "inspect runs.json --records 'tasks[]' --field passed=solved")
+)
+@click.argument("file")
+@setting_flags(READING.__contains__)
+def inspect(file: str, **flags: Any) -> None:
+    """Show what is understood from FILE, or from any other side."""
+    from eval_compare.reports.overviews import inspection
+
+    settings, context = _configure(flags)
+    with progress("Reading"):
+        lineup = line_up([library.load_side(file, settings), NO_BASELINE], settings)
+    click.echo("\n".join(inspection(lineup, context.redact)))
+
+
+@commands.command(epilog=_examples("calibrate runs/*.json", "calibrate runs/*.json --alpha 0.01"))
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@setting_flags(lambda name: name not in (*PER_COMPARISON, "json"))
+def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
+    """Replay runs of an unchanged system against each other.
+
+    It shows how often these settings would have blocked, the flakiest cases, and how large a
+    break would be caught. Each RUN is one run, newest first.
+    """
+    from eval_compare.core import calibration
+    from eval_compare.reports import overviews
+
+    settings, context = _configure(flags)
+    with progress("Replaying"):
+        first = library.load_side(runs[0], settings)
+        others = [slim(library.load_side(run, settings), [first], whole=True) for run in runs[1:]]
+        result = calibration.calibrate([first, *others], settings, library.today())
+    click.echo("\n".join(overviews.calibration(result, context.redact)))
+
+
+@commands.command(epilog=_examples("init", "init --tool inspect"))
+@click.option("--tool", metavar="NAME", help="The eval tool, where it is not found by itself.")
+def init(tool: str | None) -> None:
+    """Write a GitHub workflow for the eval tool in this repository."""
+    from eval_compare.cli.scaffold import write_workflow
+
+    click.echo(write_workflow(Path(), tool))
+
+
+@commands.command()
+def action() -> int:
+    """Run as a GitHub Action, from the runner's variables."""
+    from eval_compare.action import run_action
+
+    return run_action(os.environ)
+
+
+@commands.command(epilog=_examples("serve --output-dir results --port 8000"))
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="The port to listen on."
+)
+@setting_flags(lambda name: name not in (*PER_COMPARISON, "json"))
+def serve(host: str, port: int, **flags: Any) -> None:
+    """Serve comparisons of the runs under --output-dir over HTTP.
+
+    Clients must send the key in EVAL_COMPARE_API_KEY as a bearer token.
+    """
+    try:
+        from eval_compare import server
+    except ModuleNotFoundError as error:
+        fix = "Install it with the extra, as in: pip install '.[server]'"
+        raise EvalCompareError("usage", f"The server needs {error.name}.", fix) from None
+    gc.enable()
+    server.serve(*_configure(flags), os.environ.get("EVAL_COMPARE_API_KEY", ""), host, port)

@@ -1,0 +1,74 @@
+"""What the outcome columns mean: their direction, and which of them is "the score"."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from eval_compare.core.runs import ERRORED, PASSED, TOLERANCE, Column, Run, Table
+from eval_compare.settings import Policy
+
+
+class Directions(Struct, frozen=True):
+    lower_is_better: frozenset[str]
+    disputed: frozenset[str]
+    """Metrics that run one way in one file and the other way in another."""
+
+    def sign(self, metric: str) -> int:
+        return -1 if metric in self.lower_is_better else 1
+
+
+def directions_of(runs: Sequence[Run], policy: Policy) -> Directions:
+    told: dict[str, set[bool]] = {}
+    for run in runs:
+        for table in run.tables:
+            for metric, lower in table.lower_is_better.items():
+                told.setdefault(metric, set()).add(lower)
+    disputed = frozenset(metric for metric, ways in told.items() if len(ways) > 1)
+    told |= {name: {rule.direction == "lower"} for name, rule in policy.metrics.items() if rule.direction}
+    return Directions(frozenset(metric for metric, ways in told.items() if ways == {True}), disputed)
+
+
+def headline_scores(metrics: Iterable[str]) -> list[str]:
+    """The overall score where there is one, and otherwise every score."""
+    scores = [metric for metric in metrics if metric != PASSED]
+    return ["score"] if "score" in scores else scores
+
+
+def in_reading_order(metrics: Iterable[str]) -> list[str]:
+    return sorted(metrics, key=lambda metric: (metric != PASSED, metric != "score", metric))
+
+
+def has_pass_flag(table: Table) -> bool:
+    return PASSED in table.outcomes and not table.pass_is_derived
+
+
+def outcomes_of(table: Table, directions: Directions, policy: Policy) -> dict[str, Column]:
+    """A table's outcome columns, with the pass flag that `--pass-threshold` makes."""
+    threshold, scores = policy.pass_threshold, headline_scores(table.outcomes)
+    if threshold is None or has_pass_flag(table) or not scores:
+        return table.outcomes
+    checks = [
+        [
+            value if value is None or value != value else float(sign * (value - threshold) >= -TOLERANCE)
+            for value in table.outcomes[metric]
+        ]
+        for metric in scores
+        for sign in [directions.sign(metric)]
+    ]
+    return table.outcomes | {PASSED: all_pass(checks)}
+
+
+def all_pass(checks: Sequence[Column]) -> Column:
+    """One pass flag from several. An errored check leaves it unknown, unless another really failed."""
+    if len(checks) == 1:
+        return checks[0]
+    return [passes_all(row) for row in zip(*checks, strict=True)]
+
+
+def passes_all(checks: Sequence[float | None]) -> float | None:
+    if 0 in checks:
+        return 0.0
+    passes = checks.count(1)
+    if passes + checks.count(None) < len(checks):
+        return ERRORED
+    return 1.0 if passes else None

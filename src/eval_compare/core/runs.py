@@ -1,0 +1,191 @@
+"""Results as readers hand them over: one table per file, stored by column.
+
+Columns keep the work per row in C. Text is fetched through `Table.evidence`, and only for the
+rows that a report shows.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, count, repeat
+from operator import is_, ne
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+T = TypeVar("T")
+
+PASSED = "passed"
+"""The outcome column that holds the pass flag, as 1 or 0. Every other outcome column is a score."""
+
+ERRORED = math.nan
+"""A value that should be there and is not. `None` is a value that does not apply, as in a skip."""
+
+TOLERANCE = 1e-9
+USAGE = ("cost_usd", "latency_ms", "tokens")
+
+Column = Sequence[float | None]
+Names = tuple[str, ...]
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    input: object = None
+    expected: object = None
+    output: object = None
+    reason: object = None
+    error: object = None
+
+
+class Labels(Struct, frozen=True, gc=False):
+    severity: str | None = None
+    tags: Names = ()
+    flags: Names = ()
+
+
+NO_LABELS = Labels()
+
+
+class Table(Struct, frozen=True, kw_only=True):
+    """One file's rows. Every sequence has one item per row."""
+
+    file: str
+    format: str
+    fields: str
+    """Which of the file's fields were read as what, in words."""
+
+    ids: Sequence[str | None]
+    """None where the file has only a position."""
+    id_kind: Literal["names", "labels", "numbers", "positions"] = "names"
+    """Names are unique. Labels may be shared. Numbers may be positions, and positions probably are."""
+    inputs: Sequence[object] | None = None
+    tiebreaks: Sequence[object] | None = None
+    """What tells apart two cases that have the same label and input."""
+    task: str = ""
+    models: Sequence[str]
+    variants: Sequence[str] | None = None
+    variant_order: Names = ()
+    trials: Sequence[object] | bool = False
+    """Each row's trial, or True where rows of one case are trials without saying which."""
+
+    outcomes: dict[str, Column]
+    pass_is_derived: bool = False
+    lower_is_better: dict[str, bool] = {}
+    """Only for the metrics whose direction the file tells."""
+    labels: Sequence[Labels] | None = None
+    usage: dict[str, Column] = {}
+    evidence: Callable[[int], Evidence]
+    lines: Sequence[int] | None = None
+
+    suites: Names = ()
+    run_id: str | None = None
+    aggregate: bool = False
+    aborted: str | None = None
+    missing_rows: int = 0
+    warnings: Names = ()
+
+    def place(self, row: int) -> str:
+        return f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
+
+    def errored_rows(self) -> set[int]:
+        return {row for column in self.outcomes.values() for row in differing(column, column)}
+
+
+class Run(Struct, frozen=True):
+    """The pooled files of one side, or of one earlier run."""
+
+    name: str
+    tables: tuple[Table, ...]
+    skipped: Names = ()
+    """Files that looked like data and were not used, each with the reason."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(table.ids) + table.missing_rows for table in self.tables)
+
+    @property
+    def errors(self) -> int:
+        return sum(len(table.errored_rows()) + table.missing_rows for table in self.tables)
+
+    @property
+    def aborted(self) -> Table | None:
+        return next((table for table in self.tables if table.aborted), None)
+
+
+def slim(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
+    """Only the keys and numbers of a run, sharing what it can with the runs already in memory.
+
+    `whole` keeps labels and usage, for a run that will be more than history.
+    """
+    known = [table for other in like for table in other.tables]
+
+    def shared(table: Table, field: str) -> Sequence[object] | None:
+        own: Sequence[object] | None = getattr(table, field)
+        return next((getattr(other, field) for other in known if getattr(other, field) == own), own)
+
+    tables = (
+        msgspec.structs.replace(
+            table,
+            ids=[case and sys.intern(case) for case in table.ids],
+            models=list(map(sys.intern, table.models)),
+            variants=table.variants and list(map(sys.intern, table.variants)),
+            inputs=shared(table, "inputs"),
+            tiebreaks=shared(table, "tiebreaks"),
+            labels=table.labels if whole else None,
+            usage=table.usage if whole else {},
+            evidence=_no_evidence,
+        )
+        for table in run.tables
+    )
+    return Run(run.name, tuple(tables))
+
+
+def _no_evidence(_: int) -> Evidence:
+    return Evidence()
+
+
+def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
+    """The positions where two columns differ. An errored value differs from everything, itself too."""
+    return compress(count(), map(ne, left, right))
+
+
+def blank(columns: Sequence[Column], size: int) -> set[int]:
+    """The positions where no column has a value."""
+    if not columns:
+        return set(range(size))
+    rows = set(compress(count(), map(is_, columns[0], repeat(None))))
+    for column in columns[1:]:
+        rows = {row for row in rows if column[row] is None}
+    return rows
+
+
+def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
+    return [column[row] for row in rows]
+
+
+def scored(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None and value == value]
+
+
+def mean(values: Sequence[float]) -> float:
+    """The same to the last bit in any order."""
+    return math.fsum(values) / len(values)
+
+
+def as_text(value: object) -> str:
+    """Any JSON value as a person would read it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
+            return only
+        return ", ".join(f"{key}: {_flat(item)}" for key, item in sorted(value.items()))
+    return "" if value is None else _flat(value)
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    import json
+
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=msgspec.to_builtins)

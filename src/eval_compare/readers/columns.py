@@ -1,0 +1,97 @@
+"""Small tools with which every reader builds its columns."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names, as_text
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Record(msgspec.Struct, gc=False):
+    """The base of every decoded shape. Fields that are not declared are skipped, which is what makes it fast."""
+
+
+class Metadata(Record):
+    severity: Any = None
+    tags: Any = None
+    flags: Any = None
+    category: Any = None
+    capitalised: Any = msgspec.field(default=None, name="Severity")
+
+
+AnyMetadata = Metadata | list[Any] | str | float | bool | None
+
+
+def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
+    """Convert each distinct value once, so that equal results are also stored once."""
+    keys: Sequence[object] = values
+    try:
+        distinct = dict(zip(keys, values, strict=True))
+    except TypeError:
+        keys = list(map(msgspec.json.encode, values))
+        distinct = dict(zip(keys, values, strict=True))
+    converted = {key: convert(value) for key, value in distinct.items()}
+    return list(map(converted.__getitem__, keys))
+
+
+def names(value: object) -> Names:
+    """A list of names, however it was written: a list, `a, b`, `['a', 'b']` or an object of booleans."""
+    if isinstance(value, dict):
+        items = [key if item is True else f"{key}: {as_text(item)}" for key, item in value.items() if item]
+    elif isinstance(value, list | tuple):
+        items = [as_text(item) for item in value]
+    else:
+        items = [part.strip("[]'\" ") for part in re.split(r"[,;|]", as_text(value))] if value else []
+    return tuple(sorted({item.strip() for item in items} - {""}))
+
+
+def make_labels(severity: object, tags: object, flags: object, category: object = None) -> Labels:
+    level = as_text(severity).strip() if severity == severity else ""
+    return Labels(level or None, tuple(sorted({*names(tags), *names(category)})), names(flags))
+
+
+def labels_of(metadata: Sequence[AnyMetadata]) -> list[Labels]:
+    def convert(own: AnyMetadata) -> Labels:
+        if not isinstance(own, Metadata):
+            return Labels()
+        return make_labels(own.capitalised if own.severity is None else own.severity, own.tags, own.flags, own.category)
+
+    return per_distinct(convert, metadata)
+
+
+def transposed(rows: Sequence[Mapping[str, T]]) -> dict[str, list[T | None]]:
+    return {name: [row.get(name) for row in rows] for name in sorted(set[str]().union(*rows))}
+
+
+def outcome_columns(
+    scores: Mapping[str, list[float | None]], passed: list[float | None] | None = None, errored: Iterable[int] = ()
+) -> dict[str, Column]:
+    """Scores and the pass flag together. Whatever a tool wrote for an errored row is no outcome."""
+    columns = {(f"{name} score" if name == PASSED else name): column for name, column in scores.items()}
+    if passed is not None:
+        columns[PASSED] = passed
+    for row in errored:
+        for column in columns.values():
+            column[row] = ERRORED
+    return dict(columns)
+
+
+def seconds_to_ms(column: Iterable[float | None]) -> list[float | None]:
+    return [value and value * 1000 for value in column]
+
+
+def total(*parts: float | None) -> float | None:
+    return None if parts.count(None) == len(parts) else sum(filter(None, parts))
+
+
+def is_numbering(ids: Iterable[object]) -> bool:
+    """1 to N, or 0 to N-1, in any order."""
+    distinct = set(map(str, ids))
+    return any(
+        distinct == set(map(str, range(start, start + len(distinct)))) for start in (0, 1) if str(start) in distinct
+    )

@@ -1,0 +1,1 @@
+"""Text out. A report shows a comparison and never decides anything."""

@@ -1,0 +1,21 @@
+"""Every option, defined once."""
+
+from eval_compare.settings.fields import Place
+from eval_compare.settings.layers import SettingsFile, find_file, layer, parse_file
+from eval_compare.settings.options import Settings, as_flags, options_in
+from eval_compare.settings.policy import Accept, MetricRule, Policy, Severity
+
+__all__ = [
+    "Accept",
+    "MetricRule",
+    "Place",
+    "Policy",
+    "Settings",
+    "SettingsFile",
+    "Severity",
+    "as_flags",
+    "find_file",
+    "layer",
+    "options_in",
+    "parse_file",
+]

@@ -1,0 +1,86 @@
+"""Settings from their layers: defaults, then the file, then flags or inputs."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from eval_compare.errors import EvalCompareError, quote, quote_some
+from eval_compare.settings.fields import Model, Place
+from eval_compare.settings.options import Settings, options_in
+from eval_compare.settings.policy import Accept, MetricRule, Severity
+
+_TABLES: dict[object, type[Model]] = {"metrics": MetricRule, "severity": Severity, "accept": Accept}
+
+
+class SettingsFile(NamedTuple):
+    path: str
+    values: dict[str, Any]
+
+
+def find_file(read: Callable[[str], bytes | None], config: str | None = None) -> SettingsFile | None:
+    """The settings file of a tree, be that the working folder or a commit on GitHub."""
+    for path in [config] if config else ["eval-compare.toml", "pyproject.toml"]:
+        data = read(path)
+        if data is not None and (found := parse_file(path, data)):
+            return found
+    return None
+
+
+def parse_file(path: str, data: bytes) -> SettingsFile | None:
+    import tomllib
+
+    try:
+        values = tomllib.loads(data.decode(json.detect_encoding(data)))
+    except (ValueError, RecursionError) as error:
+        problem = f"{quote(path)} is not valid TOML: {error}."
+        raise EvalCompareError("settings", problem, "Correct it, and save it as UTF-8.") from None
+    if "tool" in values or path.endswith("pyproject.toml"):
+        tools = values.get("tool")
+        ours = tools.get("eval-compare", tools.get("eval_compare")) if isinstance(tools, dict) else None
+        if not isinstance(ours, dict):
+            return None
+        values = ours
+    return SettingsFile(path, {key.replace("_", "-"): value for key, value in values.items()})
+
+
+def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str = "{}") -> Settings:
+    """Validate `given` on top of the file. `spelled` is how the caller's user writes a name, as in `--{}`."""
+    given = {key.replace("_", "-"): value for key, value in given.items()}
+    stored = file.values if file else {}
+
+    def label(name: str, top: object) -> str:
+        return f"{quote(name)} in {quote(file.path)}" if file and top not in given else spelled.format(name)
+
+    for values, place in ((stored, Place.FILE), (given, Place.ANYWHERE)):
+        known = [option.name for option in options_in(place)]
+        for key in values:
+            if key not in known:
+                raise _unknown(label(key, key), key, known)
+    try:
+        return Settings.model_validate({**stored, **given})
+    except ValidationError as error:
+        # A misspelt key also makes the right one "missing"; the misspelling is the cause.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        name = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        raise _explain(first, label(name, first["loc"][0])) from None
+
+
+def _explain(found: ErrorDetails, where: str) -> EvalCompareError:
+    if found["type"] == "extra_forbidden":
+        known = [name.replace("_", "-") for name in _TABLES[found["loc"][0]].model_fields]
+        return _unknown(where, str(found["loc"][-1]), known)
+    if found["type"] == "missing":
+        return EvalCompareError("settings", f"{where} is missing.", "Add it.")
+    rule = found["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return EvalCompareError("settings", f"{where} cannot be {quote(found['input'])}: {rule}.")
+
+
+def _unknown(where: str, key: str, known: list[str]) -> EvalCompareError:
+    import difflib
+
+    close = difflib.get_close_matches(key.lower(), known, n=1)
+    fix = f"Did you mean {quote(close[0])}?" if close else f"The settings there are {quote_some(known, 40)}."
+    return EvalCompareError("settings", f"{where} is not a setting.", fix)

@@ -1,0 +1,99 @@
+"""The options around a comparison: what to read, what to write, and how the action behaves."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal, NamedTuple, get_origin
+
+from pydantic import TypeAdapter
+
+from eval_compare.settings.fields import AnyCase, Assignments, Lines, Place, References, Usage, option
+from eval_compare.settings.policy import Policy
+
+_ACTION = Place.INPUT | Place.FILE
+_PER_CALL = Place.FLAG | Place.INPUT
+
+
+class Settings(Policy):
+    """eval-compare's settings."""
+
+    fail_on: Annotated[Literal["block", "review", "never"], AnyCase] = option(
+        "block", "block|review|never", "Which verdicts exit with 2."
+    )
+    records: str | None = option(None, "EXPR", "A JMESPath expression that selects a home-made file's rows.")
+    field: Assignments = option(
+        {}, "ROLE=PATH", "Where a home-made row keeps a field, such as passed=solved. Repeatable."
+    )
+    output_dir: str = option("promptlens_results", "DIR", "Where run ids, and latest, are looked up.")
+    history: Lines = option((), "REF", "An earlier run of the base branch. Repeatable, newest first.")
+    config: str | None = option(
+        None, "FILE", "The settings file. Unset, it is eval-compare.toml, else pyproject.toml.", _PER_CALL
+    )
+    markdown: str | None = option(None, "FILE", "Write the comment's Markdown here.")
+    json_file: str | None = option(None, "FILE", "Write the JSON report here.", alias="json")
+    html: str | None = option(None, "FILE", "Write the HTML page here.")
+
+    results: References | None = option(
+        None, "REFS", "This run's results: files, folders, globs or zips, one per line.", _ACTION
+    )
+    artifact: str = option(
+        "eval-results", "NAME", "The artifact's name on the base branch. A glob pools a run's shards.", _ACTION
+    )
+    baseline: References | None = option(None, "REFS", "A path to use in place of an artifact.", _ACTION)
+    baseline_branch: str | None = option(
+        None, "BRANCH", "The branch whose runs are baselines. Unset, it is the pull request's base.", _ACTION
+    )
+    history_runs: int = option(
+        10, "N", "How many earlier runs of the base branch to learn noise from.", _ACTION, ge=0, le=50
+    )
+    on_missing_baseline: Annotated[Literal["auto", "fail", "pass"], AnyCase] = option(
+        "auto",
+        "auto|fail|pass",
+        "What to do with no baseline. auto passes only a pull request that edits the running workflow, "
+        "and only if no baseline has expired.",
+        _ACTION,
+    )
+    comment: bool = option(True, "", "Post or update the pull request comment.", _ACTION)
+    comment_key: str | None = option(
+        None, "KEY", "There is one comment per key. Unset, it is the artifact's name.", _ACTION
+    )
+    status_context: str | None = option(
+        None, "NAME", "Also set a commit status of this name on the pull request's head.", _ACTION
+    )
+    github_token: str = option(
+        "", "TOKEN", "The token for GitHub's API. Unset, it is the job's own.", Place.INPUT, repr=False
+    )
+
+
+class Option(NamedTuple):
+    name: str
+    metavar: str
+    description: str
+    default: object
+    repeatable: bool
+    places: Place
+
+
+def options_in(place: Place) -> list[Option]:
+    """The options that can be set in a place, from which flags, inputs and docs are derived."""
+    found = []
+    for name, field in Settings.model_fields.items():
+        usage = next(item for item in field.metadata if isinstance(item, Usage))
+        if usage.places & place:
+            public = field.alias or name.replace("_", "-")
+            repeatable = get_origin(field.annotation) in (tuple, dict)
+            found.append(
+                Option(public, usage.metavar, field.description or "", field.default, repeatable, usage.places)
+            )
+    return found
+
+
+def as_flags(given: Mapping[str, object]) -> Iterator[str]:
+    """The flags that repeat these settings on the command line, without those that only name outputs."""
+    for option in options_in(Place.FLAG):
+        if option.name not in given or option.name in ("json", "markdown", "html"):
+            continue
+        value = given[option.name]
+        if isinstance(option.default, bool):
+            yield f"--{'' if TypeAdapter(bool).validate_python(value) else 'no-'}{option.name}"
+        else:
+            items = value if isinstance(value, tuple) else str(value).splitlines()
+            yield from (word for item in items for word in (f"--{option.name}", str(item)))

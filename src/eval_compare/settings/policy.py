@@ -1,0 +1,95 @@
+"""The options that decide a comparison."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from eval_compare.errors import quote, quote_some
+from eval_compare.settings.fields import (
+    AnyCase,
+    Assignments,
+    CountOrPercent,
+    Limit,
+    Model,
+    Percent,
+    Place,
+    option,
+)
+
+_SYNONYMS = {"minor": "low", "moderate": "medium"}
+
+
+class MetricRule(Model):
+    """One metric's direction and limits. A limit here replaces the general one."""
+
+    direction: Annotated[Literal["higher", "lower"], AnyCase] | None = None
+    max_regression: Limit | None = None
+    max_case_regression: Limit | None = None
+    fail_under: float | None = None
+
+
+class Severity(Model):
+    """The severity scale, lowest first, the level from which a case is serious, and levels by case glob."""
+
+    scale: tuple[str, ...] = ("Low", "Medium", "High", "Critical")
+    serious: str = "High"
+    cases: dict[str, str] = {}
+
+    def rank(self, level: str) -> int | None:
+        levels = [name.casefold() for name in self.scale]
+        wanted = level.strip().casefold()
+        return next((levels.index(name) for name in (wanted, _SYNONYMS.get(wanted)) if name in levels), None)
+
+    @model_validator(mode="after")
+    def _levels_are_on_the_scale(self) -> Self:
+        for level in (self.serious, *self.cases.values()):
+            if self.rank(level) is None:
+                key = "serious" if level == self.serious else "cases"
+                raise ValueError(f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}")
+        return self
+
+
+class Accept(Model):
+    """An intended regression or removal."""
+
+    case: str = Field(min_length=1)
+    reason: str = Field(min_length=1)
+    model: str | None = None
+    metric: str | None = None
+    until: date | None = None
+
+
+class Policy(Model):
+    model: str | None = option(None, "NAME", "Compare only this model.")
+    pair_model: Assignments = option({}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable.")
+    repeats: bool = option(False, "", "Rows of one case in one file are trials, though nothing marks them.")
+    pass_threshold: float | None = option(
+        None, "X", "Where the results have no pass flag, a score of X or better passes."
+    )
+    max_regression: Limit | None = option(
+        None, "X", "Block when a model's mean on any score falls by more than X. 0 means any drop."
+    )
+    max_case_regression: Limit | None = option(
+        None, "X", "Block when one case falls by more than X on any score. 0 means any drop."
+    )
+    fail_under: float | None = option(
+        None, "X", "Block when a model's mean score (or, with no score, its pass rate) is under X."
+    )
+    max_lost: CountOrPercent | None = option(
+        None,
+        "N|N%",
+        "Block when more of the baseline's scored cases than this are removed or unscored. "
+        "Unset, it is the larger of 3 and 5%, but at most a quarter.",
+    )
+    max_cost_increase: Percent | None = option(None, "P%", "Block when cost rises by more than P percent.")
+    max_latency_increase: Percent | None = option(None, "P%", "Block when latency rises by more than P percent.")
+    alpha: float = option(
+        0.05, "A", "How often the noise gate may block an unchanged system. 0 turns it off.", ge=0, le=0.5
+    )
+    show_text: bool = option(True, "", "Show inputs, outputs and reasons in reports.")
+    metrics: dict[str, MetricRule] = option({}, "table", "Direction and limits per metric.", Place.FILE)
+    severity: Severity = option(
+        Severity.model_construct(), "table", "The severity scale, and severity by case glob.", Place.FILE
+    )
+    accept: tuple[Accept, ...] = option((), "tables", "Intended regressions and removals.", Place.FILE)
