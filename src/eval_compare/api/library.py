@@ -22,7 +22,7 @@ def load(*references: Reference, **options: object) -> Run:
 
     `options` are settings, such as `records="tasks[]"`. They go on top of the settings file.
     """
-    return load_side("\n".join(map(os.fspath, references)), layer(settings_file(options), options))
+    return load_side("\n".join(os.fspath(own) for own in references), layer(settings_file(options), options))
 
 
 def compare(

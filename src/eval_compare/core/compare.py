@@ -121,7 +121,10 @@ def _require_a_comparison(lineup: Lineup, cases: Cases) -> None:
             "Check that both runs record the same metrics, and that none of them errored throughout."
         )
     elif candidate.cases.keys().isdisjoint(baseline.cases):
-        problem = f"No model is in both runs: the baseline has {quote_some(baseline.cases)} and the candidate {quote_some(candidate.cases)}."
+        problem = (
+            f"No model is in both runs: the baseline has {quote_some(baseline.cases)} and "
+            f"the candidate {quote_some(candidate.cases)}."
+        )
         fix = "Pair them with --pair-model OLD=NEW."
     else:
         old, new = (quote_some((pair.case_id for pair in pairs), 3) for pairs in (cases.removed, cases.added))

@@ -130,8 +130,8 @@ def _tagged(own: tuple[Labels, tuple[str, ...] | None]) -> Labels:
     return replace(labels, tags=names([*labels.tags, *(tags or ())]))
 
 
-def _scores(case: _Case) -> dict[str, float | None]:
-    scores: dict[str, float | None] = {}
+def _scores(case: _Case) -> dict[str, float]:
+    scores: dict[str, float] = {}
     for metric in case.metrics_data or ():
         name = metric.name if metric.name not in scores else f"{metric.name} ({len(scores) + 1})"
         scores[name] = ERRORED if metric.error or metric.score is None else metric.score

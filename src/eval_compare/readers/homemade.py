@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from eval_compare.core.runs import ERRORED, Table
-from eval_compare.errors import EvalCompareError, quote
+from eval_compare.errors import Code, EvalCompareError, quote
 from eval_compare.readers.delimited import read_delimited
 from eval_compare.readers.document import Document
 from eval_compare.readers.layouts import read_json
@@ -34,7 +34,7 @@ def read(document: Document, settings: Settings) -> Table:
     else:
         records = read_delimited(document, named)
     if not records.size:
-        code = "unreadable" if document.kind == "json" or records.find(ROLES["id"]) else "unrecognised"
+        code: Code = "unreadable" if document.kind == "json" or records.find(ROLES["id"]) else "unrecognised"
         raise EvalCompareError(code, f"{quote(document.name)} has no rows.", "Check that the eval ran its cases.")
     if _is_ragas(records):
         return _ragas(records, settings)

@@ -32,10 +32,11 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document, settings: Settings) -> Table:
     root = _parse(document)
-    ids, lines, times, properties = [], [], [], []
+    ids: list[str] = []
+    lines, times, properties = [], [], []
     passed: list[float | None] = []
     messages: dict[int, str] = {}
-    errored, skipped, aborted = set(), set(), None
+    errored, skipped, aborted = set[int](), set[int](), None
     for case in root.iter("testcase"):
         name = f"{case.get('classname', '')}::{case.get('name', '')}".removeprefix("::")
         own, outcome, message = _children(case)

@@ -27,11 +27,7 @@ _PER_CASE = (*ROLES["input"], *ROLES["output"], "score", "scores")
 
 def read_json(document: Document, selector: str | None, named: Collection[str]) -> Records:
     if document.is_lines and not selector:
-        records = Records(document.name)
-        for chunk in document.chunks(dict):
-            records.extend(chunk)
-        records.lines = document.line_numbers(records.size)
-        return records
+        return _lines(document)
     top = document.rows(object) if document.is_lines else document.whole
     rows = compiled(selector, "--records")(top) if selector else top
     records = _rows_of(document.name, rows, named) if selector else _search(document.name, top, named)
@@ -41,6 +37,14 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
         fix = "Select a list of objects with --records, or see docs/formats.md for what is read."
         raise EvalCompareError("unrecognised", f"{problem} {quote(document.name)}.{keys}", fix)
     records.context = top if isinstance(top, dict) else {}
+    return records
+
+
+def _lines(document: Document) -> Records:
+    records = Records(document.name)
+    for chunk in document.chunks(dict):
+        records.extend(chunk)
+    records.lines = document.line_numbers(records.size)
     return records
 
 
@@ -68,9 +72,11 @@ def _collections(top: Mapping[str, object], prefix: str = "") -> Iterator[tuple[
     for key, value in top.items():
         if plain(key) in _PARTIAL_KEYS:
             continue
-        if _is_keyed(value) or _is_flags(value) and plain(key) in _USUAL_KEYS:
-            yield prefix + key, value
-        elif isinstance(value, list) and (_all_objects(value) or (not value and plain(key) in _USUAL_KEYS)):
+        if (
+            _is_keyed(value)
+            or (_is_flags(value) and plain(key) in _USUAL_KEYS)
+            or (isinstance(value, list) and (_all_objects(value) or (not value and plain(key) in _USUAL_KEYS)))
+        ):
             yield prefix + key, value
         elif isinstance(value, dict) and not prefix:
             yield from _collections(value, f"{key}.")

@@ -242,7 +242,7 @@ def _judge_outages(row: _Row, test: _Test) -> list[tuple[_Component, str | None]
         if marked or (not part.passed and isinstance(part.reason, str) and _JUDGE_OUTAGE.match(part.reason)):
             kind = part.assertion or next(iter((test.assertions or [])[position:]), None)
             if marked or not kind or _JUDGED.search(kind.type):
-                outages.append((part, kind and kind.metric))
+                outages.append((part, kind.metric if kind else None))
     return outages
 
 

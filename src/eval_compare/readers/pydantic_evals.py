@@ -101,7 +101,10 @@ def read(document: Document, _: Settings) -> Table:
     return Table(
         file=document.name,
         format="pydantic-evals",
-        fields="case from name, or inputs where names are positions; pass where every assertion holds; scores from scores and assertions",
+        fields=(
+            "case from name, or inputs where names are positions; pass where every "
+            "assertion holds; scores from scores and assertions"
+        ),
         ids=[None if _POSITIONAL.fullmatch(name) else name for name in names],
         inputs=[case.inputs for case in cases],
         tiebreaks=[case.expected_output for case in cases],

@@ -105,8 +105,7 @@ class Records:
         if self.comma_separated and _THOUSANDS.fullmatch(text):
             raise ValueError("ambiguous: its comma may mark decimals or thousands")
         if (
-            not re.fullmatch(r"[-+]?[\d.]*\d(e[-+]?\d+)?", text)
-            and not _DECIMAL_COMMA.fullmatch(text)
+            (not re.fullmatch(r"[-+]?[\d.]*\d(e[-+]?\d+)?", text) and not _DECIMAL_COMMA.fullmatch(text))
             or text.count(".") > 1
             or "-" in str(value).strip()[1:].replace("e-", "")
         ):
@@ -134,7 +133,10 @@ def compiled(expression: str, option: str) -> Callable[[object], Any]:
     import jmespath
 
     def refuse(error: Exception) -> EvalCompareError:
-        problem = f"{option} {quote(expression)} is not a field or a working JMESPath expression: {quote(type(error).__name__)}."
+        problem = (
+            f"{option} {quote(expression)} is not a field or a working JMESPath "
+            f"expression: {quote(type(error).__name__)}."
+        )
         return EvalCompareError("usage", problem, "Write a path such as results, tasks[].runs[] or judge.score.")
 
     def search(value: object) -> Any:

@@ -41,7 +41,7 @@ def split(references: str) -> list[str]:
 def resolve(reference: str, output_dir: str) -> Found:
     path = Path(os.path.expanduser(reference))
     if not os.path.exists(path):
-        if matches := sorted(glob.glob(str(path), recursive=True, include_hidden=True)):  # noqa: PTH207
+        if matches := sorted(glob.glob(str(path), recursive=True, include_hidden=True)):
             files = dict.fromkeys(file for match in matches for file in _walk(Path(match)))
             return _mixed(reference, [on_disk(file) for file in files])
         path = _run_path(reference, Path(output_dir)) or _missing(reference, Path(output_dir))

@@ -96,7 +96,10 @@ def _given(records: Records, given: Mapping[str, str]) -> Roles:
             # An error field is absent from a run without errors.
             if role in ("error", "flags"):
                 continue
-            problem = f"No row of {quote(records.file)} has {quote(path)}, which --field names. Its fields are {records.found()}."
+            problem = (
+                f"No row of {quote(records.file)} has {quote(path)}, which --field "
+                f"names. Its fields are {records.found()}."
+            )
             raise EvalCompareError("unrecognised", problem, "Correct the path after the equals sign.")
         if role in ROLES:
             roles.fields[role] = name
@@ -138,7 +141,10 @@ def _pass_flag(records: Records, statuses: list[str], taken: set[str]) -> str | 
     for other in flags[1:]:
         first, second = (per_distinct(_meaning, records.column(name)) for name in (flags[0], other))
         if any({first[row], second[row]} == {0, 1} for row in differing(first, second)):
-            problem = f"Both {quote(flags[0])} and {quote(other)} of {quote(records.file)} could say whether a case passed, and they disagree."
+            problem = (
+                f"Both {quote(flags[0])} and {quote(other)} of {quote(records.file)} could say "
+                "whether a case passed, and they disagree."
+            )
             raise EvalCompareError("unreadable", problem, f"Choose with --field {quote(f'passed={flags[0]}')}.")
     return next(iter(flags), None)
 

@@ -12,7 +12,9 @@ ROLES: dict[str, list[str]] = {
         "model": "model modelname modelid",
         "trial": "trial trialid epoch repeat repetition attempt",
         "suite": "suite suitename goldenset",
-        "passed": "passed pass ispass ispassed correct iscorrect success issuccess succeeded solved resolved ok passfail",
+        "passed": (
+            "passed pass ispass ispassed correct iscorrect success issuccess succeeded solved resolved ok passfail"
+        ),
         "score": "score",
         "scores": "scores",
         "error": "error errormessage errormsg exception",
@@ -60,12 +62,12 @@ _LOWER = re.compile(
     r".*(loss|perplexity|(error|fail|failure|hallucination|toxicity|violation|falsepositive|falsenegative)rate)"
     r"|wer|cer|mae|mse|rmse|ppl|errors?|errored|failed|failures|bitsperbyte|brierscore|noisesensitivity.*"
 )
-_BOOKKEEPING = {
-    *COUNTS,
-    *"num size samples examples cases seed version timestamp date time year epoch step id index unnamed temperature "
-    "threshold config params parameters settings cost usd price latency duration elapsed runtime seconds ms tokens "
-    "stderr std stdev stddev variance ci skipped trials runs".split(),
-}
+_COUNTERS = "num size samples examples cases skipped trials runs id index unnamed epoch step"
+_SETUP = "seed version timestamp date time year temperature threshold config params parameters settings"
+_SPENDING = "cost usd price latency duration elapsed runtime seconds ms tokens"
+_SPREADS = "stderr std stdev stddev variance ci"
+_BOOKKEEPING = {*COUNTS, *f"{_COUNTERS} {_SETUP} {_SPENDING} {_SPREADS}".split()}
+_NOT_THE_METRIC = {*_SPREADS.split(), "threshold", "config", "params", "min", "max"}
 
 
 def plain(name: str) -> str:
@@ -88,9 +90,8 @@ def lower_is_better(name: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """Counts, usage, spreads and settings, which stand beside the metrics of an aggregate."""
     parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    telling = {"threshold", "stderr", "std", "stdev", "stddev", "variance", "ci", "config", "params", "min", "max"}
     if is_quality(name) or lower_is_better(name):
-        return not telling.isdisjoint(parts)
+        return not _NOT_THE_METRIC.isdisjoint(parts)
     return not name.strip() or not _BOOKKEEPING.isdisjoint(parts) or plain(name).endswith(("edat", "unixtime"))
 
 

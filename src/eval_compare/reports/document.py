@@ -124,7 +124,7 @@ def document(comparison: Comparison, context: Context) -> Success:
             pair.blocks,
             {name(own.metric): Values(own.baseline, own.candidate) for own in pair.changes},
             phrases.record(comparison, pair) or None,
-            pair.accepted and name(pair.accepted.reason),
+            name(pair.accepted.reason) if pair.accepted else None,
         )
 
     def listed(pairs: list[Pair]) -> CaseList:
@@ -159,7 +159,9 @@ def document(comparison: Comparison, context: Context) -> Success:
         only_in_candidate=named(cases.added),
         flag_deltas={name(flag): own for flag, own in comparison.flag_deltas.items()},
         tags={name(tag): own for tag, own in comparison.tags.items()},
-        sources=Sources(files(baseline.run), files(candidate.run), len(history), context.origin and context.origin.sha),
+        sources=Sources(
+            files(baseline.run), files(candidate.run), len(history), context.origin.sha if context.origin else None
+        ),
     )
     return Success(True, 1, body)
 

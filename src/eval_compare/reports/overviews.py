@@ -26,7 +26,8 @@ def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
     trials = f", with up to {max(map(len, run.trials.values()))} trials each" if run.trials else ""
     facts = [
         *phrases.what_was_read("File", run.run),
-        f"Cases: {len({key for key, _, _ in cases}):,} under {plural(len(run.cases), 'model')}{trials}. Unscored: {unscored:,}.",
+        f"Cases: {len({key for key, _, _ in cases}):,} under "
+        f"{plural(len(run.cases), 'model')}{trials}. Unscored: {unscored:,}.",
         f"Suite: {quote_some(sorted({suite for table in tables for suite in table.suites}))}.",
         "Severity: "
         + (", ".join(f"{quote(name)} {n:,}" for name, n in severities.most_common() if name) or "none")
@@ -84,7 +85,10 @@ def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
     yield ""
     if result.reliable_from:
         share = result.reliable_from / result.cases
-        yield f"A break of {plural(result.reliable_from, 'case')} ({number(share * 100, 2)}%) is caught at least 4 times in 5."
+        yield (
+            f"A break of {plural(result.reliable_from, 'case')} "
+            f"({number(share * 100, 2)}%) is caught at least 4 times in 5."
+        )
     else:
         yield "No break of up to half the cases is caught reliably. Add cases or runs, or set a limit."
     yield from aligned(

@@ -24,7 +24,8 @@ _KEY_SHAPES = r"""
   | (?P<label>
         [Bb]earer\ (?=[\w.~+/=-]{0,60}\d)
       | [?&](?:sig|key|token|X-Amz-Signature)=
-      | (?i:(?:api[-_\ ]?key|secret|password|access[-_]token)(?:\ provided)?)\\?["']?\ ?[:=]\ ?\\?["']?(?=[\w.~+/=-]{0,60}\d)
+      | (?i:(?:api[-_\ ]?key|secret|password|access[-_]token)(?:\ provided)?)
+        \\?["']?\ ?[:=]\ ?\\?["']?(?=[\w.~+/=-]{0,60}\d)
     ) [\w.~+/=%-]{12,}
   | (?P<user>://[^\s/:@"]{1,100}:)[^\s/@"]{1,200}(?=@)
 """

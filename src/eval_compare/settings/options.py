@@ -88,12 +88,12 @@ def options_in(place: Place) -> list[Option]:
 
 def as_flags(given: Mapping[str, object]) -> Iterator[str]:
     """The flags that repeat these settings on the command line, without those that only name outputs."""
-    for option in options_in(Place.FLAG):
-        if option.name not in given or option.name in ("json", "markdown", "html"):
+    for flag in options_in(Place.FLAG):
+        if flag.name not in given or flag.name in ("json", "markdown", "html"):
             continue
-        value = given[option.name]
-        if isinstance(option.default, bool):
-            yield f"--{'' if TypeAdapter(bool).validate_python(value) else 'no-'}{option.name}"
+        value = given[flag.name]
+        if isinstance(flag.default, bool):
+            yield f"--{'' if TypeAdapter(bool).validate_python(value) else 'no-'}{flag.name}"
         else:
             items = value if isinstance(value, tuple) else str(value).splitlines()
-            yield from (word for item in items for word in (f"--{option.name}", str(item)))
+            yield from (word for item in items for word in (f"--{flag.name}", str(item)))

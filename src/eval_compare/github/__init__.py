@@ -1,0 +1,1 @@
+"""GitHub: its API, and the runner's variables and files."""

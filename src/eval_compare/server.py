@@ -1,0 +1,124 @@
+"""The comparison over HTTP, for release tooling that is not on GitHub."""
+
+import os
+import secrets
+import socket
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import uvicorn
+from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.exceptions import HTTPException
+
+from eval_compare import __version__, readers
+from eval_compare.api import library
+from eval_compare.core.runs import slim
+from eval_compare.errors import EvalCompareError, quote
+from eval_compare.reports import document
+from eval_compare.reports.context import Context
+from eval_compare.settings import Settings
+
+_STATUSES = {"unauthorized": 401, "not-found": 404}
+_AT_ONCE = 4
+"""Comparisons in memory at one time. Further requests wait."""
+_IDS = "Run ids under the server's folder, with commas between."
+
+
+def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
+    root = Path(settings.output_dir)
+    app = FastAPI(title="eval-compare", version=__version__, docs_url=None, redoc_url=None)
+    turns = threading.Semaphore(_AT_ONCE)
+    (success, failure), schemas = msgspec.json.schema_components(
+        [document.Success, document.Failure], ref_template="#/components/schemas/{name}"
+    )
+
+    def answer(description: str, schema: dict[str, Any] = failure) -> dict[str, Any]:
+        return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+    def authorise(given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]) -> None:
+        if not given or not secrets.compare_digest(given.credentials.encode(), key.encode()):
+            raise EvalCompareError("unauthorized", "The key is missing or wrong.", "Send Authorization: Bearer KEY.")
+
+    @app.get(
+        "/compare",
+        dependencies=[Depends(authorise)],
+        response_class=Response,
+        responses={
+            200: answer("The report, whatever the verdict.", success),
+            401: answer("The key is missing or wrong."),
+            404: answer("There is no such run."),
+            422: answer("The runs cannot be compared."),
+        },
+    )
+    def compare(
+        baseline: Annotated[str, Query(description=_IDS)],
+        candidate: Annotated[str, Query(description=_IDS)],
+        history: Annotated[list[str], Query(description="An earlier run, newest first. Repeatable.")] = [],  # noqa: B006
+    ) -> Response:
+        """Pool each side, and compare the two."""
+        sides = [
+            [readers.resolve_run_id(own.strip(), root) for own in ids.split(",")]
+            for ids in (baseline, candidate, *history)
+        ]
+        _refuse_shared_runs(root, sides[0], sides[1])
+        with turns:
+            old, new = (readers.load_run(", ".join(own.name for own in side), side, settings) for side in sides[:2])
+            earlier = [slim(readers.load_run(side[0].name, side, settings), [old, new]) for side in sides[2:]]
+            return Response(
+                library.compare_runs(old, new, earlier, settings, context).json(), media_type="application/json"
+            )
+
+    def refuse(_: Request, error: Exception) -> Response:
+        if isinstance(error, EvalCompareError):
+            status, headers = (
+                _STATUSES.get(error.code, 422),
+                {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {},
+            )
+        elif isinstance(error, HTTPException):
+            status, headers = error.status_code, dict(error.headers or {})
+            error = EvalCompareError("usage", f"{error.detail}.", "Use GET /compare?baseline=A&candidate=B.")
+        else:
+            status, headers = 422, {}
+            error = EvalCompareError("usage", "Both baseline and candidate are required.", _IDS)
+        return Response(document.failure(error, context), status, headers, "application/json")
+
+    for kind in (EvalCompareError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, refuse)
+    app.openapi()["components"].setdefault("schemas", {}).update(schemas)
+    return app
+
+
+def _refuse_shared_runs(root: Path, baseline: list[readers.Found], candidate: list[readers.Found]) -> None:
+    """By the files themselves, since `latest` is another name for a run."""
+
+    def files(run: readers.Found) -> set[str]:
+        return {os.path.realpath(root / source.name) for source in run.sources}
+
+    used = set[str]().union(*map(files, baseline))
+    if shared := next((run for run in candidate if files(run) & used), None):
+        raise EvalCompareError(
+            "duplicate-case", f"The run {quote(shared.name)} is on both sides.", "Compare two different runs."
+        )
+
+
+def serve(settings: Settings, context: Context, key: str, host: str, port: int) -> None:
+    if not key.strip():
+        raise EvalCompareError(
+            "usage", "The server does not start without a key.", "Set EVAL_COMPARE_API_KEY to a long random string."
+        )
+    if not os.path.isdir(settings.output_dir):
+        raise EvalCompareError(
+            "not-found", f"{quote(settings.output_dir)} is not a folder.", "Name the runs' folder with --output-dir."
+        )
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise EvalCompareError(
+            "usage", f"Cannot listen on {quote(host)}, port {port}: {error.strerror}.", "Choose another --port."
+        ) from None
+    print(f"Serving on http://{host}:{listener.getsockname()[1]}", flush=True)
+    uvicorn.Server(uvicorn.Config(create_app(settings, context, key.strip()), log_level="warning")).run([listener])
