@@ -70,7 +70,7 @@ def many(seed, *, broken=0):
 
 
 def replay(path, share, serious=0.0, history=True, repeats=10):
-    """Each trial in turn is the candidate. A share of the cases that pass in the baseline is set to fail."""
+    """Each trial in turn is the candidate. A share of all cases, drawn from the baseline's passes, fails."""
     trials = {}
     with path.open(newline="") as file:
         for line in csv.DictReader(file):
@@ -79,7 +79,7 @@ def replay(path, share, serious=0.0, history=True, repeats=10):
     for turn in list(range(len(runs))) * (repeats if share or serious else 1):
         candidate, *others = runs[turn:] + runs[:turn]
         passing = [case for case, passed in others[0].items() if passed]
-        candidate = candidate | dict.fromkeys(rng.sample(passing, max(1, round(share * len(passing))) if share else 0), False)
+        candidate = candidate | dict.fromkeys(rng.sample(passing, round(share * len(candidate))), False)
         critical = set(rng.sample(list(candidate), round(serious * len(candidate))))
         rows = [[{"case_id": case, "passed": passed, "severity": "High" if case in critical else "Low"} for case, passed in run.items()] for run in (candidate, *others)]
         results.append(blocks(rows[0], rows[1], rows[2:] if history else []))

@@ -14,6 +14,9 @@ from eval_compare.core.runs import pick, scored
 from eval_compare.core.wording import metric_of
 from eval_compare.errors import plural
 
+_SPENT = 0.8
+"""With history, the rest of alpha pays for choosing which runs to leave out as real changes."""
+
 
 class Past(NamedTuple):
     """One model and metric on the base branch. Values are signed so that higher is better."""
@@ -64,17 +67,17 @@ def noise_gate(
             if smallest <= alpha:
                 tests.append(_Test(p, aligned.model, metric))
     tests.sort()
-    # Simes's rule: one error rate for all tests, which costs little when metrics move together.
-    overall = min([1.0, *(test.p * len(tests) / rank for rank, test in enumerate(tests, 1))])
-
     base_runs = max(len(past.runs) for _, pasts in models for past in pasts.values())
+    # Simes's rule: one error rate for all tests, which costs little when metrics move together.
+    combined = min([1.0, *(test.p * len(tests) / rank for rank, test in enumerate(tests, 1))])
+    overall = min(1.0, combined / _SPENT) if base_runs > 1 else combined
     cases = max(len(aligned.keys) - len(aligned.unscored) for aligned, _ in models)
     needed = math.ceil(math.log(alpha) / -math.log(max(orders, base_runs + 1)))
     exceeded = overall <= alpha
     too_small = not exceeded and needed > cases / 4
     basis = "no earlier runs" if base_runs == 1 else f"{base_runs} runs of the base branch"
     if exceeded:
-        odds = "under 0.1%" if overall < 0.001 else f"{overall:.1%}"
+        odds = "under 0.1%" if overall < 0.001 else f"at most {overall:.1%}"
         where = metric_of(tests[0].metric, tests[0].model if len(models) > 1 else None)
         summary = (
             f"The regressions in {where} are more than noise: "
