@@ -46,7 +46,11 @@ def simulate(seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, e
         down = (case in steady[:broken] and not age) or age <= broke.get(case, -1) or age > fixed.get(case, 99)
         fails = rng.random() < flaky.get(case, 0)
         slips = case % 10 == 0 and rng.random() < 0.2
-        outcome = {"score": 2 if down else rng.randint(1, 4) if fails else 5 - slips} if graded else {"passed": not (down or fails)}
+        outcome = (
+            {"score": 2 if down else rng.randint(1, 4) if fails else 5 - slips}
+            if graded
+            else {"passed": not (down or fails)}
+        )
         return {"case_id": f"c{case}", "trial": trial, "severity": "Critical" if case in critical else "Low", **outcome}
 
     runs = [[row(case, age, trial) for case in range(CASES) for trial in range(trials)] for age in range(earlier + 2)]
@@ -56,12 +60,21 @@ def simulate(seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, e
 def many(seed, *, broken=0):
     """Four models and five metrics, each metric noisy by itself. A break hits one metric of one model."""
     rng = random.Random(f"many {seed} {broken}")
-    chance = {(model, metric, case): rng.uniform(0.1, 0.9) * (rng.random() < FLAKY) for model in range(4) for metric in range(5) for case in range(CASES)}
+    chance = {
+        (model, metric, case): rng.uniform(0.1, 0.9) * (rng.random() < FLAKY)
+        for model in range(4)
+        for metric in range(5)
+        for case in range(CASES)
+    }
     down = rng.sample([key for key, own in chance.items() if key[:2] == (0, 0) and not own], broken)
 
     def run(odds):
         return [
-            {"case_id": f"c{case}", "model": f"m{model}", "scores": {f"s{metric}": float(rng.random() >= odds[model, metric, case]) for metric in range(5)}}
+            {
+                "case_id": f"c{case}",
+                "model": f"m{model}",
+                "scores": {f"s{metric}": float(rng.random() >= odds[model, metric, case]) for metric in range(5)},
+            }
             for model in range(4)
             for case in range(CASES)
         ]
@@ -81,7 +94,13 @@ def replay(path, share, serious=0.0, history=True, repeats=10):
         passing = [case for case, passed in others[0].items() if passed]
         candidate = candidate | dict.fromkeys(rng.sample(passing, round(share * len(candidate))), False)
         critical = set(rng.sample(list(candidate), round(serious * len(candidate))))
-        rows = [[{"case_id": case, "passed": passed, "severity": "High" if case in critical else "Low"} for case, passed in run.items()] for run in (candidate, *others)]
+        rows = [
+            [
+                {"case_id": case, "passed": passed, "severity": "High" if case in critical else "Low"}
+                for case, passed in run.items()
+            ]
+            for run in (candidate, *others)
+        ]
         results.append(blocks(rows[0], rows[1], rows[2:] if history else []))
     return sum(results) / len(results)
 
@@ -103,7 +122,9 @@ def main():
         show("Data", "Blocks an unchanged system", "Catches")
         show("---", "---", "---")
         if series := sorted(path.resolve() for path in options.series.glob("*.csv")) if options.series else []:
-            caught = ", ".join(f"{rate(replay, series, share=share)} when {share:.0%} break" for share in (0.03, 0.05, 0.1))
+            caught = ", ".join(
+                f"{rate(replay, series, share=share)} when {share:.0%} break" for share in (0.03, 0.05, 0.1)
+            )
             show(f"{len(series)} real series", rate(replay, series, share=0), caught)
         for name, broken, settings in (
             ("200 cases, 15% flaky, 10 earlier runs", 3, {}),
@@ -114,11 +135,17 @@ def main():
             ("No history, 5 trials", 5, {"earlier": 0, "trials": 5}),
         ):
             show(name, rate(simulate, **settings), f"{rate(simulate, broken=broken, **settings)} when {broken} break")
-        show("4 models, 5 metrics, no history", rate(many), ", ".join(f"{rate(many, broken=n)} when {n} break" for n in (10, 20)))
+        show(
+            "4 models, 5 metrics, no history",
+            rate(many),
+            ", ".join(f"{rate(many, broken=n)} when {n} break" for n in (10, 20)),
+        )
         for name, earlier in (("10 earlier runs", EARLIER), ("no history", 0)):
             show(f"A tenth serious, {name}", rate(simulate, serious=0.1, earlier=earlier), "")
         for name, history in (("with history", True), ("no history", False)) if series else ():
-            show(f"A tenth serious, real series, {name}", rate(replay, series, share=0, serious=0.1, history=history), "")
+            show(
+                f"A tenth serious, real series, {name}", rate(replay, series, share=0, serious=0.1, history=history), ""
+            )
 
 
 if __name__ == "__main__":

@@ -87,4 +87,4 @@ def settings_file(given: Mapping[str, object]) -> SettingsFile | None:
     path = os.fspath(config) if isinstance(config, str | os.PathLike) else None
     if path and not os.path.isfile(path):
         raise EvalCompareError("not-found", f"The settings file {quote(path)} does not exist.", "Check the path.")
-    return find_file(lambda name: readers.on_disk(Path(name)).read() if os.path.isfile(name) else None, path)
+    return find_file(lambda name: bytes(readers.on_disk(Path(name)).read()) if os.path.isfile(name) else None, path)

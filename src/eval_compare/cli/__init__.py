@@ -14,11 +14,11 @@ from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert_lines
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, keep: list[object] | None = None) -> int:
     """0 is a pass and 2 a failed gate. Every error is 1, where click would give a usage error 2."""
     colour = False if os.environ.get("NO_COLOR") else None
     try:
-        code = commands.main(arguments, prog_name="eval-compare", standalone_mode=False, color=colour)
+        code = commands.main(arguments, prog_name="eval-compare", standalone_mode=False, color=colour, obj=keep)
     except EvalCompareError as error:
         message = f"Error: {error}"
     except click.ClickException as error:
@@ -39,4 +39,9 @@ def run() -> None:
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    sys.exit(main())
+    results: list[object] = []
+    code = main(keep=results)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # Everything is written. Freeing a large run object by object would take a tenth of the whole time.
+    os._exit(code)

@@ -71,6 +71,7 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
+    click.get_current_context().ensure_object(list).append(report)
     click.echo(console.render(report.comparison, report.context), err="/dev/stdout" in paths.values())
     return 0 if report.ok else 2
 

@@ -17,8 +17,8 @@ class Aligned(Struct, frozen=True):
 
     model: str
     keys: list[str]
-    baseline_rows: list[int]
-    candidate_rows: list[int]
+    baseline_rows: Sequence[int]
+    candidate_rows: Sequence[int]
     baseline: dict[str, Values]
     candidate: dict[str, Values]
     changes: dict[int, list[Change]]
@@ -36,8 +36,11 @@ def shared_metrics(lineup: Lineup) -> list[str]:
 def align(lineup: Lineup, model: str) -> Aligned:
     candidate, baseline = lineup.runs[:2]
     old, new = baseline.cases[model], candidate.cases[model]
-    keys = list(filter(old.__contains__, new))
-    old_rows, new_rows = list(map(old.__getitem__, keys)), list(map(new.__getitem__, keys))
+    keys = list(new)
+    old_rows, new_rows = _as_range(list(old.values())), _as_range(list(new.values()))
+    if keys != list(old):
+        keys = list(filter(old.__contains__, keys))
+        old_rows, new_rows = list(map(old.__getitem__, keys)), list(map(new.__getitem__, keys))
     metrics = shared_metrics(lineup)
     before = {metric: pick(baseline.outcomes[metric], old_rows) for metric in metrics}
     after = {metric: pick(candidate.outcomes[metric], new_rows) for metric in metrics}
@@ -70,12 +73,17 @@ def align(lineup: Lineup, model: str) -> Aligned:
     )
 
 
+def _as_range(rows: list[int]) -> Sequence[int]:
+    """Rows are ascending here. Where none is skipped, columns can be sliced in place of gathered."""
+    return range(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+
+
 def _decided(changes: Sequence[Change]) -> bool:
     """A change in passing, or any loss, stands even though another metric is missing."""
     return any(change.metric == PASSED or change.gain < 0 for change in changes)
 
 
-def _aggregates(run: Keyed, rows: list[int]) -> set[int]:
+def _aggregates(run: Keyed, rows: Sequence[int]) -> set[int]:
     if not any(table.aggregate for table in run.run.tables):
         return set()
     return {index for index, row in enumerate(rows) if run.locate(row)[0].aggregate}

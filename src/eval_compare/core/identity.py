@@ -4,7 +4,8 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import translate
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import cast
 
 from msgspec import Struct
 
@@ -74,10 +75,16 @@ def case_keys(runs: Sequence[Run], show_text: bool) -> tuple[list[Keys], Naming]
         if table.id_kind in ("numbers", "positions") and table.task in renumbered:
             ids = [case if given is None else None for case, given in zip(ids, inputs, strict=True)]
         labels = shared.get(table.task, ()) if table.id_kind == "labels" else ()
-        keys = [
-            _UNNAMED + text(given) if case is None else (f"{case}: {_UNNAMED}{text(given)}" if case in labels else case)
-            for case, given in zip(ids, inputs, strict=True)
-        ]
+        keys = (
+            cast("list[str]", list(ids))
+            if not labels and None not in ids
+            else [
+                _UNNAMED + text(given)
+                if case is None
+                else (f"{case}: {_UNNAMED}{text(given)}" if case in labels else case)
+                for case, given in zip(ids, inputs, strict=True)
+            ]
+        )
         return [f"{table.task}/{key}" for key in keys] if table.task and [table.task] != tasks else keys
 
     keys = [[keys_of(table) for table in run.tables] for run in runs]
@@ -88,16 +95,20 @@ def case_keys(runs: Sequence[Run], show_text: bool) -> tuple[list[Keys], Naming]
 
 def _input_text(runs: Sequence[Run]) -> Callable[[object], str]:
     """Inputs as text, without the variables that are the same for every case, such as a system prompt."""
-    varying: set[str] = set()
-    for run in runs:
-        inputs = [given for table in run.tables for given in table.inputs or () if isinstance(given, dict)]
-        for field in set().union(*inputs) - varying:
-            if any(given.get(field) != inputs[0].get(field) for given in inputs):
-                varying.add(field)
+
+    @cache
+    def varying() -> set[str]:
+        fields: set[str] = set()
+        for run in runs:
+            inputs = [given for table in run.tables for given in table.inputs or () if isinstance(given, dict)]
+            for field in set().union(*inputs) - fields:
+                if any(given.get(field) != inputs[0].get(field) for given in inputs):
+                    fields.add(field)
+        return fields
 
     def text(given: object) -> str:
-        if isinstance(given, dict) and not given.keys() <= varying:
-            return as_text({field: value for field, value in given.items() if field in varying} or given)
+        if isinstance(given, dict) and len(given) > 1 and not given.keys() <= varying():
+            return as_text({field: value for field, value in given.items() if field in varying()} or given)
         return as_text(given)
 
     return text
@@ -143,6 +154,8 @@ def _ambiguous(
     """Per task, the names that stand for more than one thing within one run."""
     found: dict[str, set[str | None]] = {}
     for tables in runs:
+        if len(tables) == 1 and len(set(tables[0][1])) == len(tables[0][1]):
+            continue
         seen: dict[str, dict[str | None, object]] = {}
         for task, names, things in tables:
             if things is not None:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, count
 from typing import TypeVar
 
 from msgspec import Struct
@@ -40,6 +40,7 @@ class Keyed(Struct, frozen=True):
     trial_outcomes: dict[str, Column]
     usage: dict[str, Column]
     labels: Sequence[Labels]
+    distinct_labels: set[Labels]
 
     def locate(self, row: int) -> tuple[Table, int]:
         index = bisect_right(self.starts, row) - 1
@@ -97,6 +98,7 @@ def _key(
         trial_outcomes=outcomes,
         usage={name: _averaged(column, trials) for name, column in usage.items()},
         labels=_merged(labels, trials, policy.severity),
+        distinct_labels=set(labels),
     )
     for (model, key), rows in repeated.items():
         if model in cases:
@@ -119,7 +121,10 @@ def _pool(tables: list[dict[str, Column]], sizes: list[int]) -> dict[str, Column
 def _index(
     keys: Sequence[str], models: Sequence[str]
 ) -> tuple[dict[str, dict[str, int]], dict[tuple[str, str], list[int]]]:
-    cases: dict[str, dict[str, int]] = {model: {} for model in sorted(set(models))}
+    names = sorted(set(models))
+    if len(names) == 1 and len(rows := dict(zip(keys, count()))) == len(keys):
+        return {names[0]: rows}, {}
+    cases: dict[str, dict[str, int]] = {model: {} for model in names}
     repeated: dict[tuple[str, str], list[int]] = {}
     for row, (key, model) in enumerate(zip(keys, models, strict=True)):
         first = cases[model].setdefault(key, row)

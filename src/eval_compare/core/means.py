@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import attrgetter, mul, sub
+from typing import cast
 
 from eval_compare.core.align import Aligned
 from eval_compare.core.keyed import Keyed, Lineup
@@ -31,8 +32,8 @@ def shift(baseline: Column, candidate: Column, lower_is_better: bool = False, bo
     return Shift(_tidy(mean(was)), _tidy(mean(now)), _tidy(delta), len(was), interval, lower_is_better)
 
 
-def _present(column: Column) -> list[float]:
-    return [value for value in column if value is not None]
+def _present(column: Column) -> Sequence[float]:
+    return [value for value in column if value is not None] if None in column else cast("Sequence[float]", column)
 
 
 def _tidy(value: float) -> float:
@@ -98,6 +99,8 @@ def means_of(run: Keyed, model: str, leave_out: Iterable[tuple[int, str]] = ()) 
 
 
 def _count(run: Keyed, rows: Iterable[int], field: str) -> Counter[str]:
+    if not any(getattr(own, field) for own in run.distinct_labels):
+        return Counter()
     groups: Counter[Names] = Counter(map(attrgetter(field), map(run.labels.__getitem__, rows)))
     names: Counter[str] = Counter()
     for group, cases in groups.items():

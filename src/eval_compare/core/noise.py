@@ -10,7 +10,7 @@ from eval_compare.core.history import Record, Spell, at_present_level, shared_sp
 from eval_compare.core.keyed import Keyed, Lineup
 from eval_compare.core.permutation import Loss, across_runs, across_trials, p_value
 from eval_compare.core.result import Noise
-from eval_compare.core.runs import pick, scored
+from eval_compare.core.runs import differing, pick, scored
 from eval_compare.core.wording import metric_of
 from eval_compare.errors import plural
 
@@ -94,9 +94,11 @@ def noise_gate(
 
 
 def _run_losses(candidate: Values, past: Past) -> Iterator[tuple[Loss, int]]:
-    for values, cases in Counter(zip(candidate, *past.runs, strict=True)).items():
+    # Only the cases that moved at some time can say anything, and in a large suite they are few.
+    moved = sorted(set[int]().union(*(differing(candidate, run) for run in past.runs)))
+    for values, cases in Counter(zip(*(pick(run, moved) for run in (candidate, *past.runs)), strict=True)).items():
         now, record = values[0], values[1:]
-        if now is None or values.count(now) == len(values):
+        if now is None:
             continue
         if past.spells:
             present = at_present_level(record, past.spells)

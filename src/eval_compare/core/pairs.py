@@ -44,10 +44,12 @@ def classify(
                 lists[item[1].status].append(item)
             if now and index in failing and now[index] is not None:
                 lists["fixed" if now[index] == 1 else "still_failing"].append(item)
-    for pair in _unmatched(lineup, rater, accepts):
+    matched = sum(len(aligned.keys) for aligned, _ in models)
+    sizes = [sum(map(len, run.cases.values())) for run in lineup.runs[:2]]
+    for pair in _unmatched(lineup, rater, accepts) if matched < max(sizes) else ():
         lists[pair.status].append(ranked(pair))
     return Cases(
-        matched=sum(len(aligned.keys) for aligned, _ in models),
+        matched=matched,
         **{name: [pair for _, pair in sorted(items, key=itemgetter(0))] for name, items in lists.items()},
     )
 

@@ -37,7 +37,7 @@ class Evidence(Struct, frozen=True, gc=False):
     error: object = None
 
 
-class Labels(Struct, frozen=True, gc=False):
+class Labels(Struct, frozen=True, gc=False, cache_hash=True):
     severity: str | None = None
     tags: Names = ()
     flags: Names = ()
@@ -160,7 +160,7 @@ def blank(columns: Sequence[Column], size: int) -> set[int]:
 
 
 def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
-    return [column[row] for row in rows]
+    return list(column[rows.start : rows.stop]) if isinstance(rows, range) else [column[row] for row in rows]
 
 
 def scored(values: Iterable[float | None]) -> list[float]:
@@ -173,9 +173,11 @@ def mean(values: Sequence[float]) -> float:
 
 
 def as_text(value: object) -> str:
-    """Any JSON value as a person would read it."""
+    """Any JSON value as a person would read it. Bytes are JSON that no one has needed to decode so far."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        value = msgspec.json.decode(value)
     if isinstance(value, dict):
         if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
             return only

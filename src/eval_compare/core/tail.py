@@ -7,8 +7,8 @@ Term = tuple[tuple[int, float], ...]
 """Each positive value that a term can take, with its chance. Otherwise the term is 0."""
 
 _CHEAP = 50_000
-_AFFORDABLE = 4_000_000
-_FAR_FROM_ANY_DECISION = (1e-6, 0.3)
+_AFFORDABLE = 1_500_000
+_FAR_FROM_ANY_DECISION = (1e-5, 0.3)
 
 
 def upper_tail(terms: Mapping[Term, int], observed: int) -> float:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from operator import attrgetter
 
 from eval_compare.core.keyed import Keyed, Lineup
 from eval_compare.core.metrics import has_pass_flag
@@ -34,7 +33,7 @@ def warnings_about(lineup: Lineup, policy: Policy) -> Iterator[str]:
     told = {name for table in tables for name in table.lower_is_better} | policy.metrics.keys()
     if doubtful := sorted(name for name in candidate.outcomes.keys() - told if _SOUNDS_BAD.search(name)):
         yield f'Higher is taken as better for {quote_some(doubtful)}. If it is not, set direction = "lower" for it.'
-    stated = {level for run in (baseline, candidate) for level in set(map(attrgetter("severity"), run.labels))}
+    stated = {own.severity for own in baseline.distinct_labels | candidate.distinct_labels}
     if unknown := sorted(level for level in stated if level and policy.severity.rank(level) is None):
         scale = quote_some(policy.severity.scale)
         yield f"The severity {quote_some(unknown)} is not on the scale ({scale}) and is treated as serious."

@@ -29,13 +29,13 @@ AnyMetadata = Metadata | list[Any] | str | float | bool | None
 
 def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
     """Convert each distinct value once, so that equal results are also stored once."""
+    converted: dict[object, U]
     keys: Sequence[object] = values
     try:
-        distinct = dict(zip(keys, values, strict=True))
+        converted = {value: convert(value) for value in dict.fromkeys(values)}
     except TypeError:
         keys = list(map(msgspec.json.encode, values))
-        distinct = dict(zip(keys, values, strict=True))
-    converted = {key: convert(value) for key, value in distinct.items()}
+        converted = {key: convert(value) for key, value in dict(zip(keys, values, strict=True)).items()}
     return list(map(converted.__getitem__, keys))
 
 

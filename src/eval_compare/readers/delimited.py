@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import limits
+from eval_compare.readers.decoding import as_str
 from eval_compare.readers.document import Document
 from eval_compare.readers.records import Records
 from eval_compare.readers.vocabulary import is_known
@@ -20,7 +21,7 @@ csv.field_size_limit(limits.FILE_BYTES - 1)
 
 def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
     """`named` are fields that the user named, which help to find the header."""
-    text = document.text()
+    text = as_str(document.name, document.data)
     separator, header_row = _find_header(text[:100_000], named)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     rows, lines = [], []

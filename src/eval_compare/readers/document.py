@@ -1,16 +1,17 @@
-"""One file's bytes, and the ways to decode just the needed fields from them."""
+"""One file's bytes, what kind of file it is, and enough of its start to recognise the format."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-import msgspec
 from pydantic_core import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import limits
+from eval_compare.readers.decoding import CHUNK_BYTES, Bytes, as_str, decode, decode_lines
 
 if TYPE_CHECKING:
     from eval_compare.readers.archive import Archive
@@ -18,18 +19,16 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PREVIEW_BYTES = 1 << 18
-_CHUNK_BYTES = 1 << 20
 _FIRST_BYTE = re.compile(rb"\s*+(.?)")
-_SECOND_OBJECT = re.compile(rb"\s*+\{(?:[^\n]*\}|[ \r]*\n(?:[ \t].*+\n){1,999}+\})[ \t\r]*\n\s*\{")
-_SPACE = re.compile(r"\s*")
-_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+# The first object ends on its own line or, pretty-printed, in the first column, and another follows.
+_SECOND_OBJECT = re.compile(rb"\s*+\{(?:[^\n]*+(?:(?<=\})|(?<=\}\r)|(?<=\} ))|\r?\n(?:[ \t].*+\n){1,999}+\}\r?)\n\s*\{")
 
 
 class Source(NamedTuple):
     """A file on disk or in an archive."""
 
     name: str
-    read: Callable[[], bytes]
+    read: Callable[[], Bytes]
     sibling: Callable[[str], "Source | None"] = lambda _: None
 
 
@@ -39,35 +38,26 @@ class Document:
         self.sibling = source.sibling
         self.data = source.read()
         self.kind: Literal["zip", "json", "xml", "text"] = "zip"
-        if self.data.startswith(b"PK") and self.data[2:4] in (b"\x03\x04", b"\x05\x06"):
+        if self.data[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
             return
-        if (encoding := json.detect_encoding(self.data)) != "utf-8":
-            self.data = self.text(encoding).encode()
+        if (encoding := json.detect_encoding(self.data[:4])) != "utf-8":
+            self.data = as_str(self.name, self.data, encoding).encode()
         first = (found := _FIRST_BYTE.match(self.data)) and found[1]
         if not first:
             raise EvalCompareError("unreadable", f"{quote(self.name)} is empty.", "Check that the eval step wrote it.")
         is_json = first in b"{[" or self.name.lower().endswith((".json", ".jsonl"))
         self.kind = "xml" if first == b"<" else "json" if is_json else "text"
 
-    def text(self, encoding: str = "utf-8") -> str:
-        try:
-            return self.data.decode(encoding)
-        except UnicodeDecodeError as error:
-            line = self.data.count(b"\n", 0, error.start) + 1
-            problem = f"{quote(self.name)} is not UTF-8 or UTF-16 text at line {line}."
-            raise EvalCompareError("unreadable", problem, "Save it as UTF-8.") from None
-
     @cached_property
     def archive(self) -> "Archive":
         from eval_compare.readers.archive import Archive
 
-        return Archive(self.name, self.data)
+        return Archive(self.name, bytes(self.data))
 
     @cached_property
     def is_lines(self) -> bool:
         """Several JSON objects, one after another."""
-        head = self.data[: 16 * _PREVIEW_BYTES]
-        return self.kind == "json" and _SECOND_OBJECT.match(head) is not None
+        return self.kind == "json" and _SECOND_OBJECT.match(self.data) is not None
 
     @cached_property
     def preview(self) -> dict[str, Any]:
@@ -95,85 +85,21 @@ class Document:
         return self.decode(object)
 
     def decode(self, shape: type[T]) -> T:
-        try:
-            return decoder(shape).decode(self.data)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            first, *others = self._leniently(0, len(self.data), shape)
-        if others:
-            problem = f"{quote(self.name)} holds several JSON values where one is expected."
-            raise EvalCompareError("unreadable", problem, "Write one run per file, or one row per line.")
-        return first
+        return decode(self.name, self.data, shape)
 
     def chunks(self, shape: type[T]) -> Iterator[list[T]]:
-        """JSON Lines, a part at a time, so that rows can be reduced before more are decoded."""
-        start = 0
-        while start < len(self.data):
-            end = self.data.find(b"\n{", start + _CHUNK_BYTES) + 1 or len(self.data)
-            try:
-                yield decoder(shape).decode_lines(memoryview(self.data)[start:end])
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                yield list(self._leniently(start, end, shape))
-            start = end
+        return decode_lines(self.name, self.data, shape)
 
     def rows(self, shape: type[T]) -> list[T]:
         return [row for chunk in self.chunks(shape) for row in chunk]
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
-        if self.data.count(b"\n") + (not self.data.endswith(b"\n")) == rows:
+        """Where each row of JSON Lines is, unless rows span lines."""
+        parts = (self.data[start : start + CHUNK_BYTES] for start in range(0, len(self.data), CHUNK_BYTES))
+        if sum(part.count(b"\n") for part in parts) + (self.data[-1:] != b"\n") == rows:
             return range(1, rows + 1)
-        numbers = [number for number, line in enumerate(self.data.split(b"\n"), 1) if line.strip()]
+        numbers = [number for number, line in enumerate(BytesIO(self.data), 1) if not line.isspace()]
         return numbers if len(numbers) == rows else None
-
-    def _leniently(self, start: int, end: int, shape: type[T]) -> Iterator[T]:
-        """The standard parser reads what real tools write and msgspec refuses: NaN, and half an emoji.
-
-        It also says on which line a fault is.
-        """
-        text = self.text() if end - start == len(self.data) else self._part(start, end)
-        if "\\ud" in text or "\\uD" in text:
-            text = _ESCAPES.sub(lambda found: found[1] or "\\ufffd", text)
-        parser, position = json.JSONDecoder(), 0
-        while (position := _skip_space(text, position)) < len(text):
-            try:
-                value, after = parser.raw_decode(text, position)
-                yield msgspec.convert(value, shape)
-            except (ValueError, msgspec.ValidationError) as error:
-                at = error.pos if isinstance(error, json.JSONDecodeError) else position
-                line = self.data.count(b"\n", 0, start) + text.count("\n", 0, at) + 1
-                raise self._invalid(error, line, at >= len(text.rstrip())) from None
-            position = after
-
-    def _part(self, start: int, end: int) -> str:
-        try:
-            return self.data[start:end].decode()
-        except UnicodeDecodeError:
-            return self.text()
-
-    def _invalid(self, error: Exception, line: int, at_end: bool) -> EvalCompareError:
-        if not isinstance(error, json.JSONDecodeError):
-            where = f" at line {line}" if self.is_lines else ""
-            problem = f"{quote(self.name)} has a value of the wrong kind{where}: {quote(error)}."
-            return EvalCompareError("unreadable", problem, "Correct that value, or write the file again.")
-        if at_end or error.msg.startswith("Unterminated"):
-            problem = f"{quote(self.name)} is cut off at line {line}."
-            return EvalCompareError("unreadable", problem, "Let the eval finish writing it, then try again.")
-        problem = f"{quote(self.name)} is not valid JSON at line {line}, column {error.colno}: {error.msg}."
-        return EvalCompareError("unreadable", problem, "Correct it there, and keep log output out of the file.")
-
-
-def _skip_space(text: str, position: int) -> int:
-    found = _SPACE.match(text, position)
-    return found.end() if found else position
-
-
-_decoders: dict[object, Any] = {}
-
-
-def decoder(shape: type[T]) -> msgspec.json.Decoder[T]:
-    if shape not in _decoders:
-        _decoders[shape] = msgspec.json.Decoder(shape)
-    found: msgspec.json.Decoder[T] = _decoders[shape]
-    return found
 
 
 def first_of(value: object) -> dict[str, Any]:

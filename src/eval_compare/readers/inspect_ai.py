@@ -1,8 +1,7 @@
 """Inspect AI's logs: `.eval` archives and JSON."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from eval_compare.core.metrics import passes_all
 from eval_compare.core.runs import ERRORED, Evidence, Table, as_text
@@ -17,8 +16,11 @@ from eval_compare.readers.columns import (
     total,
     transposed,
 )
-from eval_compare.readers.document import Document, Source
+from eval_compare.readers.decoding import decode
+from eval_compare.readers.document import Document
 from eval_compare.settings import Settings
+
+T = TypeVar("T")
 
 _HEADERS = ("header.json", "_journal/start.json")
 _RIGHT_OR_WRONG = {"c": 1.0, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
@@ -186,11 +188,11 @@ def _load(document: Document) -> _Log:
         return document.decode(_Log)
     archive = document.archive
 
-    def member(name: str) -> Document:
-        return Document(Source(f"{document.name}/{name}", partial(archive.read, name)))
+    def member(name: str, shape: type[T]) -> T:
+        return decode(f"{document.name}/{name}", archive.read(name), shape)
 
-    log = member(next(name for name in _HEADERS if name in archive.members)).decode(_Log)
-    log.samples = [member(name).decode(_Sample) for name in archive.members if name.startswith("samples/")]
+    log = member(next(name for name in _HEADERS if name in archive.members), _Log)
+    log.samples = [member(name, _Sample) for name in archive.members if name.startswith("samples/")]
     return log
 
 

@@ -53,7 +53,7 @@ def _read_all(sources: list[Source], mixed: bool, settings: Settings, depth: int
                 yield item
         except EvalCompareError as error:
             bare = "." not in posixpath.basename(source.name)
-            if mixed and bare and error.code == "unreadable" and not source.read().lstrip().startswith(b"{"):
+            if mixed and bare and error.code == "unreadable" and not source.read()[:100].lstrip().startswith(b"{"):
                 continue
             if not mixed or error.code != "unrecognised":
                 raise

@@ -1,10 +1,11 @@
 """promptfoo's JSON and JSONL, result versions 2 and 3."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import field
+from msgspec import Raw, field, json
 
 from eval_compare.core.runs import ERRORED, Evidence, Table, as_text
 from eval_compare.readers.columns import (
@@ -27,15 +28,11 @@ _JUDGE_OUTAGE = re.compile(
 _JUDGED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|context-|similar|moderation|classifier")
 
 
-class _Assertion(Record):
-    type: str = ""
-    value: Any = None
-    metric: str | None = None
+_Column = tuple[int, str, str]
+"""A position, a provider and a prompt."""
 
-
-class _Kind(Record):
-    type: str = ""
-    metric: str | None = None
+_NULL = Raw(b"null")
+"""Raw fields are rarely needed, and cheaper to skip than to decode. None is kept: it would pin the whole file."""
 
 
 class _GraderNotes(Record, rename="camel"):
@@ -45,7 +42,7 @@ class _GraderNotes(Record, rename="camel"):
 class _Component(Record):
     passed: bool | None = field(default=None, name="pass")
     reason: Any = None
-    assertion: _Kind | None = None
+    assertion: Raw = _NULL
     metadata: _GraderNotes | None = None
 
 
@@ -58,7 +55,7 @@ class _Test(Record):
     description: Any = None
     vars: Any = None
     metadata: AnyMetadata = None
-    assertions: list[_Assertion] | None = field(default=None, name="assert")
+    assertions: Raw = field(default=_NULL, name="assert")
 
 
 class _Provider(Record):
@@ -91,7 +88,7 @@ class _Row(Record, rename="camel", kw_only=True):
     grading_result: _Grading | None = None
     response: _Response | None = None
     test_case: _Test | None = None
-    vars: Any = None
+    vars: Raw = _NULL
     test_idx: int = 0
     prompt_idx: int = 0
     cost: float | None = None
@@ -174,21 +171,27 @@ def read(document: Document, _: Settings) -> Table:
                 if metric in scores:
                     scores[metric][index] = ERRORED
 
-    variants = per_distinct(str, [row.prompt.label or row.prompt.display or "" for row in rows])
-    columns = sorted({(row.prompt_idx, label) for row, label in zip(rows, variants, strict=True)})
+    placed = [
+        (row.prompt_idx, row.provider.label or row.provider.id, row.prompt.label or row.prompt.display or "")
+        for row in rows
+    ]
+    placed = per_distinct(lambda own: own, placed)
+    columns = sorted(set(placed))
     heads = [prompt.label or prompt.display for prompt in grid.head.prompts] if grid else []
-    order = sorted(dict.fromkeys(label for _, label in columns), key=lambda label: (*heads, label).index(label))
+    order = sorted(dict.fromkeys(label for _, _, label in columns), key=lambda label: (*heads, label).index(label))
     ids = [as_text(test.description) if test.description else None for test in tests]
     nameless = [index for index, test in enumerate(tests) if not test.description and not test.vars]
     for index in nameless:
         ids[index] = f"test {rows[index].test_idx + 1}"
     responses = [row.response for row in rows]
     outputs = [response and response.output for response in responses]
-    reasons = [row.grading_result and row.grading_result.reason for row in rows]
-    inputs, assertions = [test.vars for test in tests], [test.assertions for test in tests]
+    reasons = [_reason(row) for row in rows]
+    inputs, assertions = [test.vars for test in tests], [bytes(test.assertions) for test in tests]
 
     def evidence(index: int) -> Evidence:
-        expected = [f"{own.type}: {as_text(own.value)}".removesuffix(": ") for own in assertions[index] or ()]
+        expected = [
+            f"{own.get('type')}: {as_text(own.get('value'))}".removesuffix(": ") for own in _objects(assertions[index])
+        ]
         return Evidence(inputs[index], "\n".join(expected), outputs[index], reasons[index], errors.get(index))
 
     return Table(
@@ -199,8 +202,8 @@ def read(document: Document, _: Settings) -> Table:
         id_kind="labels",
         inputs=inputs,
         tiebreaks=assertions,
-        models=_models(rows, variants),
-        variants=variants,
+        models=list(map(_models(columns).__getitem__, placed)),
+        variants=[label for _, _, label in placed],
         variant_order=tuple(order),
         trials=True,
         outcomes=outcome_columns(scores, passed),
@@ -227,35 +230,45 @@ def exports_beside(table: Table) -> list[str]:
 def _tests(rows: list[_Row], grid: _Grid | None) -> list[_Test]:
     """Version 2 keeps each test in its table, and only the vars in a row."""
     by_vars = {as_text(line.test.vars): line.test for line in grid.body} if grid else {}
-    return [row.test_case or by_vars.get(as_text(row.vars)) or _Test(vars=row.vars) for row in rows]
+    return [row.test_case or by_vars.get(as_text(bytes(row.vars))) or _Test(vars=json.decode(row.vars)) for row in rows]
+
+
+def _objects(raw: Raw | bytes) -> list[dict[str, Any]]:
+    value = json.decode(raw)
+    return [own for own in (value if isinstance(value, list) else [value]) if isinstance(own, dict)]
+
+
+def _reason(row: _Row) -> object:
+    """A test that passes says only "All assertions passed", so its score is explained by its judge's words."""
+    for part in _parts(row) if row.success else ():
+        if part.reason != "Assertion passed":
+            return part.reason
+    return row.grading_result and row.grading_result.reason
 
 
 def _parts(row: _Row) -> Sequence[_Component]:
     return (row.grading_result and row.grading_result.component_results) or ()
 
 
-def _judge_outages(row: _Row, test: _Test) -> list[tuple[_Component, str | None]]:
+def _judge_outages(row: _Row, test: _Test) -> list[tuple[_Component, str]]:
     """The assertions that failed because their judge did, each with its metric."""
     outages = []
     for position, part in enumerate(_parts(row)):
         marked = part.metadata and part.metadata.grader_error
         if marked or (not part.passed and isinstance(part.reason, str) and _JUDGE_OUTAGE.match(part.reason)):
-            kind = part.assertion or next(iter((test.assertions or [])[position:]), None)
-            if marked or not kind or _JUDGED.search(kind.type):
-                outages.append((part, kind.metric if kind else None))
+            kind = next(iter(_objects(part.assertion) or _objects(test.assertions)[position:]), {})
+            if marked or not kind or _JUDGED.search(as_text(kind.get("type"))):
+                outages.append((part, as_text(kind.get("metric"))))
     return outages
 
 
-def _models(rows: list[_Row], variants: list[str]) -> list[str]:
+def _models(columns: list[_Column]) -> dict[_Column, str]:
     """Two providers may share an id. They still have a column each, and must not merge as trials."""
-    own = [
-        (row.provider.label or row.provider.id, label, row.prompt_idx)
-        for row, label in zip(rows, variants, strict=True)
-    ]
-    columns = sorted(set(own))
-
-    def name(column: tuple[str, str, int]) -> str:
-        twins = [other for other in columns if other[:2] == column[:2]]
-        return column[0] if twins[0] == column else f"{column[0]} ({twins.index(column) + 1})"
-
-    return per_distinct(name, own)
+    seen: Counter[tuple[str, str]] = Counter()
+    names = {}
+    for position, provider, label in columns:
+        seen[provider, label] += 1
+        names[position, provider, label] = (
+            provider if seen[provider, label] == 1 else f"{provider} ({seen[provider, label]})"
+        )
+    return names

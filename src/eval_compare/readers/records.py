@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import msgspec
+
 from eval_compare.core.runs import as_text
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
@@ -81,8 +83,8 @@ class Records:
 
     def numbers(self, name: str) -> list[float | None]:
         column = self.column(name)
-        if set(map(type, column)) <= {float, type(None)}:
-            return list(column)
+        if (plain_numbers := floats(column)) is not None:
+            return plain_numbers
         return self.converted(name, self.number, "Write a number such as 0.75, or leave it empty.")
 
     def number(self, value: object) -> float | None:
@@ -127,6 +129,15 @@ class Records:
 
     def found(self) -> str:
         return quote_some((name for name in self.columns if name), 25)
+
+
+def floats(column: list[Any]) -> list[float | None] | None:
+    """The column as numbers, where that takes no thought."""
+    try:
+        numbers: list[float | None] = msgspec.convert(column, list[float | None], strict=False)
+    except (msgspec.ValidationError, OverflowError):
+        return None
+    return numbers
 
 
 def compiled(expression: str, option: str) -> Callable[[object], Any]:

@@ -5,15 +5,18 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers import limits
+from eval_compare.readers.decoding import Bytes
 from eval_compare.readers.document import Source
 
 _NEVER_RESULTS = {".git", "node_modules", "__pycache__", "__MACOSX", ".venv"}
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".eval", ".zip")
+_WORTH_MAPPING = 1 << 22
 _RUN_ID = re.compile(r"\w[\w.+@=-]{0,199}")
 
 
@@ -77,10 +80,13 @@ def on_disk(path: Path, root: Path | None = None, name: str | None = None) -> So
     return Source(shown, partial(_read, path, shown), sibling)
 
 
-def _read(path: Path, name: str) -> bytes:
+def _read(path: Path, name: str) -> Bytes:
     try:
-        limits.check_size(name, path.stat().st_size)
-        return path.read_bytes()
+        with path.open("rb") as file:
+            limits.check_size(name, size := os.fstat(file.fileno()).st_size)
+            # Mapping a large file saves copying it.
+            return mmap(file.fileno(), 0, access=ACCESS_READ) if size > _WORTH_MAPPING else file.read()
+
     except OSError as error:
         raise EvalCompareError(
             "unreadable", f"{quote(name)} cannot be read: {error.strerror}.", "Check its permissions."

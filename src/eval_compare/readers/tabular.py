@@ -8,7 +8,7 @@ from eval_compare.core.metrics import all_pass
 from eval_compare.core.runs import ERRORED, PASSED, USAGE, Column, Evidence, Labels, Table, as_text, blank
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
-from eval_compare.readers.records import Records
+from eval_compare.readers.records import Records, floats
 from eval_compare.readers.roles import Roles
 from eval_compare.readers.vocabulary import FLAG_WORDS, OUTCOME_WORDS, ROLES, SKIP_WORDS, lower_is_better, plain, word
 
@@ -145,7 +145,4 @@ def usage(records: Records, roles: Roles) -> dict[str, Column]:
             return None
 
     columns = {role: records.column(roles.fields[role]) for role in USAGE if role in roles.fields}
-    return {
-        role: own if set(map(type, own)) <= {float, type(None)} else per_distinct(lenient, own)
-        for role, own in columns.items()
-    }
+    return {role: floats(own) or per_distinct(lenient, own) for role, own in columns.items()}

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from eval_compare.reports.redact import Redactor
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAYBE_WIDE = re.compile("[^\x00-\u10ff→…]")
 
 
 def one_line(text: str) -> str:
@@ -29,7 +30,7 @@ def inert_lines(text: str, redact: Redactor) -> str:
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text))
 
 
 def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:

@@ -1,0 +1,95 @@
+"""JSON bytes to declared shapes. msgspec skips what a shape does not declare, which is most of a large file."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from mmap import mmap
+from typing import Any, TypeVar
+
+import msgspec
+
+from eval_compare.errors import EvalCompareError, quote
+
+T = TypeVar("T")
+Bytes = bytes | mmap
+
+CHUNK_BYTES = 1 << 17
+"""Small enough for a chunk's rows to stay in the processor's cache while they are reduced."""
+
+_NEXT_VALUE = re.compile(r"\S")
+_ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+
+
+@cache
+def _decoder(shape: object) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
+
+
+def as_str(name: str, data: Bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
+    try:
+        return str(data, encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + data[: error.start].count(b"\n")
+        problem = f"{quote(name)} is not UTF-8 or UTF-16 text at line {line}."
+        raise EvalCompareError("unreadable", problem, "Save it as UTF-8.") from None
+
+
+def decode(name: str, data: Bytes, shape: type[T]) -> T:
+    try:
+        values: list[T] = [_decoder(shape).decode(data)]
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        values = list(_leniently(name, data, shape, None))
+    if len(values) != 1:
+        problem = f"{quote(name)} holds {len(values)} JSON values where one is expected."
+        raise EvalCompareError("unreadable", problem, "Write one run per file, or one row per line.")
+    return values[0]
+
+
+def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
+    """JSON Lines, a chunk at a time."""
+    start = counted = 0
+    line = 1
+    while start < len(data):
+        end = data.find(b"\n{", start + CHUNK_BYTES) + 1 or len(data)
+        chunk = data[start:end]
+        try:
+            rows = _decoder(shape).decode_lines(chunk)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            line, counted = line + data[counted:start].count(b"\n"), start
+            rows = list(_leniently(name, chunk, shape, line))
+        yield rows
+        start = end
+
+
+def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -> Iterator[T]:
+    """The standard parser reads what real tools write and msgspec refuses: NaN, and half an emoji.
+
+    It also says on which line a fault is. In a declared shape, NaN becomes null.
+    """
+    text = as_str(name, data, first_line=first_line or 1)
+    if "\\ud" in text or "\\uD" in text:
+        text = _ESCAPES.sub(lambda found: found[1] or "\\ufffd", text)
+    parser, position = json.JSONDecoder(), 0
+    while found := _NEXT_VALUE.search(text, position):
+        try:
+            value, position = parser.raw_decode(text, found.start())
+            is_plain = shape in (object, dict) and isinstance(value, shape)
+            yield value if is_plain else _decoder(shape).decode(msgspec.json.encode(value))
+        except json.JSONDecodeError as error:
+            raise _invalid(name, error, (first_line or 1) + error.lineno - 1) from None
+        except (ValueError, msgspec.DecodeError) as error:
+            line = first_line and first_line + text.count("\n", 0, found.start())
+            problem = (
+                f"{quote(name)} has a value of the wrong kind{f' at line {line}' if line else ''}: {quote(error)}."
+            )
+            raise EvalCompareError("unreadable", problem, "Correct that value, or write the file again.") from None
+
+
+def _invalid(name: str, error: json.JSONDecodeError, line: int) -> EvalCompareError:
+    rest = error.doc[error.pos : error.pos + 8]
+    if error.msg.startswith("Unterminated") or (len(rest) < 8 and not set(rest) & set("]}")):
+        problem = f"{quote(name)} is cut off at line {line}."
+        return EvalCompareError("unreadable", problem, "Let the eval finish writing it, then try again.")
+    problem = f"{quote(name)} is not valid JSON at line {line}, column {error.colno}: {error.msg.removesuffix(' at')}."
+    return EvalCompareError("unreadable", problem, "Correct it there, and keep log output out of the file.")
