@@ -218,7 +218,8 @@ def junit(path, rows):
                 "" if case["passed"] else f'<failure message="AssertionError: too low">{case["reason"] * 8}</failure>'
             )
             file.write(
-                f'<testcase classname="evals.shop" name="test[{case["id"]}]" time="{case["latency"] / 1000}"><properties>{kept}</properties>{failure}</testcase>'
+                f'<testcase classname="evals.shop" name="test[{case["id"]}]" time="{case["latency"] / 1000}">'
+                f'<properties>{kept}</properties>{failure}</testcase>'
             )
         file.write("</testsuite></testsuites>")
 

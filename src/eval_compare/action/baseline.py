@@ -21,7 +21,7 @@ from eval_compare.settings import Settings
 _AT_ONCE = 12
 _MOST_PASSED_OVER = 20
 _RUNS_TO_CONSULT = 5
-_GONE = (404, 410)
+_EXPIRED = 410
 
 
 @dataclass
@@ -124,7 +124,7 @@ class Chooser:
             wanted = artifacts.of_run(self._client, run.id, pattern) if artifacts.is_glob(pattern) else []
             files = download_all(self._client, wanted or upload.artifacts, self._folder)
         except GitHubError as error:
-            return Fetched(upload, expired=error.status in _GONE, error=error)
+            return Fetched(upload, expired=error.status == _EXPIRED, error=error)
         return Fetched(upload, files, finished=run.status == "completed")
 
     def _earlier(self, count: int, baseline: Run) -> Iterator[tuple[Fetched, Run]]:

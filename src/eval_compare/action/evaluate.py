@@ -1,5 +1,6 @@
 """The step's work: this run's results against the base branch's."""
 
+import contextlib
 import dataclasses
 import os
 import shlex
@@ -21,7 +22,7 @@ from eval_compare.core.result import Comparison, GateFailure
 from eval_compare.core.runs import Run, slim
 from eval_compare.errors import EvalCompareError, plural, quote, quote_some
 from eval_compare.github import artifacts, pulls
-from eval_compare.github.client import Client
+from eval_compare.github.client import Client, GitHubError
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
 from eval_compare.reports.context import Context, Origin
@@ -45,6 +46,7 @@ class Evaluation:
         uploads = None
         if settings.baseline or not base:
             choice = Choice(self._local(settings.baseline or ""))
+            choice.notes += self._edits_of(choice.baseline)
         else:
             choice, uploads = self._choose(base, candidate)
         history = [slim(self._local(reference), [candidate]) for reference in settings.history]
@@ -87,6 +89,14 @@ class Evaluation:
                 )
                 raise EvalCompareError(error.code, error.problem, fix) from None
             raise
+
+    def _edits_of(self, baseline: Run) -> list[str]:
+        """A pull request that rewrites a committed baseline is compared with itself, which its reviewer must know."""
+        paths = [self._runner.relative(table.file) for table in baseline.tables]
+        with contextlib.suppress(GitHubError):
+            if self._target.number and pulls.changes(self._client, self._target.number, *paths):
+                return ["This change edits the baseline, so what it changes there does not show here."]
+        return []
 
     def _choose(self, base: str, candidate: Run) -> tuple[Choice, Uploads]:
         settings, target = self.settings, self._target

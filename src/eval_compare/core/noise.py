@@ -10,9 +10,8 @@ from eval_compare.core.history import Record, Spell, at_present_level, shared_sp
 from eval_compare.core.keyed import Keyed, Lineup
 from eval_compare.core.permutation import Loss, across_runs, across_trials, p_value
 from eval_compare.core.result import Noise
-from eval_compare.core.runs import differing, pick, scored
-from eval_compare.core.wording import metric_of
-from eval_compare.errors import plural
+from eval_compare.core.runs import PASSED, differing, pick, scored
+from eval_compare.errors import plural, quote
 
 _SPENT = 0.8
 """With history, the rest of alpha pays for choosing which runs to leave out as real changes."""
@@ -78,11 +77,10 @@ def noise_gate(
     basis = "no earlier runs" if base_runs == 1 else f"{base_runs} runs of the base branch"
     if exceeded:
         odds = "under 0.1%" if overall < 0.001 else f"at most {overall:.1%}"
-        where = metric_of(tests[0].metric, tests[0].model if len(models) > 1 else None)
-        summary = (
-            f"The regressions in {where} are more than noise: "
-            f"an unchanged system looks this bad {odds} of the time, given {basis}."
-        )
+        _, model, metric = tests[0]
+        whose = f" of {quote(model)}" if len(models) > 1 else ""
+        what = f"More cases{whose} broke" if metric == PASSED else f"Cases{whose} got worse on {quote(metric)} by more"
+        summary = f"{what} than noise explains. An unchanged system looks this bad {odds} of the time, given {basis}."
     elif too_small:
         summary = (
             f"With {plural(cases, 'case')} and {basis}, the suite is too small to tell a regression "

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from mmap import mmap
 from typing import Any, TypeVar
@@ -21,9 +21,7 @@ _NEXT_VALUE = re.compile(r"\S")
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-@cache
-def _decoder(shape: object) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
 
 def as_str(name: str, data: Bytes, encoding: str = "utf-8", first_line: int = 1) -> str:

@@ -11,6 +11,8 @@ from eval_compare.reports.context import Context
 from eval_compare.reports.excerpt import Marked, excerpts, marked
 from eval_compare.reports.gfm import Writer, folded, html_text, table
 
+_LONGEST_GLOB = 300
+
 
 class Detail(NamedTuple):
     opened: int
@@ -67,10 +69,7 @@ class CaseSections:
         failing = [pair for pair in cases.still_failing if not pair.level.serious and pair.status == "unchanged"]
         for title, pairs in (
             (f"{plural(len(flaky), 'flaky case')} fell", flaky),
-            (
-                f"{len(cases.improved):,} improved" + f", {len(cases.fixed):,} of them fixed" * bool(cases.fixed),
-                cases.improved,
-            ),
+            (f"{len(cases.improved):,} improved", cases.improved),
             (f"{len(cases.added):,} added", cases.added if self._comparison.models else []),
             (f"{len(failing):,} {'more ' * bool(known)}still failing", failing),
         ):
@@ -204,7 +203,10 @@ class CaseSections:
 
 
 def _glob(name: str) -> str:
-    return name if len(name) <= 300 else name[:300].rpartition(" ")[0] + "*" if " " in name[:300] else name[:300] + "*"
+    """A glob that covers the name, and that survives being shown and pasted."""
+    if len(name) > _LONGEST_GLOB:
+        name = (name[:_LONGEST_GLOB].rpartition(" ")[0] or name[:_LONGEST_GLOB]) + "*"
+    return "".join(char if char.isprintable() else "?" for char in name)
 
 
 def _marks(pieces: Marked, tag: str) -> str:

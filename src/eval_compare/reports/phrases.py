@@ -112,12 +112,10 @@ def only_model(comparison: Comparison) -> str | None:
 
 
 def counts(comparison: Comparison) -> str:
-    fixed = len(comparison.cases.fixed)
-    return " · ".join(
-        f"{count:,} {status}" + (f" ({fixed:,} fixed)" if status == "improved" and fixed else "")
-        for status, count in comparison.cases.counts.items()
-        if count
-    )
+    cases = comparison.cases
+    flaky, fixed = sum(pair.flaky for pair in cases.regressed), len(cases.fixed)
+    among = {"regressed": f" ({flaky:,} flaky)" * bool(flaky), "improved": f" ({fixed:,} fixed)" * bool(fixed)}
+    return " · ".join(f"{count:,} {status}{among.get(status, '')}" for status, count in cases.counts.items() if count)
 
 
 def _passing(share: float) -> str:
@@ -183,7 +181,7 @@ def record(comparison: Comparison, pair: Pair) -> str:
     if not failures:
         return f"passed the last {runs} runs"
     if values[0] < 1 and streak == failures:
-        return f"failing for {'all of ' * (streak == runs)}the last {plural(streak, 'run')}"
+        return f"failing for {'at least' if streak == runs else 'the last'} {plural(streak, 'run')}"
     if values[0] == 1 and not pair.flaky and streak + failures == runs:
         return f"fixed {plural(streak, 'run')} ago"
     return f"failed {failures} of the last {runs}"

@@ -1,0 +1,50 @@
+# Needs Python 3.11 or later. To test on another: make test PYTHON=python3.13 VENV=.venv313
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+
+.PHONY: demo test generate bench bench-noise conformance lock
+
+demo: $(VENV)/runtime
+	$(BIN)/eval-compare compare examples/runs/main.jsonl examples/runs/pr.jsonl \
+		$(addprefix --history ,$(sort $(wildcard examples/runs/earlier-*.csv))) \
+		--markdown build/comment.md --html build/report.html --fail-on never
+	@echo "The comment is in build/comment.md, and the page in build/report.html."
+
+test: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses auto
+
+# action.yml, the options page, the JSON Schemas and the README's comment.
+generate: $(VENV)/dev
+	$(BIN)/python -m scripts.generate
+
+bench: $(VENV)/dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-noise: $(VENV)/dev
+	$(BIN)/python -m benchmarks.noise $(ARGS)
+
+# Holds every reply of the fake GitHub against GitHub's own description of its API. Needs npm.
+conformance: $(VENV)/dev
+	npm install --silent --no-save --prefix build/npm @octokit/openapi@24.0.0
+	GITHUB_OPENAPI=$(CURDIR)/build/npm/node_modules/@octokit/openapi/generated/api.github.com.json \
+		$(BIN)/pytest --numprocesses auto tests/action
+
+# Needs uv. PyGithub wants cryptography only to sign in as a GitHub App, which nothing here does.
+LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+lock:
+	$(LOCK) --no-emit-package cryptography --output-file requirements/runtime.txt
+	$(LOCK) --extra server --group dev --constraint requirements/runtime.txt --output-file requirements/dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/runtime $(VENV)/dev: $(VENV)/%: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(PIP) --require-hashes --requirement $<
+	$(PIP) --editable .
+	touch $@

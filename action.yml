@@ -1,0 +1,92 @@
+# Written by `make generate`.
+name: eval-compare
+description: Compare a pull request's LLM evals with the base branch's, comment, and fail on a regression.
+branding:
+  icon: git-pull-request
+  color: purple
+inputs:
+  results:
+    description: 'This run''s results: files, folders, globs or zips, one per line.'
+  artifact:
+    description: 'The artifact''s name on the base branch. A glob pools a run''s shards. Default: eval-results.'
+  baseline:
+    description: A path to use in place of an artifact.
+  baseline-branch:
+    description: The branch whose runs are baselines. Unset, it is the pull request's base.
+  history-runs:
+    description: 'How many earlier runs of the base branch to learn noise from. Default: 10.'
+  on-missing-baseline:
+    description: 'What to do with no baseline. auto passes only a pull request that edits the running workflow,
+      and only if no baseline has expired. Default: auto.'
+  comment:
+    description: 'Post or update the pull request comment. Default: true.'
+  comment-key:
+    description: There is one comment per key. Unset, it is the artifact's name.
+  status-context:
+    description: Also set a commit status of this name on the pull request's head.
+  github-token:
+    description: The token for GitHub's API. Unset, it is the job's own.
+    default: ${{ github.token }}
+  model:
+    description: Compare only this model.
+  pair-model:
+    description: Pair a model of the baseline with its new name. Repeatable.
+  repeats:
+    description: 'Rows of one case in one file are trials, though nothing marks them. Default: false.'
+  pass-threshold:
+    description: Where the results have no pass flag, a score of X or better passes.
+  max-regression:
+    description: Block when a model's mean on any score falls by more than X. 0 means any drop.
+  max-case-regression:
+    description: Block when one case falls by more than X on any score. 0 means any drop.
+  fail-under:
+    description: Block when a model's mean score (or, with no score, its pass rate) is under X.
+  max-lost:
+    description: Block when more of the baseline's scored cases than this are removed or unscored. Unset, it is
+      the larger of 3 and 5%, but at most a quarter.
+  max-cost-increase:
+    description: Block when cost rises by more than P percent.
+  max-latency-increase:
+    description: Block when latency rises by more than P percent.
+  alpha:
+    description: 'How often the noise gate may block an unchanged system. 0 turns it off. Default: 0.05.'
+  show-text:
+    description: 'Show inputs, outputs and reasons in reports. Default: true.'
+  fail-on:
+    description: 'Which verdicts exit with 2. Default: block.'
+  records:
+    description: A JMESPath expression that selects a home-made file's rows.
+  field:
+    description: Where a home-made row keeps a field, such as passed=solved. Repeatable.
+  output-dir:
+    description: 'Where run ids, and latest, are looked up. Default: promptlens_results.'
+  history:
+    description: An earlier run of the base branch. Repeatable, newest first.
+  config:
+    description: The settings file. Unset, it is eval-compare.toml, else pyproject.toml.
+  markdown:
+    description: Write the comment's Markdown here.
+  json:
+    description: Write the JSON report here.
+  html:
+    description: Write the HTML page here.
+outputs:
+  verdict:
+    description: block, review, pass or not-compared.
+  regressed:
+    description: How many cases regressed.
+  fixed:
+    description: How many cases failed in the baseline and now pass.
+  baseline-sha:
+    description: The commit whose results are the baseline.
+  comment-url:
+    description: The comment's address.
+  json:
+    description: The JSON report's path, relative to the workspace.
+  markdown:
+    description: The comment's path, relative to the workspace.
+  html:
+    description: The HTML page's path, relative to the workspace.
+runs:
+  using: docker
+  image: Dockerfile

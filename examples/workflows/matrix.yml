@@ -1,0 +1,55 @@
+# Shards are pooled into one verdict. Make `gate` the required check.
+# For a comment per leg in place of that, give each leg's eval-compare step its own `artifact`.
+name: Evals
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [billing, returns, safety]
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: ./run-evals "$SHARD" > results.json
+        continue-on-error: true
+        env:
+          SHARD: ${{ matrix.shard }}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: eval-results-${{ matrix.shard }}
+          path: results.json
+
+  gate:
+    needs: shard
+    # Without this, a failed shard skips the gate, and GitHub counts a skipped job as a passed check.
+    if: always()
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: eval-results-*
+          path: shards
+      - uses: org/eval-compare@v1
+        with:
+          results: shards
+          artifact: eval-results-*

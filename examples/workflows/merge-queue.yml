@@ -1,0 +1,31 @@
+# A required check must also run on merge_group, or the queue waits for it for ever.
+name: Evals
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  merge_group:
+  workflow_dispatch:
+
+permissions:
+  actions: read
+  contents: read
+  pull-requests: write
+
+jobs:
+  evals:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: ./run-evals > results.json
+        continue-on-error: true
+      - uses: actions/upload-artifact@v7
+        with:
+          name: eval-results
+          path: results.json
+      - uses: org/eval-compare@v1
+        with:
+          results: results.json

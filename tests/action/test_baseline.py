@@ -1,0 +1,169 @@
+import json
+
+import pytest
+
+from tests.action.conftest import BAD, GOOD
+from tests.command import SAMPLES, jsonl, suite
+from tests.fake_github import FORK, WORKFLOW, zipped
+
+
+def test_the_baseline_is_the_commit_that_was_tested(github, job):
+    """Neither the payload's base, which is older, nor the branch's tip, which is newer."""
+    github.land(BAD)
+    pull = github.open_pull()
+    tested = github.land(GOOD)
+    github.push(pull)
+    github.land(BAD)
+    outcome = job(pull).run(BAD)
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, tested.run.sha)
+
+
+def test_a_checkout_of_the_head_compares_with_the_merge_base(github, job):
+    branched = github.land(GOOD)
+    pull = github.open_pull()
+    github.land(BAD)
+    github.push(pull)
+    assert job(pull, checkout=pull.head).run(BAD).outputs["baseline-sha"] == branched.run.sha
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_nightly_baseline_hundreds_of_commits_and_artifacts_back(github, job, shuffled):
+    github.shuffled = shuffled
+    github.land(BAD)
+    nightly = github.land(GOOD, event="schedule")
+    for _ in range(350):
+        github.upload(github.start_run(github.commit(), "other", "pull_request"), BAD)
+    outcome = job(github.open_pull()).run(BAD)
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, nightly.run.sha)
+    assert "350 commits behind" in github.comments[0].body
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        {"repository": FORK, "event": "pull_request"},
+        {"repository": FORK},
+        {"event": "pull_request"},
+        {"event": "workflow_run"},
+        {"event": "issue_comment"},
+        {"branch": "v1.0"},
+    ],
+)
+def test_an_untrusted_run_is_neither_baseline_nor_history(github, job, run):
+    for _ in range(4):
+        github.upload(github.start_run(github.land(GOOD).run.sha, **run), BAD)
+    assert job(github.open_pull()).run(BAD).code == 2
+    assert "passed the last 4 runs" in github.comments[0].body
+
+
+def test_a_run_of_a_commit_outside_the_branchs_history_is_not_used(github, job):
+    github.land(GOOD)
+    github.upload(github.start_run(github.commit(branch="rewritten")), BAD)
+    assert job(github.open_pull()).run(BAD).code == 2
+
+
+def test_a_stale_list_does_not_hide_the_tested_commits_artifact(github, job):
+    github.land(BAD)
+    github.land(GOOD).listed = False
+    assert job(github.open_pull()).run(BAD).code == 2
+
+
+def test_a_rerun_of_an_old_commit_is_not_the_baseline(github, job):
+    old = github.land(BAD)
+    github.land(GOOD)
+    github.upload(old.run, BAD)
+    assert job(github.open_pull()).run(BAD).code == 2
+
+
+def test_of_duplicate_artifacts_the_later_counts_even_with_a_lower_id(github, job):
+    later = github.land(GOOD)
+    github.upload(later.run, BAD)
+    later.created = github.now()
+    assert job(github.open_pull()).run(BAD).code == 2
+
+
+@pytest.mark.parametrize("data", [GOOD.encode(), zipped({"inner.zip": zipped({"results.jsonl": GOOD})})])
+def test_unzipped_and_twice_zipped_artifacts(github, job, data):
+    github.land(data, name="results.jsonl")
+    assert job(github.open_pull()).run(BAD, artifact="results.jsonl").code == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "why"),
+    [
+        (jsonl(suite(errored=range(10))), "10 errors, and an earlier run has fewer"),
+        (jsonl(suite(errored=range(20))), "nothing in it is scored"),
+        (GOOD[:-9], "cut off"),
+        ({"log.eval": (SAMPLES / "inspect/partial/candidate.eval").read_bytes()}, "incomplete"),
+        ({"../results.jsonl": BAD}, "points outside"),
+    ],
+    ids=["outage", "all errors", "cut off", "aborted", "escaping"],
+)
+def test_a_damaged_run_is_passed_over_and_named(github, job, content, why):
+    whole = github.land(GOOD)
+    damaged = github.land(content)
+    outcome = job(github.open_pull()).run(BAD)
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, whole.run.sha)
+    assert f"run {damaged.run.id}" in outcome.log
+    assert why in outcome.log
+
+
+def test_a_suite_that_always_has_errors_still_has_a_baseline(github, job):
+    newest = [github.land(jsonl(suite(errored=range(10, 20)))) for _ in range(3)][-1]
+    assert job(github.open_pull()).run(GOOD).outputs["baseline-sha"] == newest.run.sha
+
+
+def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
+    for content in (GOOD, BAD, "{", GOOD, BAD, GOOD):
+        github.land(content)
+    step = job(github.open_pull())
+    outcome = step.run(BAD)
+    report = json.loads((step.workspace / outcome.outputs["json"]).read_text())["comparison"]
+    assert (outcome.code, outcome.outputs["verdict"]) == (0, "review")
+    assert report["regressed"]["cases"][0]["record"] == "failed 2 of the last 5"
+    assert "left out of the history" in github.comments[0].body
+
+
+@pytest.mark.parametrize(
+    ("state", "edits_workflow", "mode", "code", "cause"),
+    [
+        ("none", False, "auto", 2, "has never uploaded"),
+        ("none", True, "auto", 0, "makes the first baseline"),
+        ("none", True, "fail", 2, "has never uploaded"),
+        ("none", False, "pass", 0, "has never uploaded"),
+        ("expired", True, "auto", 2, "has expired"),
+        ("running", False, "auto", 2, "still running"),
+        ("damaged", False, "auto", 2, "is whole"),
+        ("damaged", True, "auto", 0, "is whole"),
+    ],
+)
+def test_a_missing_baseline_is_a_visible_state(github, job, state, edits_workflow, mode, code, cause):
+    if state == "expired":
+        github.land(GOOD).expired = True
+    elif state == "running":
+        github.start_run(github.commit(), status="in_progress")
+    elif state == "damaged":
+        github.land("{")
+    pull = github.open_pull({WORKFLOW: "name: New"} if edits_workflow else None)
+    outcome = job(pull).run(GOOD, on_missing_baseline=mode)
+    assert (outcome.code, outcome.outputs["verdict"]) == (code, "not-compared")
+    assert cause in github.comments[0].body
+
+
+def test_the_floor_applies_with_no_baseline(github, job):
+    assert job(github.open_pull({WORKFLOW: "name: New"})).run(BAD, fail_under="0.99").code == 2
+
+
+@pytest.mark.parametrize("scope", ["actions", "contents"])
+def test_not_being_able_to_look_is_an_error_that_names_the_permission(github, job, scope):
+    github.land(GOOD)
+    del github.permissions[scope]
+    outcome = job(github.open_pull()).run(GOOD, on_missing_baseline="pass")
+    assert outcome.code == 1
+    assert f'Add "{scope}: read"' in outcome.log
+
+
+def test_an_expired_artifact_gives_way_to_an_ancestors(github, job):
+    live = github.land(GOOD)
+    github.land(BAD).expired = True
+    assert job(github.open_pull()).run(BAD).outputs["baseline-sha"] == live.run.sha

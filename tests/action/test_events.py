@@ -1,0 +1,149 @@
+import pytest
+
+from tests.action.conftest import BAD, GOOD
+from tests.command import jsonl, suite
+from tests.fake_github import FORK, Job
+
+
+def test_a_push_to_main_reports_against_the_commit_before_and_does_not_fail(github, tmp_path):
+    before = github.land(GOOD).run.sha
+    outcome = Job(github, tmp_path, "push", {"before": before}, github.land(BAD).run.sha).run(BAD)
+    assert (outcome.code, outcome.outputs["verdict"], outcome.outputs["baseline-sha"]) == (0, "block", before)
+    assert "Evals: block" in outcome.summary
+    assert github.comments == []
+
+
+def test_a_push_to_a_branch_that_is_named_as_a_base_only_reports(github, tmp_path):
+    github.land(GOOD)
+    before = github.land(GOOD, branch="release").run.sha
+    sha = github.commit(branch="release")
+    step = Job(github, tmp_path, "push", {"before": before}, sha, "refs/heads/release")
+    outcome = step.run(BAD, baseline_branch="release")
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (0, before)
+
+
+def test_the_first_push_passes_and_broken_results_do_not(github, tmp_path):
+    step = Job(github, tmp_path, "push", {"before": "0" * 40}, github.commit())
+    assert [step.run(results).code for results in (GOOD, "{")] == [0, 1]
+
+
+@pytest.mark.parametrize("event", ["schedule", "workflow_dispatch"])
+def test_a_run_by_clock_or_hand_does_not_compare_with_itself(github, tmp_path, event):
+    github.land(GOOD)
+    own = github.land(BAD, event=event)
+    step = Job(github, tmp_path, event, {}, own.run.sha)
+    step.variables["GITHUB_RUN_ID"] = str(own.run.id)
+    outcome = step.run(BAD)
+    assert (outcome.code, outcome.outputs["verdict"]) == (0, "block")
+
+
+@pytest.mark.parametrize("event", ["push", "workflow_dispatch"])
+def test_a_run_on_a_feature_branch_cannot_give_its_head_a_green_check(github, tmp_path, event):
+    github.land(GOOD)
+    before = github.land(BAD, branch="feature").run.sha
+    sha = github.commit(branch="feature")
+    assert Job(github, tmp_path, event, {"before": before}, sha, "refs/heads/feature").run(BAD).code == 2
+
+
+@pytest.mark.parametrize("queued_before", [False, True])
+def test_a_merge_queue_gates_without_a_comment(github, tmp_path, queued_before):
+    main = github.land(GOOD).run.sha
+    github.open_pull()
+    base = github.commit(branch="queue") if queued_before else main
+    head = github.commit(branch="queue")
+    ref = f"refs/heads/gh-readonly-queue/main/pr-1-{main}"
+    payload = {"merge_group": {"head_sha": head, "head_ref": ref, "base_sha": base, "base_ref": "refs/heads/main"}}
+    outcome = Job(github, tmp_path, "merge_group", payload, head, ref).run(BAD, status_context="evals")
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, main)
+    assert github.comments == []
+    assert [(own["sha"], own["state"]) for own in github.statuses] == [(head, "failure")]
+
+
+def test_a_base_other_than_main_has_its_own_baseline(github, job):
+    github.land(BAD)
+    release = github.land(GOOD, branch="release")
+    assert job(github.open_pull(base="release")).run(BAD).outputs["baseline-sha"] == release.run.sha
+
+
+def test_a_hand_made_stack_falls_back_to_the_default_branch(github, job):
+    github.land(GOOD)
+    lower = github.open_pull()
+    assert job(github.open_pull(base=lower.branch)).run(BAD).code == 2
+    assert "has no results, so the baseline is from `main`" in github.comments[0].body
+
+
+def test_a_native_stack_follows_first_parents_to_its_base(github, job):
+    main = github.land(GOOD).run.sha
+    lower = github.open_pull()
+    upper = github.open_pull(base=lower.branch)
+    github.commits[upper.merge].parents[0] = lower.merge
+    outcome = job(upper, extra={"stack": {"base": {"ref": "main", "sha": main}}}).run(BAD)
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, main)
+    assert "part of a stack" in github.comments[0].body
+
+
+def test_pull_request_target_on_the_base_checkout_is_refused(github, job):
+    github.land(GOOD)
+    outcome = job(github.open_pull(), "pull_request_target").run(GOOD)
+    assert outcome.code == 1
+    assert "was not evaluated" in outcome.log
+
+
+def test_with_a_read_only_token_the_verdict_and_summary_stand(github, job):
+    github.land(GOOD)
+    github.permissions["pull-requests"] = "read"
+    pull = github.open_pull(repository=FORK)
+    blocked, passed = job(pull).run(BAD), job(pull).run(GOOD)
+    assert (blocked.code, passed.code, github.comments) == (2, 0, [])
+    assert "Evals: block" in blocked.summary
+    assert "workflow for forks" in blocked.log
+
+
+@pytest.mark.parametrize("source", [{"repository": FORK}, {"author": "dependabot[bot]"}])
+def test_a_run_with_no_model_key_gets_the_remedy(github, job, source):
+    github.land(GOOD)
+    outcome = job(github.open_pull(**source)).run(jsonl(suite(errored=range(20))))
+    assert outcome.code == 1
+    assert "no model key" in outcome.summary
+
+
+def relayed(github, tmp_path, pull, results):
+    run = github.start_run(pull.head, pull.branch, "pull_request", pull.repository)
+    if results:
+        github.upload(run, results)
+    return Job.after_run(github, tmp_path, run)
+
+
+def test_workflow_run_comments_for_a_fork(github, tmp_path):
+    tested = github.land(GOOD)
+    pull = github.open_pull(repository=FORK)
+    step = relayed(github, tmp_path, pull, BAD)
+    github.land(BAD)
+    outcome = step.run(status_context="evals")
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, tested.run.sha)
+    assert [comment.number for comment in github.comments] == [pull.number]
+    assert [(own["sha"], own["state"]) for own in github.statuses] == [(pull.head, "failure")]
+
+
+def test_workflow_run_says_nothing_about_an_old_head(github, tmp_path):
+    github.land(GOOD)
+    pull = github.open_pull(repository=FORK)
+    step = relayed(github, tmp_path, pull, GOOD)
+    github.push(pull)
+    assert step.run(status_context="evals").outputs["verdict"] == "not-compared"
+    assert github.comments == github.statuses == []
+
+
+def test_workflow_run_with_no_artifact_is_an_error(github, tmp_path):
+    github.land(GOOD)
+    assert relayed(github, tmp_path, github.open_pull(repository=FORK), None).run().code == 1
+    assert "uploaded no artifact" in github.comments[0].body
+
+
+def test_workflow_run_takes_accept_entries_from_a_fork_and_no_paths(github, tmp_path):
+    github.land(GOOD)
+    settings = 'html = "planted.html"\nbaseline = "secret.json"\n[[accept]]\ncase = "c0"\nreason = "Meant"'
+    step = relayed(github, tmp_path, github.open_pull({"eval-compare.toml": settings}, repository=FORK), BAD)
+    assert step.run().code == 0
+    assert "edits the settings" in github.comments[0].body
+    assert not (step.workspace / "planted.html").exists()

@@ -1,0 +1,53 @@
+from tests.command import jsonl, suite
+
+
+def shards(failing=(), keep=range(3)):
+    rows = suite(90, failing, critical=[89])
+    # The last shard is so small that --max-lost would let it go.
+    parts = rows[:45], rows[45:89], rows[89:]
+    return {f"eval-{number}": jsonl(parts[number]) for number in keep}
+
+
+def land(github, parts, **run):
+    started = github.start_run(github.commit(), **run)
+    for name, content in parts.items():
+        github.upload(started, content, name)
+    github.upload(started, "{", "coverage")
+    return started
+
+
+def gate(github, job, parts):
+    step = job(github.open_pull()).write({f"out/{name}/results.jsonl": content for name, content in parts.items()})
+    return step.run(results="out", artifact="eval-*")
+
+
+def test_shards_of_one_run_are_pooled(github, job):
+    land(github, shards())
+    assert [gate(github, job, shards(failing)).code for failing in ([], [89])] == [0, 2]
+    assert "Nothing regressed in 90 cases" in github.comments[0].body
+
+
+def test_a_base_run_that_lacks_a_shard_is_passed_over_not_filled_in(github, job):
+    whole = land(github, shards())
+    land(github, shards(keep=[0, 1]))
+    outcome = gate(github, job, shards([89]))
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, whole.sha)
+    assert 'lacks the shard "eval-2"' in outcome.log
+
+
+def test_a_first_run_that_is_still_uploading_is_no_baseline(github, job):
+    land(github, shards(keep=[0]), status="in_progress")
+    assert gate(github, job, shards([89])).code == 2
+
+
+def test_a_missing_shard_in_the_candidate_is_an_error(github, job):
+    land(github, shards())
+    outcome = gate(github, job, shards(keep=[0, 1]))
+    assert outcome.code == 1
+    assert 'no results for the shard "eval-2"' in outcome.log
+
+
+def test_a_new_shard_is_added_cases(github, job):
+    land(github, shards(keep=[0, 1]))
+    assert gate(github, job, shards()).code == 0
+    assert "1 added" in github.comments[0].body

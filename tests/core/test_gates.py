@@ -1,0 +1,129 @@
+import pytest
+
+from tests.command import compare, scores, suite
+
+
+def test_a_drop_passes_the_floor_and_fails_the_limit():
+    before, after = scores(5, 5, 5, 4, 4), scores(4.5, 4, 4, 4, 4)
+    assert compare(before, after, "--fail-under", "3.5").code == 0
+    result = compare(before, after, "--max-regression", "0")
+    assert (result.code, result.gates) == (2, ["max-regression"])
+    assert "from 4.6 to 4.1" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("flag", "holds", "fails"),
+    [("max-regression", 0.1, 0.09), ("max-case-regression", 0.2, 0.19), ("fail-under", 0.7, 0.71)],
+)
+def test_a_value_on_the_limit_passes(flag, holds, fails):
+    gates = [compare(scores(0.8, 0.8), scores(0.8, 0.6), f"--{flag}", limit).gates for limit in (holds, fails)]
+    assert gates == [[], [flag]]
+
+
+def test_limits_hold_for_each_model():
+    result = compare(
+        scores(3, model="a") + scores(3, model="b"), scores(2, model="a") + scores(5, model="b"), "--max-regression", 0
+    )
+    assert '"score" of "a"' in result.reason
+
+
+def test_a_limit_for_a_scale_does_not_excuse_a_collapse_in_passing():
+    assert compare(suite(score=3), suite(failing=range(15), score=2.9), "--max-regression", 1).gates == ["alpha"]
+
+
+def test_a_users_limit_replaces_the_noise_gate_unless_alpha_is_set():
+    before, after = scores(*[5] * 20), scores(*[4.9] * 20)
+    assert compare(before, after).gates == ["alpha"]
+    assert compare(before, after, "--max-regression", 0.5).gates == []
+    assert compare(before, after, "--max-regression", 0.5, "--alpha", 0.05).gates == ["alpha"]
+    assert compare(before, after, "--alpha", 0).gates == []
+
+
+def test_the_floor_counts_added_cases():
+    assert compare(suite(2), suite(4, failing=[2, 3]), "--fail-under", 0.6).gates == ["fail-under"]
+
+
+@pytest.mark.parametrize(
+    ("size", "flags", "allowed"),
+    [(4, [], 1), (40, [], 3), (200, [], 10), (40, ["--max-lost", "0"], 0), (40, ["--max-lost", "25%"], 10)],
+)
+def test_how_many_cases_may_be_lost(size, flags, allowed):
+    assert compare(suite(size), suite(size - allowed), *flags).gates == []
+    assert compare(suite(size), suite(size - allowed, errored=[0]), *flags).gates == ["max-lost"]
+
+
+@pytest.mark.parametrize(("word", "field"), [("cost", "cost_usd"), ("latency", "latency_ms")])
+def test_usage_gates(word, field):
+    gate, before, after = f"max-{word}-increase", suite(**{field: 100}), suite(**{field: 120})
+    assert compare(before, after).verdict == "pass"
+    assert [compare(before, after, f"--{gate}", limit).gates for limit in ("20%", "19")] == [[], [gate]]
+    assert compare(suite(), suite(), f"--{gate}", "20%").code == 1
+
+
+def test_with_only_aggregates_any_drop_blocks_until_there_is_a_limit():
+    before, after = {"accuracy": 0.91, "f1": 0.8, "n": 100}, {"accuracy": 0.9, "f1": 0.9, "n": 50}
+    assert "--max-regression" in compare(before, after).reason
+    assert [compare(before, after, *flags).code for flags in ([], ["--max-regression", 0.02])] == [2, 0]
+
+
+def test_direction_and_limits_per_metric():
+    before, after = ([{"id": "a", "scores": {"rudeness": value, "tone": 1}}] for value in (1, 3))
+    settings = '[metrics.rudeness]\ndirection = "lower"\nmax-regression = '
+    assert compare(before, after).counts == {"improved": 1}
+    assert [compare(before, after, settings=settings + limit).code for limit in "12"] == [2, 0]
+
+
+def test_a_gate_on_a_metric_that_is_absent_lists_those_found():
+    result = compare(scores(1), scores(1), settings="[metrics.scroe]\nfail-under = 1")
+    assert result.code == 1
+    assert 'Its metrics are "score"' in result.text
+
+
+def test_a_threshold_makes_a_pass_flag():
+    result = compare(scores(3, 2), scores(2.9, 3), "--pass-threshold", 3)
+    assert (result.ids("regressed"), result.ids("fixed")) == (["c0"], ["c1"])
+
+
+def accept(case, more=""):
+    return f'[[accept]]\ncase = "{case}"\nreason = "New policy"\n{more}\n'
+
+
+def test_an_accepted_regression_is_shown_and_left_out_of_every_gate():
+    flags = ("--max-regression", 0, "--max-case-regression", 0, "--fail-under", 1)
+    result = compare(suite(critical=[1]), suite(failing=[1, *range(10, 20)]), *flags, settings=accept("c1*"))
+    assert (result.verdict, result.counts["regressed"]) == ("pass", 11)
+    assert "New policy" in result.markdown
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [
+        ("until = 2999-01-01", "pass"),
+        ("until = 2020-01-01", "block"),
+        ('model = "m*"', "pass"),
+        ('model = "other"', "block"),
+        ('metric = "score"', "block"),
+    ],
+)
+def test_what_an_accept_entry_covers(more, verdict):
+    result = compare(suite(critical=[0], model="m1"), suite(failing=[0], model="m1"), settings=accept("c0", more))
+    assert result.verdict == verdict
+    assert ("expired after 2020-01-01" in result.markdown) == ("2020" in more)
+
+
+def test_renaming_every_id_on_purpose_is_not_compared():
+    result = compare(suite(critical=[0]), [{"id": "new", "passed": True}], settings=accept("*"))
+    assert (result.code, result.verdict) == (0, "not-compared")
+
+
+@pytest.mark.parametrize("name", ["c0", "test[a-b]", 'say "hi"\\', "返金\t?", "long " * 100, "a\x7fb\nc"])
+def test_the_entry_that_a_blocking_comment_shows_unblocks_it(name):
+    before, after = ([{"id": name, "passed": passed, "severity": "High"}] for passed in (True, False))
+    entry = compare(before, after).markdown.split("```toml\n")[1].split("```")[0]
+    assert compare(before, after, settings=entry).verdict == "pass"
+
+
+def test_a_severity_scale_of_ones_own():
+    settings = '[severity]\nscale = ["P2", "P1", "P0"]\nserious = "P0"\ncases = { "c1*" = "p0" }'
+    verdicts = [compare(suite(severity="P1"), suite(failing=[n]), settings=settings).verdict for n in (2, 12)]
+    assert verdicts == ["review", "block"]

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.command import SAMPLES, compare, invoke, put, scores, suite
+
+
+def test_one_model_on_each_side_is_an_upgrade():
+    result = compare(suite(model="old"), suite(failing=[1], model="new"))
+    assert result.counts == {"regressed": 1, "unchanged": 19}
+    assert 'changed from "old" to "new"' in result.text
+
+
+def test_models_pair_by_name_or_as_told():
+    before, after = scores(1, model="a") + scores(2, model="b"), scores(1, model="c") + scores(2, model="b")
+    assert compare(before, after).counts == {"unchanged": 1, "added": 1, "removed": 1}
+    assert compare(before, after, "--pair-model", "a=c").counts == {"unchanged": 2}
+    assert compare(after, after, "--pair-model", "a=c").counts == {"unchanged": 2}, "idle once it is merged"
+    assert compare(before, after, "--model", "b").counts == {"unchanged": 1}
+
+
+@pytest.mark.parametrize("flags", [("--model", "z"), ("--pair-model", "y=z"), ("--pair-model", "a=z")])
+def test_an_unknown_model_lists_those_found(flags):
+    rows = scores(1, model="a") + scores(1, model="b")
+    result = compare(rows, rows, *flags)
+    assert result.code == 1
+    assert 'Its models are "a", "b"' in result.text
+
+
+def test_a_case_in_two_pooled_files_is_refused_with_both_places(tmp_path):
+    put(tmp_path, "a", suite(3))
+    put(tmp_path, "b", suite(3)[2:])
+    result = invoke("compare", "a.jsonl,b.jsonl", "a.jsonl", "--repeats", folder=tmp_path)
+    assert result.code == 1
+    assert 'case "c2" is in both "a.jsonl:3" and "b.jsonl' in result.text
+
+
+def test_repeated_rows_are_trials_only_where_something_says_so():
+    before, after = suite(1) * 2, suite(1) + suite(1, failing=[0])
+    assert "add --repeats" in compare(before, after).text
+    numbered = ([row | {"trial": n} for n, row in enumerate(rows)] for rows in (before, after))
+    for result in (compare(before, after, "--repeats"), compare(*numbered)):
+        assert result.report["regressed"]["cases"][0]["changes"] == {"passed": {"baseline": 1, "candidate": 0.5}}
+
+
+def test_ids_are_text():
+    before, after = ([{"id": name, "passed": True} for name in names] for names in ([7, "007", 8.0], ["7", "007", 8]))
+    assert compare(before, after).counts == {"unchanged": 3}
+
+
+def test_ids_that_are_positions_give_way_to_the_input():
+    before, after = (
+        [{"id": n, "input": text, "passed": text != "b"} for n, text in enumerate(texts, 1)] for texts in ("abc", "xabc")
+    )
+    result = compare(before, after)
+    assert (result.counts, result.ids("only_in_candidate")) == ({"unchanged": 3, "added": 1}, ["x"])
+
+
+def test_one_input_under_two_real_ids_stays_two_cases():
+    result = compare(suite(2, input="same"), suite(2, failing=[1], input="same"))
+    assert (result.counts["unchanged"], result.ids("regressed")) == (1, ["c1"])
+
+
+def test_editing_a_promptfoo_prompt_unpairs_nothing():
+    original = SAMPLES / "promptfoo/repeat-jsonl/baseline.jsonl"
+    rows = [json.loads(line) for line in Path(original).read_text().splitlines()]
+    for row in rows:
+        row["prompt"] = {name: f"Answer briefly. {text}" for name, text in row["prompt"].items()}
+        row["promptId"], row["testIdx"] = "edited", row["testIdx"] + 1
+    assert compare(original, rows[::-1]).counts == compare(original, original).counts

@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from tests.command import compare
+
+CLEAN = [{"case_id": "007", "passed": True, "score": 0.5}, {"case_id": "é", "passed": False, "score": 1}]
+CSV = "case_id,passed,score\n007,true,0.5\né,false,1\n"
+
+SAME_AS_CLEAN = {
+    "array": json.dumps(CLEAN),
+    "under a key": {"model": "m", "results": CLEAN},
+    "nested": {"run": {"cases": CLEAN}},
+    "keyed by id": {"007": {"passed": True, "score": 0.5}, "é": {"passed": False, "score": 1}},
+    "other names": [{"Test ID": "007", "Success": "Yes", "SCORE": "0.5"}, {"Test ID": "é", "Success": 0, "SCORE": 1}],
+    "words": [{"name": "007", "status": "PASSED", "score": 0.5}, {"name": "é", "status": "Failed", "score": 1}],
+    "blank lines": "\n" + "\r\n\r\n".join(map(json.dumps, CLEAN)) + "\n\n",
+    "csv": CSV,
+    "tsv": CSV.replace(",", "\t"),
+    "semicolons": CSV.replace(",", ";").replace(".", ","),
+    "title": f"Results of Monday\n\n{CSV}",
+    "empty rows": CSV.replace("\n", "\r\n,,\r\n"),
+    "spaces": CSV.replace(",", ", ").upper().replace("É", "é"),
+    "percent": CSV.replace("0.5", "50%"),
+    "long cell": CSV.replace("score", "score,output").replace("0.5", "0.5," + "x" * 200_000),
+    "mark": CSV.encode("utf-8-sig"),
+    "utf-16 csv": CSV.encode("utf-16"),
+    "utf-16 json": json.dumps(CLEAN, indent=1).encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("name", SAME_AS_CLEAN)
+def test_layouts_and_ways_of_saving_give_the_clean_result(name):
+    result = compare(CLEAN, SAME_AS_CLEAN[name])
+    assert (result.verdict, result.counts, result.ids("still_failing")) == ("pass", {"unchanged": 2}, ["é"])
+    assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.75
+
+
+def test_options_cover_the_rest():
+    before, after = (
+        {"tasks": [{"runs": [{"meta": {"key": "a"}, "judge": {"good": good}, "pts": 3}]}]} for good in (True, False)
+    )
+    fields = ("--field", "id=meta.key", "--field", "passed=judge.good", "--field", "scores.points=pts")
+    result = compare(before, after, "--records", "tasks[].runs[]", *fields)
+    assert (result.ids("regressed"), list(result.report["models"][0]["metrics"])) == (["a"], ["points"])
+    assert 'passed from "judge.good"' in result.text
+
+
+def test_an_unknown_number_is_not_quality():
+    result = compare([{"id": "a", "passed": True, "steps": 9}], [{"id": "a", "passed": True, "steps": 1}])
+    assert result.counts == {"unchanged": 1}
+    assert 'not read: "steps"' in result.text
+
+
+def test_aggregates_per_suite():
+    before, after = ({"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}} for value in (1, 0.5))
+    result = compare(before, after)
+    assert (result.ids("regressed"), result.ids("improved")) == (["math"], ["law"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("[]", "has no rows"),
+        ("just some words", "has no rows"),
+        ("<html></html>", "not JUnit XML"),
+        (b"id,passed\n\xe9,true\n", "not UTF-8 or UTF-16 text at line 2"),
+        ('{"id": "a", "passed": true}\n{"id": "b" "passed": true}\n', "not valid JSON at line 2"),
+        ([{"id": name, "steps": 3} for name in "ab"], 'Its fields are "id", "steps".\nSay which does with --field passed=NAME'),
+        ([{"ref": name, "passed": True} for name in "ab"], "--field id=NAME"),
+        ("id,passed\na,true\nb,maybe\n", '"candidate:3" has "maybe" in "passed"'),
+        ("id,score\na,1\nb,good\n", '"candidate:3" has "good" in "score"'),
+        ("id,score\na,0,5\n", "has 3 cells"),
+        ('id,score\na,"1,234"\n', "ambiguous"),
+        ("id,score\na,1\n,2\n", "has no case id"),
+        ([{"id": "a", "ok": True, "correct": False}], "they disagree"),
+        ({"dev": CLEAN, "test": CLEAN}, "rows in several places"),
+    ],
+)
+def test_bad_input_names_the_file_and_the_cause(content, message):
+    result = compare(CLEAN, content)
+    assert result.code == 1
+    assert result.text.startswith("Error: ")
+    assert '"candidate' in result.text
+    assert message in result.text
