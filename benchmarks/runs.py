@@ -6,41 +6,10 @@ import random
 import zipfile
 from xml.sax.saxutils import quoteattr
 
-WORDS = [
-    "order",
-    "refund",
-    "parcel",
-    "invoice",
-    "account",
-    "billing",
-    "delivery",
-    "warranty",
-    "subscription",
-    "address",
-    "payment",
-    "support",
-    "please",
-    "the",
-    "a",
-    "your",
-    "we",
-    "will",
-    "can",
-    "not",
-    "within",
-    "days",
-    "after",
-    "before",
-    "contact",
-    "settings",
-    "plan",
-    "cancel",
-    "charge",
-    "number",
-    "link",
-    "café",
-    "返金",
-]
+WORDS = (
+    "order refund parcel invoice account billing delivery warranty subscription address payment support please the a "
+    "your we will can not within days after before contact settings plan cancel charge number link café 返金"
+).split()
 SEVERITIES = ("low", "low", "medium", "medium", "high", "critical")
 
 
@@ -219,7 +188,7 @@ def junit(path, rows):
             )
             file.write(
                 f'<testcase classname="evals.shop" name="test[{case["id"]}]" time="{case["latency"] / 1000}">'
-                f'<properties>{kept}</properties>{failure}</testcase>'
+                f"<properties>{kept}</properties>{failure}</testcase>"
             )
         file.write("</testsuite></testsuites>")
 

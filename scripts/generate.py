@@ -85,7 +85,9 @@ def example_comment():
 
 def _with_block(name, text):
     old = (ROOT / name).read_text(encoding="utf-8")
-    return re.sub(r"(?s)(<!-- make generate -->\n).*(<!-- end -->)", lambda found: f"{found[1]}{text}\n\n{found[2]}", old)
+    return re.sub(
+        r"(?s)(<!-- make generate -->\n).*(<!-- end -->)", lambda found: f"{found[1]}{text}\n\n{found[2]}", old
+    )
 
 
 def files():

@@ -83,7 +83,9 @@ def put(folder, name, content):
     if isinstance(content, Path):
         return str(content)
     suffix = "" if "." in name else ".jsonl" if isinstance(content, list) else ".json" * isinstance(content, dict)
-    text = jsonl(content) if isinstance(content, list) else json.dumps(content) if isinstance(content, dict) else content
+    text = (
+        jsonl(content) if isinstance(content, list) else json.dumps(content) if isinstance(content, dict) else content
+    )
     path = Path(folder, name + suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())

@@ -51,7 +51,8 @@ def test_ids_are_text():
 
 def test_ids_that_are_positions_give_way_to_the_input():
     before, after = (
-        [{"id": n, "input": text, "passed": text != "b"} for n, text in enumerate(texts, 1)] for texts in ("abc", "xabc")
+        [{"id": n, "input": text, "passed": text != "b"} for n, text in enumerate(texts, 1)]
+        for texts in ("abc", "xabc")
     )
     result = compare(before, after)
     assert (result.counts, result.ids("only_in_candidate")) == ({"unchanged": 3, "added": 1}, ["x"])

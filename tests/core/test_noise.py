@@ -24,9 +24,7 @@ def test_with_two_runs_it_is_the_exact_sign_test(worse, better):
 
 
 def test_with_trials_one_case_gets_fishers_exact_test():
-    before, after = (
-        [{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7)
-    )
+    before, after = ([{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7))
     assert p_value(before, after) == pytest.approx(stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue, rel=1e-3)
 
 

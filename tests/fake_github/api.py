@@ -70,7 +70,9 @@ def _contents(github, request, path):
 
 @route("GET", "/actions/artifacts", "actions: read")
 def _artifacts(github, request):
-    listed = [own for own in github.artifacts.values() if own.listed and request.query.get("name", own.name) == own.name]
+    listed = [
+        own for own in github.artifacts.values() if own.listed and request.query.get("name", own.name) == own.name
+    ]
     listed.sort(key=lambda own: -own.id)
     if github.shuffled:
         random.Random(0).shuffle(listed)

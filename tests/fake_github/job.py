@@ -56,7 +56,9 @@ class Job:
 
     @classmethod
     def after_run(cls, github, folder, run):
-        return cls(github, folder, "workflow_run", {"workflow_run": replies.run(run)}, github.branches["main"], "", False)
+        return cls(
+            github, folder, "workflow_run", {"workflow_run": replies.run(run)}, github.branches["main"], "", False
+        )
 
     def write(self, files):
         for name, content in files.items():

@@ -53,7 +53,9 @@ def test_an_unknown_number_is_not_quality():
 
 
 def test_aggregates_per_suite():
-    before, after = ({"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}} for value in (1, 0.5))
+    before, after = (
+        {"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}} for value in (1, 0.5)
+    )
     result = compare(before, after)
     assert (result.ids("regressed"), result.ids("improved")) == (["math"], ["law"])
 
@@ -67,7 +69,10 @@ def test_aggregates_per_suite():
         ("<html></html>", "not JUnit XML"),
         (b"id,passed\n\xe9,true\n", "not UTF-8 or UTF-16 text at line 2"),
         ('{"id": "a", "passed": true}\n{"id": "b" "passed": true}\n', "not valid JSON at line 2"),
-        ([{"id": name, "steps": 3} for name in "ab"], 'Its fields are "id", "steps".\nSay which does with --field passed=NAME'),
+        (
+            [{"id": name, "steps": 3} for name in "ab"],
+            'Its fields are "id", "steps".\nSay which does with --field passed=NAME',
+        ),
         ([{"ref": name, "passed": True} for name in "ab"], "--field id=NAME"),
         ("id,passed\na,true\nb,maybe\n", '"candidate:3" has "maybe" in "passed"'),
         ("id,score\na,1\nb,good\n", '"candidate:3" has "good" in "score"'),

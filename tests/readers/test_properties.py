@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 from benchmarks import runs
 from tests.command import compare
 
-WHOLE_FILE = ["promptfoo", "inspect_json", "inspect_eval", "junit", "promptlens", "deepeval", "pydantic_evals", "own_with_nan"]
+WHOLE_FILE = [
+    "promptfoo",
+    "inspect_json",
+    "inspect_eval",
+    "junit",
+    "promptlens",
+    "deepeval",
+    "pydantic_evals",
+    "own_with_nan",
+]
 
 EVERY = [*WHOLE_FILE, "lm_eval", "ragas_csv", "own_jsonl"]
 

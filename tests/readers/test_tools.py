@@ -45,7 +45,9 @@ def test_run_ids_and_latest():
     runs = SAMPLES / "promptlens/main/baseline/promptlens_results"
     result = invoke("compare", "8b4cd4b0", "latest", folder=runs.parent)
     assert result.text.startswith("PASS")
-    assert 'The runs in "promptlens_results" are "8b4cd4b0"' in invoke("compare", "8b", "latest", folder=runs.parent).text
+    assert (
+        'The runs in "promptlens_results" are "8b4cd4b0"' in invoke("compare", "8b", "latest", folder=runs.parent).text
+    )
 
 
 def test_an_aborted_run_never_passes_even_against_itself():

@@ -1,6 +1,5 @@
 """The step's settings, and the base commit's, against which a pull request's changes to them are held."""
 
-import difflib
 import os
 from functools import partial
 
@@ -11,7 +10,7 @@ from eval_compare.github import pulls
 from eval_compare.github.client import Client
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
-from eval_compare.settings import Place, Policy, Settings, SettingsFile, find_file, layer, options_in
+from eval_compare.settings import Place, Policy, Settings, SettingsFile, closest, find_file, layer, options_in
 
 _INPUT = "The input {}"
 _DELIVERY = ("artifact", "comment", "comment-key", "status-context", "baseline-branch", "json", "markdown", "html")
@@ -42,9 +41,9 @@ def own_settings(
     inputs = runner.inputs()
     known = [option.name for option in options_in(Place.INPUT)]
     for name in runner.unknown_inputs():
-        if close := difflib.get_close_matches(name, known, n=1, cutoff=0.8):
+        if close := closest(name, known, cutoff=0.8):
             raise EvalCompareError(
-                "settings", f"The input {quote(name)} does not exist.", f"Did you mean {quote(close[0])}?"
+                "settings", f"The input {quote(name)} does not exist.", f"Did you mean {quote(close)}?"
             )
     config = _config(runner)
     has_checkout = runner.checked_out() is not None

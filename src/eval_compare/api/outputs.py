@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from eval_compare.api.library import load_side
 from eval_compare.api.report import Report
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports import document, markdown
@@ -48,7 +49,14 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
 
         renderers["html"] = page.failure
     with contextlib.suppress(EvalCompareError):
-        _write({path: renderers[kind](error, context) for kind, path in paths.items()})
+        _write({path: renderers[kind](error, context) for kind, path in paths.items() if not _holds_results(path)})
+
+
+def _holds_results(path: str) -> bool:
+    """After an error it is not known which files were inputs."""
+    with contextlib.suppress(EvalCompareError):
+        return os.path.isfile(path) and bool(load_side(path, Settings()).tables)
+    return False
 
 
 def _write(texts: Mapping[str, str]) -> None:

@@ -99,6 +99,9 @@ class Run(Struct, frozen=True):
     skipped: Names = ()
     """Files that looked like data and were not used, each with the reason."""
 
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {self.size:,} rows>"
+
     @property
     def size(self) -> int:
         return sum(len(table.ids) + table.missing_rows for table in self.tables)

@@ -22,6 +22,7 @@ _USUAL_KEYS = (
     "data",
 )
 _PARTIAL_KEYS = ("failures", "failed", "errors", "regressions")
+_OWN_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
 _PER_CASE = (*ROLES["input"], *ROLES["output"], "score", "scores")
 
 
@@ -51,7 +52,7 @@ def _lines(document: Document) -> Records:
 def _search(file: str, top: object, named: Collection[str]) -> Records | None:
     if not isinstance(top, dict):
         return _rows_of(file, top, named)
-    if {"ok", "schema_version"} <= top.keys():
+    if top.keys() in _OWN_REPORTS:
         return None
     if columns := _by_column(top):
         return Records(file, len(next(iter(columns.values()))), columns)

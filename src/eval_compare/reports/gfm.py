@@ -77,8 +77,8 @@ def _longest_ticks(text: str) -> int:
 
 
 def html_text(text: str) -> str:
-    """Text for inside `<code>` on one line of HTML."""
-    return "<br>".join(escape(one_line(line)) for line in text.replace("\r\n", "\n").split("\n"))
+    """Text for inside `<code>` on one line of HTML. GitHub's style hides a `<br>` there, and keeps a line feed."""
+    return "&#10;".join(escape(one_line(line)) for line in text.replace("\r\n", "\n").split("\n"))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -16,17 +16,12 @@ COMMENT_CHARACTERS = 65_000
 """GitHub takes 65,536, and the rest is for the sticky comment's marker."""
 SUMMARY_BYTES = 1_000_000
 
-_HEADINGS = {
-    "block": "⛔ Evals: block",
-    "review": "⚠️ Evals: review",
-    "pass": "✅ Evals: pass",
-    "not-compared": "⚪ Evals: not compared",
-}
+_SIGNS = {"block": "⛔", "review": "⚠️", "pass": "✅", "not-compared": "⚪"}
 _VISIBLE_MEANS = 12
 
 # Each step gives up the least important detail that is left. The last fits whatever the text.
 _COMMENT = (
-    Detail(opened=10, text=700, regressions=100, visible=10, folded=30),
+    Detail(opened=10, text=700, regressions=100, visible=25, folded=50),
     Detail(opened=10, text=700, regressions=50, visible=10, folded=10),
     Detail(opened=10, text=300, regressions=30, visible=10, folded=0),
     Detail(opened=5, text=300, regressions=10, visible=5, folded=0),
@@ -76,8 +71,10 @@ def _render(comparison: Comparison, context: Context, detail: Detail, rest: str)
         shown = [prefix + write.prose(sentence) for sentence in sentences[: detail.visible]]
         return bullets(shown + sections.left_out(len(sentences) - len(shown)))
 
+    verdict = comparison.verdict.recommendation
+    sign = _SIGNS["block" if comparison.gate_failures else verdict]
     blocks = [
-        _heading(_HEADINGS[comparison.verdict.recommendation], context, write),
+        _heading(f"{sign} Evals: {verdict.replace('-', ' ')}", context, write),
         write.prose(comparison.verdict.reason),
         some(phrases.other_failures(comparison), "**Gate failed:** "),
         *_means(comparison, write, sections, detail),

@@ -52,7 +52,7 @@ class CaseSections:
 
         gone = sorted(
             (pair for pair in (*cases.removed, *cases.unscored) if not pair.accepted),
-            key=lambda pair: (not pair.blocks, not pair.lost),
+            key=lambda pair: (not pair.blocks, not pair.level.serious, not pair.lost),
         )
         known = [pair for pair in cases.still_failing if pair.level.serious and pair.status != "regressed"]
         accepted = [pair for pair in (*cases.regressed, *cases.removed, *cases.unscored) if pair.accepted]
@@ -62,7 +62,8 @@ class CaseSections:
             ("Accepted", accepted),
         ):
             if pairs:
-                yield from (f"#### {title} ({len(pairs):,})", self._rows(pairs, detail.visible))
+                serious = min(detail.regressions, sum(pair.level.serious for pair in pairs))
+                yield from (f"#### {title} ({len(pairs):,})", self._rows(pairs, max(detail.visible, serious)))
         yield from self._how_to_accept(open_cases, gone)
 
         flaky = [pair for pair in cases.regressed if pair.flaky and not pair.accepted and not pair.level.serious]
@@ -210,5 +211,9 @@ def _glob(name: str) -> str:
 
 
 def _marks(pieces: Marked, tag: str) -> str:
-    text = "".join(f"<{tag}>{html_text(piece)}</{tag}>" if changed else html_text(piece) for piece, changed in pieces)
+    def mark(piece: str) -> str:
+        words = piece.rstrip() or piece
+        return f"<{tag}>{html_text(words)}</{tag}>{html_text(piece[len(words) :])}"
+
+    text = "".join(mark(piece) if changed else html_text(piece) for piece, changed in pieces)
     return f"<code>{text}</code>" if text.strip() else "(empty)"

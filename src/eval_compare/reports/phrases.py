@@ -24,7 +24,6 @@ class Row(NamedTuple):
     change: str
     interval: str
     gain: float
-    is_usage: bool
 
 
 def table_rows(comparison: Comparison) -> Iterator[Row]:
@@ -35,30 +34,25 @@ def table_rows(comparison: Comparison) -> Iterator[Row]:
         for metric, own in summary.outcomes.items():
             yield _outcome_row(summary.model, metric, own)
         for name, own in usage.items():
-            before, after = (_usage(name, value) for value in (own.baseline, own.candidate))
-            relative = own.delta / own.baseline if own.baseline else None
-            change = (
-                "up from 0"
-                if relative is None
-                else _signed(f"{relative:+.0%}")
-                if abs(relative) >= 0.005
-                else "no change"
-            )
-            spread = (
-                _range(*(f"{end / own.baseline:+.0%}" for end in own.interval))
-                if own.interval and own.baseline and own.delta
-                else ""
-            )
-            yield Row(summary.model, _USAGE_NAMES[name], False, before, after, change, spread, 0.0, True)
+            yield _usage_row(summary.model, name, own)
+
+
+def _usage_row(model: str, name: str, own: Shift) -> Row:
+    def relative(value: float) -> str:
+        return f"{max(-1.0, value / own.baseline):+.0%}"
+
+    change, interval = "no change" if own.baseline else "up from 0", ""
+    if own.baseline and abs(own.delta / own.baseline) >= 0.005:
+        change, interval = _signed(relative(own.delta)), _range(*map(relative, own.interval)) if own.interval else ""
+    before, after = (_usage(name, value) for value in (own.baseline, own.candidate))
+    return Row(model, _USAGE_NAMES[name], False, before, after, change, interval, 0.0)
 
 
 def _outcome_row(model: str, metric: str, own: Shift) -> Row:
     def difference(value: float) -> str:
-        return (
-            f"{value * 100:+.{1 if abs(value) >= 0.001 or not value else 3}f}"
-            if metric == PASSED
-            else f"{'+' * (value > 0)}{number(value, 2)}"
-        )
+        if metric == PASSED:
+            return f"{value * 100:+.{3 if 0 < abs(value) < 0.001 else 1}f}"
+        return f"{'+' * (value > 0)}{number(value, 2)}"
 
     if metric == PASSED:
         before, after = (f"{text}%" for text in apart(own.baseline * 100, own.candidate * 100))
@@ -67,17 +61,8 @@ def _outcome_row(model: str, metric: str, own: Shift) -> Row:
     size = _signed(difference(own.delta)) + (" pts" if metric == PASSED else "")
     change = f"{size} {'better' if own.gain > 0 else 'worse'}" if own.delta else "no change"
     interval = _range(*map(difference, own.interval)) if own.interval and any(own.interval) else ""
-    return Row(
-        model,
-        "pass rate" if metric == PASSED else metric,
-        metric != PASSED,
-        before,
-        after,
-        change,
-        interval,
-        own.gain,
-        False,
-    )
+    name = "pass rate" if metric == PASSED else metric
+    return Row(model, name, metric != PASSED, before, after, change, interval, own.gain)
 
 
 def _signed(text: str) -> str:
@@ -91,13 +76,9 @@ def _range(low: str, high: str) -> str:
 def _usage(name: str, value: float) -> str:
     if name == "latency_ms":
         return f"{number(value / 1000)} s" if value >= 1000 else f"{number(value)} ms"
-    return (
-        number(value)
-        if name == "tokens"
-        else f"{value:.6f}".rstrip("0").rstrip(".") + " USD"
-        if value < 0.01
-        else f"{number(value)} USD"
-    )
+    if name == "tokens":
+        return number(value)
+    return (f"{value:.6f}".rstrip("0").rstrip(".") if value < 0.01 else number(value)) + " USD"
 
 
 def has_models(comparison: Comparison) -> bool:
@@ -138,15 +119,9 @@ def what_happened(comparison: Comparison, pair: Pair, most: int = 3) -> str:
     if changes := main_changes(pair):
         more = [f"{len(changes) - most} more"] if len(changes) > most else []
         return ", ".join([*map(change, changes[:most]), *more])
-    if pair.status == "unscored":
-        return (
-            "not scored now"
-            if pair.lost
-            else "not scored in the baseline"
-            if comparison.values(pair)
-            else "not scored before or after"
-        )
     values = comparison.values(pair)
+    if pair.status == "unscored":
+        return "not scored " + ("now" if pair.lost else "in the baseline" if values else "before or after")
     shown = [
         _passing(value) if metric == PASSED else f"{quote(metric)} {number(value)}" for metric, value in values.items()
     ]

@@ -1,7 +1,7 @@
 """Every option, defined once."""
 
 from eval_compare.settings.fields import Place
-from eval_compare.settings.layers import SettingsFile, find_file, layer, parse_file
+from eval_compare.settings.layers import SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
 from eval_compare.settings.policy import Accept, MetricRule, Policy, Severity
 
@@ -14,8 +14,8 @@ __all__ = [
     "SettingsFile",
     "Severity",
     "as_flags",
+    "closest",
     "find_file",
     "layer",
     "options_in",
-    "parse_file",
 ]

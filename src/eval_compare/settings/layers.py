@@ -24,12 +24,12 @@ def find_file(read: Callable[[str], bytes | None], config: str | None = None) ->
     """The settings file of a tree, be that the working folder or a commit on GitHub."""
     for path in [config] if config else ["eval-compare.toml", "pyproject.toml"]:
         data = read(path)
-        if data is not None and (found := parse_file(path, data)):
+        if data is not None and (found := _parse(path, data)):
             return found
     return None
 
 
-def parse_file(path: str, data: bytes) -> SettingsFile | None:
+def _parse(path: str, data: bytes) -> SettingsFile | None:
     import tomllib
 
     try:
@@ -37,12 +37,15 @@ def parse_file(path: str, data: bytes) -> SettingsFile | None:
     except (ValueError, RecursionError) as error:
         problem = f"{quote(path)} is not valid TOML: {error}."
         raise EvalCompareError("settings", problem, "Correct it, and save it as UTF-8.") from None
-    if "tool" in values or path.endswith("pyproject.toml"):
-        tools = values.get("tool")
-        ours = tools.get("eval-compare", tools.get("eval_compare")) if isinstance(tools, dict) else None
-        if not isinstance(ours, dict):
+    if values.keys() == {"tool"} or path.endswith("pyproject.toml"):
+        tools = values["tool"] if isinstance(values.get("tool"), dict) else {}
+        name = closest("eval-compare", list(tools), cutoff=0.85)
+        if name is None:
             return None
-        values = ours
+        if name not in ("eval-compare", "eval_compare") or not isinstance(tools[name], dict):
+            problem = f"{quote(path)} has {quote(f'tool.{name}')}, which is not read."
+            raise EvalCompareError("settings", problem, "Name the table [tool.eval-compare].")
+        values = tools[name]
     return SettingsFile(path, {key.replace("_", "-"): value for key, value in values.items()})
 
 
@@ -78,9 +81,13 @@ def _explain(found: ErrorDetails, where: str) -> EvalCompareError:
     return EvalCompareError("settings", f"{where} cannot be {quote(found['input'])}: {rule}.")
 
 
-def _unknown(where: str, key: str, known: list[str]) -> EvalCompareError:
+def closest(name: str, known: list[str], cutoff: float = 0.6) -> str | None:
     import difflib
 
-    close = difflib.get_close_matches(key.lower(), known, n=1)
-    fix = f"Did you mean {quote(close[0])}?" if close else f"The settings there are {quote_some(known, 40)}."
+    return next(iter(difflib.get_close_matches(name.lower(), known, 1, cutoff)), None)
+
+
+def _unknown(where: str, key: str, known: list[str]) -> EvalCompareError:
+    close = closest(key, known)
+    fix = f"Did you mean {quote(close)}?" if close else f"The settings there are {quote_some(known, 40)}."
     return EvalCompareError("settings", f"{where} is not a setting.", fix)

@@ -100,7 +100,7 @@ function plot() {
   bars.splice(BINS, 0, element("div", "zero"));
   const worse = gains.filter((gain) => gain < 0).length;
   byId("plot").replaceChildren(...bars);
-  byId("plot").setAttribute("aria-label", `${worse} cases got worse and ${gains.length - worse} got better`);
+  byId("plot").setAttribute("aria-label", `Cases: ${worse} worse, ${gains.length - worse} better`);
   byId("plot-low").textContent = `← ${worse} worse, by up to ${short(widest)}`;
   byId("plot-high").textContent = `${gains.length - worse} better →`;
 }

@@ -1,0 +1,113 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from eval_compare import __version__
+from tests.command import compare, invoke, put, scores, suite
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compare a.jsonl", "Missing argument"),
+        ("compare a.jsonl a.jsonl --max-regresion 1", "--max-regression"),
+        ("compare a.jsonl a.jsonl --max-regression -1", "--max-regression cannot be"),
+        ("compare a.jsonl a.jsonl --fail-under nan", "--fail-under cannot be"),
+        ("compare a.jsonl a.jsonl --max-lost few", "whole number"),
+        ("compare a.jsonl a.jsonl --field colour=x", "has no role"),
+        ("compare a.jsonl a.jsonl --records [", "JMESPath"),
+        ("compare a.jsonl a.jsonl --config none.toml", "does not exist"),
+        ("compare a.jsonl missing.json", '"missing.json" does not exist'),
+        ("compare a.jsonl *.csv", "No file matches"),
+        ("compare a.jsonl ,", "A side is empty"),
+        ("compare a.jsonl a.jsonl --json a.jsonl", "would overwrite"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_a_usage_error_exits_with_1(tmp_path, arguments, message):
+    put(tmp_path, "a", suite())
+    result = invoke(*arguments.split(), folder=tmp_path)
+    assert result.code == 1
+    assert message in result.text
+
+
+def test_reports_are_written_together_or_not_at_all(tmp_path):
+    name = put(tmp_path, "a", suite())
+    result = invoke("compare", name, name, "--json", "r.json", "--html", f"{name}/r.html", folder=tmp_path)
+    assert result.code == 1
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_an_error_does_not_write_its_report_over_results(tmp_path):
+    name = put(tmp_path, "runs/a", suite())
+    kept = (tmp_path / name).read_text()
+    for side in ("runs", "runs/*.jsonl"):
+        assert invoke("compare", side, "missing.json", "--json", name, folder=tmp_path).code == 1
+        assert (tmp_path / name).read_text() == kept
+
+
+def test_a_report_inside_the_results_folder_does_not_spoil_the_next_run(tmp_path):
+    put(tmp_path, "runs/a", suite())
+    arguments = ("compare", "runs/a.jsonl", "runs", "--json", "runs/report.json")
+    assert [invoke(*arguments, folder=tmp_path).code for _ in range(2)] == [0, 0]
+
+
+def test_globs_and_lists_pool(tmp_path):
+    for number in range(3):
+        put(tmp_path, f"runs/{number}", [suite()[number]])
+    result = invoke("compare", "runs/*.jsonl", "runs/0.jsonl, runs/[12].jsonl", folder=tmp_path)
+    assert "Nothing regressed in 3 cases" in result.text
+
+
+def test_flags_go_on_top_of_pyproject(tmp_path):
+    sides = put(tmp_path, "a", scores(5)), put(tmp_path, "b", scores(4))
+    put(tmp_path, "pyproject.toml", "[tool.eval-compare]\nmax_regression = 0.5")
+    assert [invoke("compare", *sides, *more, folder=tmp_path).code for more in ([], ["--max-regression", 1])] == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("max-regresion = 1", 'Did you mean "max-regression"?'),
+        ("[metrics.score]\ndirecton = 'lower'", 'Did you mean "direction"?'),
+        ("[[accept]]\ncase = 'a'\nreson = 'x'", 'Did you mean "reason"?'),
+        ("[[accept]]\ncase = 'a'", '"accept.1.reason" in "eval-compare.toml" is missing'),
+        ("[severity.cases]\na = 'Dire'", 'not "Dire"'),
+        ("alpha = ", "not valid TOML"),
+        ("github-token = 'x'", "is not a setting"),
+        ("[tool.eval-compar]\nmax-regression = 0", "[tool.eval-compare]"),
+    ],
+)
+def test_a_wrong_settings_file_is_an_error(settings, message):
+    result = compare(suite(), suite(), settings=settings)
+    assert (result.code, result.report["code"]) == (1, "settings")
+    assert message in result.text
+
+
+def test_version_and_help():
+    assert invoke("--version").text == f"eval-compare {__version__}\n"
+    for command in ("compare", "inspect", "calibrate", "init", "serve"):
+        assert f"Examples:\n    eval-compare {command}" in invoke(command, "--help").text
+
+
+@pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_on_a_terminal(tmp_path, variables, coloured):
+    name = put(tmp_path, "a", suite())
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "eval_compare", "compare", name, name]
+    subprocess.run(command, cwd=tmp_path, env=variables, stdout=theirs, check=True)
+    assert (b"\x1b[" in os.read(ours, 4096)) == coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_a_plain_comparison_imports_nothing_that_it_does_not_need(tmp_path):
+    name = put(tmp_path, "a", suite())
+    command = [sys.executable, "-X", "importtime", "-m", "eval_compare", "compare", name, name]
+    lines = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "msgspec" in imported
+    assert imported.isdisjoint({"github", "requests", "jinja2", "fastapi", "jmespath", "scipy"})
