@@ -154,7 +154,7 @@ def _ambiguous(
     """Per task, the names that stand for more than one thing within one run."""
     found: dict[str, set[str | None]] = {}
     for tables in runs:
-        if len(tables) == 1 and len(set(tables[0][1])) == len(tables[0][1]):
+        if len(tables) == 1 and (tables[0][2] is None or len(set(tables[0][1])) == len(tables[0][1])):
             continue
         seen: dict[str, dict[str | None, object]] = {}
         for task, names, things in tables:

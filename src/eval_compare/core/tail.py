@@ -7,7 +7,7 @@ Term = tuple[tuple[int, float], ...]
 """Each positive value that a term can take, with its chance. Otherwise the term is 0."""
 
 _CHEAP = 50_000
-_AFFORDABLE = 1_500_000
+_AFFORDABLE = 400_000
 _FAR_FROM_ANY_DECISION = (1e-5, 0.3)
 
 

@@ -1,10 +1,11 @@
 """JSON bytes to declared shapes. msgspec skips what a shape does not declare, which is most of a large file."""
 
 import json
+import mmap
 import re
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache
-from mmap import mmap
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,10 +13,12 @@ import msgspec
 from eval_compare.errors import EvalCompareError, quote
 
 T = TypeVar("T")
-Bytes = bytes | mmap
+Bytes = bytes | mmap.mmap
 
-CHUNK_BYTES = 1 << 17
+_CHUNK_BYTES = 1 << 17
 """Small enough for a chunk's rows to stay in the processor's cache while they are reduced."""
+_MAPPED_BYTES = 1 << 24
+"""How much of a mapped file stays in memory once it has been read."""
 
 _NEXT_VALUE = re.compile(r"\S")
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
@@ -44,20 +47,26 @@ def decode(name: str, data: Bytes, shape: type[T]) -> T:
     return values[0]
 
 
-def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
-    """JSON Lines, a chunk at a time."""
-    start = counted = 0
-    line = 1
+def line_chunks(data: Bytes) -> Iterator[tuple[int, bytes]]:
+    """Whole rows of JSON Lines, with where they start."""
+    start = 0
     while start < len(data):
-        end = data.find(b"\n{", start + CHUNK_BYTES) + 1 or len(data)
-        chunk = data[start:end]
+        end = data.find(b"\n{", start + _CHUNK_BYTES) + 1 or len(data)
+        yield start, data[start:end]
+        if sys.platform != "win32" and isinstance(data, mmap.mmap) and start // _MAPPED_BYTES < end // _MAPPED_BYTES:
+            data.madvise(mmap.MADV_DONTNEED)
+        start = end
+
+
+def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
+    counted, line = 0, 1
+    for start, chunk in line_chunks(data):
         try:
             rows = _decoder(shape).decode_lines(chunk)
         except (msgspec.DecodeError, UnicodeDecodeError):
             line, counted = line + data[counted:start].count(b"\n"), start
             rows = list(_leniently(name, chunk, shape, line))
         yield rows
-        start = end
 
 
 def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -> Iterator[T]:

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import limits
-from eval_compare.readers.decoding import CHUNK_BYTES, Bytes, as_str, decode, decode_lines
+from eval_compare.readers.decoding import Bytes, as_str, decode, decode_lines, line_chunks
 
 if TYPE_CHECKING:
     from eval_compare.readers.archive import Archive
@@ -95,8 +95,7 @@ class Document:
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
         """Where each row of JSON Lines is, unless rows span lines."""
-        parts = (self.data[start : start + CHUNK_BYTES] for start in range(0, len(self.data), CHUNK_BYTES))
-        if sum(part.count(b"\n") for part in parts) + (self.data[-1:] != b"\n") == rows:
+        if sum(chunk.count(b"\n") for _, chunk in line_chunks(self.data)) + (self.data[-1:] != b"\n") == rows:
             return range(1, rows + 1)
         numbers = [number for number, line in enumerate(BytesIO(self.data), 1) if not line.isspace()]
         return numbers if len(numbers) == rows else None

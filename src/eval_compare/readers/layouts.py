@@ -42,7 +42,7 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
 
 
 def _lines(document: Document) -> Records:
-    records = Records(document.name)
+    records = Records(document.name, packs=True)
     for chunk in document.chunks(dict):
         records.extend(chunk)
     records.lines = document.line_numbers(records.size)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,10 +11,12 @@ import msgspec
 from eval_compare.core.runs import as_text
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, plain, word
+from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, plain, word
 
 T = TypeVar("T")
 
+_TEXT_FIELDS = {name for role in ("input", "expected", "output", "reason") for name in ROLES[role]}
+_ENCODER = msgspec.json.Encoder()
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -30,17 +33,23 @@ class Records:
     """The object around the rows, which may name the model or the suite."""
     aggregate: bool = False
     comma_separated: bool = True
+    packs: bool = False
+    """Keep long text as UTF-8 until it is asked for. One wide character would otherwise double a string's size."""
+    _packed: set[str] = field(default_factory=set)
 
-    def extend(self, rows: Sequence[Mapping[str, object]]) -> "Records":
+    def extend(self, rows: Sequence[dict[str, Any]]) -> "Records":
         known = len(self.columns)
         if len(names := set(self.columns).union(*rows)) > known:
             for name in sorted(names - self.columns.keys()):
-                self.columns[name] = [None] * self.size
+                if self.packs and plain(name) in _TEXT_FIELDS:
+                    self._packed.add(name)
+                self.columns[name] = [b"null" if name in self._packed else None] * self.size
         if len(self.columns) > 1000 and len(self.columns) * (self.size + len(rows)) > 50_000_000:
             problem = f"The rows of {quote(self.file)} have over 1,000 different fields between them."
             raise EvalCompareError("too-large", problem, "Give every row the same fields.")
         for name, column in self.columns.items():
-            column += [row.get(name) for row in rows]
+            values = map(dict.get, rows, repeat(name))
+            column += _ENCODER.encode_lines(values).splitlines() if name in self._packed else values
         self.size += len(rows)
         return self
 
@@ -50,14 +59,25 @@ class Records:
         return [name for alias in aliases for simple, name in spelled if simple == alias]
 
     def column(self, name: str) -> list[Any]:
+        if name in self._packed:
+            self._packed.remove(name)
+            self.columns[name] = list(map(msgspec.json.decode, self.columns[name]))
         return self.columns.get(name) or [None] * self.size
+
+    def cells(self, name: str | None) -> Callable[[int], object]:
+        """One field's value by row, with no hold on the other fields."""
+        if name is None:
+            return lambda _: None
+        column = self.columns[name]
+        return (lambda row: msgspec.json.decode(column[row])) if name in self._packed else column.__getitem__
 
     def select(self, path: str) -> str | None:
         """The field at a path, which is a name or a JMESPath expression, added as a column of its own."""
         if found := [path] if path in self.columns else self.find([plain(path)]):
             return found[0]
         expression = compiled(path, "--field")
-        rows = (dict(zip(self.columns, values, strict=True)) for values in zip(*self.columns.values(), strict=True))
+        columns = map(self.column, self.columns)
+        rows = (dict(zip(self.columns, values, strict=True)) for values in zip(*columns, strict=True))
         column = [expression(row) for row in rows]
         if column.count(None) == len(column):
             return None

@@ -42,8 +42,9 @@ class Roles:
         used = {*self.fields.values(), *self.scores.values(), ""}
         unread = [
             name
-            for name, column in records.columns.items()
-            if name not in used and any(value not in (None, "") for value in column[:100]) and records.is_numeric(name)
+            for name in records.columns
+            if name not in used and any(value not in (None, "") for value in records.column(name)[:100])
+            if records.is_numeric(name)
         ]
         return "; ".join(parts + [f"not read: {quote_some(unread)}"] * bool(unread))
 

@@ -1,7 +1,6 @@
 """A table from rows whose fields have roles: our own format, home-made files, and the tools built on them."""
 
 import sys
-from collections.abc import Sequence
 from itertools import compress, count
 
 from eval_compare.core.metrics import all_pass
@@ -17,13 +16,14 @@ _NO_ERROR = {"", "none", "null", "false", "no", "0", "0.0", "na", "n/a", "nan", 
 
 def build(records: Records, roles: Roles, format_name: str) -> Table:
     def column(role: str) -> list[object] | None:
-        return records.columns[roles.fields[role]] if role in roles.fields else None
+        return records.column(roles.fields[role]) if role in roles.fields else None
 
-    inputs = column("input")
-    ids = _ids(records, column("id") or records.keys, inputs)
+    ids = _ids(records, roles)
+    numbered = "input" in roles.fields and (ids[0] or "").isdigit() and is_numbering(ids)
+    inputs = column("input") if numbered or None in ids else None
+    tiebreaks = column("expected") if "id" not in roles.fields else None
     outcomes, derived = _outcomes(records, roles)
-    texts = [column(role) for role in Evidence.__struct_fields__]
-    numbered = inputs and ids and (ids[0] or "").isdigit() and is_numbering(ids)
+    texts = [records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__]
     around = {plain(key): value for key, value in records.context.items() if isinstance(value, str)}
     model, suite = (next((around[name] for name in ROLES[role] if name in around), "") for role in ("model", "suite"))
     models, suites, trials = column("model"), column("suite"), column("trial")
@@ -33,8 +33,8 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         fields=roles.describe(records),
         ids=ids,
         id_kind="numbers" if numbered else "names",
-        inputs=inputs if numbered or None in ids else None,
-        tiebreaks=column("expected") if "id" not in roles.fields else None,
+        inputs=inputs,
+        tiebreaks=tiebreaks,
         models=per_distinct(_name, models) if models else [model] * records.size,
         trials=per_distinct(_name, trials) if trials else False,
         outcomes=outcomes,
@@ -42,7 +42,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         lower_is_better={name: True for name in roles.scores if lower_is_better(name)},
         labels=labels(records, roles),
         usage=usage(records, roles),
-        evidence=lambda row: Evidence(*[own and own[row] for own in texts]),
+        evidence=lambda row: Evidence(*[own(row) for own in texts]),
         lines=records.lines,
         suites=tuple(sorted(set(per_distinct(_name, suites) if suites else [suite]) - {""})),
         aggregate=records.aggregate,
@@ -56,15 +56,17 @@ def _name(value: object) -> str:
     return sys.intern(str(value) if isinstance(value, int) else as_text(value).strip())
 
 
-def _ids(records: Records, given: Sequence[object] | None, inputs: Sequence[object] | None) -> list[str | None]:
-    if given is None and inputs is None:
+def _ids(records: Records, roles: Roles) -> list[str | None]:
+    given = records.column(roles.fields["id"]) if "id" in roles.fields else records.keys
+    inputs = records.cells(roles.fields.get("input"))
+    if given is None and "input" not in roles.fields:
         problem = f"No field of {quote(records.file)} names the case. Its fields are {records.found()}."
         raise EvalCompareError("unrecognised", problem, "Say which does with --field id=NAME.")
     ids: list[str | None] = [
         (value.strip() if type(value) is str else _name(value)) or None for value in given or [""] * records.size
     ]
     for row in range(records.size) if None in ids else ():
-        if ids[row] is None and not (inputs and inputs[row]):
+        if ids[row] is None and not inputs(row):
             problem = f"{records.place(row)} has no case id."
             raise EvalCompareError("unreadable", problem, "Give it one, or remove the row if it is a total or a note.")
     return ids
@@ -129,6 +131,8 @@ def labels(records: Records, roles: Roles) -> list[Labels] | None:
     names = [roles.fields.get(role) for role in Labels.__struct_fields__]
     if not any(names):
         return None
+    if not any(names[1:]):
+        return per_distinct(lambda severity: make_labels(severity, None, None), records.column(names[0] or ""))
     columns = [records.column(name) if name else [None] * records.size for name in names]
     return per_distinct(lambda own: make_labels(*own), list(zip(*columns, strict=True)))
 
