@@ -21,6 +21,9 @@ SAME_AS_CLEAN = {
     "title": f"Results of Monday\n\n{CSV}",
     "empty rows": CSV.replace("\n", "\r\n,,\r\n"),
     "spaces": CSV.replace(",", ", ").upper().replace("É", "é"),
+    "decomposed accent": CSV.replace("é", "e\u0301"),
+    "total row": CSV + "Total,,1.5\n",
+    "average row": CSV + "Average,,0.75\n",
     "percent": CSV.replace("0.5", "50%"),
     "long cell": CSV.replace("score", "score,output").replace("0.5", "0.5," + "x" * 200_000),
     "mark": CSV.encode("utf-8-sig"),
@@ -34,6 +37,22 @@ def test_layouts_and_ways_of_saving_give_the_clean_result(name):
     result = compare(CLEAN, SAME_AS_CLEAN[name])
     assert (result.verdict, result.counts, result.ids("still_failing")) == ("pass", {"unchanged": 2}, ["é"])
     assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.75
+
+
+def test_a_case_may_be_named_like_a_total():
+    before, after = (f"id,score\nadd,1\nsubtract,1\nsum,{score}\n" for score in (1, 0))
+    assert compare(before, after).ids("regressed") == ["sum"]
+    assert compare(before, before + "Total,3\n").counts == {"unchanged": 3}
+
+
+def test_a_retyped_header_is_the_same_metric():
+    result = compare("id,exact_match,f1\na,1,1\nb,1,1\n", "ID,Exact Match,f1\na,0,1\nb,1,1\n")
+    assert (result.ids("regressed"), result.report["warnings"]) == (["a"], [])
+
+
+def test_beside_decimal_commas_a_point_marks_thousands():
+    result = compare("id,score,latency_ms\na,0.5,1250\n", "id;score;latency_ms\na;0,5;1.250\n")
+    assert result.report["models"][0]["usage"]["latency_ms"]["delta"] == 0
 
 
 def test_options_cover_the_rest():
@@ -65,6 +84,7 @@ def test_aggregates_per_suite():
     [
         ("", "is empty"),
         ("[]", "has no rows"),
+        ('{"id": "a", "passed": true}\n{"id": "b", "passed": true}\nDone.\n', "keep log output out"),
         ("just some words", "has no rows"),
         ("<html></html>", "not JUnit XML"),
         (b"id,passed\n\xe9,true\n", "not UTF-8 or UTF-16 text at line 2"),

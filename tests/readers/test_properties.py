@@ -58,3 +58,16 @@ def test_a_cut_off_file_is_an_error(writer, share):
     result = compare(data, data[: int(len(data) * share)])
     assert result.code == 1
     assert '"candidate"' in result.text
+
+
+def test_a_number_too_large_for_a_score_is_an_error():
+    data = written("lm_eval", runs.cases(3, 0))
+    result = compare(data, data.replace(b'"exact_match": 1.0', b'"exact_match": 1' + b"0" * 400))
+    assert (result.code, result.report["code"]) == (1, "unreadable")
+
+
+@pytest.mark.parametrize("value", [b"1e999", b"1" * 5000, b'"\xff"'], ids=["huge", "long", "not text"])
+def test_an_odd_value_in_a_field_that_is_decoded_late_changes_nothing(value):
+    before, after = (written("promptfoo", runs.cases(200, seed, changed=1)) for seed in (0, 1))
+    odd = after[:300_000] + after[300_000:].replace(b'"Follows policy"', value)
+    assert compare(before, odd).counts == compare(before, after).counts

@@ -115,7 +115,7 @@ def _require_a_comparison(lineup: Lineup, cases: Cases) -> None:
     if not cases.matched and all(pair.accepted for pair in cases.removed):
         return
     if cases.matched:
-        problem = f"None of the {plural(cases.matched, 'pair')} is scored on both sides."
+        problem = "No case is scored on both sides."
         fix = (
             f"The baseline has {quote_some(baseline.outcomes)} and the candidate {quote_some(candidate.outcomes)}. "
             "Check that both runs record the same metrics, and that none of them errored throughout."

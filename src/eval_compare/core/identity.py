@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import translate
 from functools import cache, lru_cache
 from typing import cast
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -56,7 +57,7 @@ def glob_matches(glob: str, name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _pattern(glob: str) -> Callable[[str], re.Match[str] | None]:
-    return re.compile(translate(glob.replace("[", "[[]"))).match
+    return re.compile(translate(normalize("NFC", glob).replace("[", "[[]"))).match
 
 
 def _digest(text: str) -> str:
@@ -85,6 +86,8 @@ def case_keys(runs: Sequence[Run], show_text: bool) -> tuple[list[Keys], Naming]
                 for case, given in zip(ids, inputs, strict=True)
             ]
         )
+        if not all(map(str.isascii, keys)):
+            keys = [normalize("NFC", key) for key in keys]
         return [f"{table.task}/{key}" for key in keys] if table.task and [table.task] != tasks else keys
 
     keys = [[keys_of(table) for table in run.tables] for run in runs]
@@ -189,7 +192,7 @@ def _adopt_names(runs: Sequence[Run], keys: list[Keys], text: Callable[[object],
     for table, own in _tables(runs[:2], keys[:2]):
         for key, case, given in zip(own, table.ids, table.inputs or (), strict=False):
             if key in lonely and case is not None and key.endswith(case):
-                names.setdefault(key.removesuffix(case) + _UNNAMED + text(given), set()).add(key)
+                names.setdefault(key.removesuffix(case) + _UNNAMED + normalize("NFC", text(given)), set()).add(key)
     sides = [set[str]().union(*side) for side in keys[:2]] if names else []
     adopted = {
         unnamed: name

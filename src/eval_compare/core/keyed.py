@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from eval_compare.core.identity import Keys, Naming, case_keys
-from eval_compare.core.metrics import Directions, directions_of, outcomes_of
+from eval_compare.core.metrics import Directions, directions_of, outcomes_of, spelled_alike
 from eval_compare.core.models import DEFAULT_MODEL, VARIANT_SEPARATOR, model_names, unknown_model
 from eval_compare.core.runs import (
     ERRORED,
@@ -61,6 +61,7 @@ class Lineup(Struct, frozen=True):
 
 
 def line_up(runs: Sequence[Run], policy: Policy) -> Lineup:
+    runs = spelled_alike(runs)
     keys, naming = case_keys(runs, policy.show_text)
     models, notes = model_names(runs, policy)
     directions = directions_of(runs[:2], policy)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from eval_compare.core.runs import ERRORED, PASSED, TOLERANCE, Column, Run, Table
+from eval_compare.core.runs import ERRORED, PASSED, TOLERANCE, Column, Run, Table, plain
 from eval_compare.settings import Policy
 
 
@@ -15,6 +16,24 @@ class Directions(Struct, frozen=True):
 
     def sign(self, metric: str) -> int:
         return -1 if metric in self.lower_is_better else 1
+
+
+def spelled_alike(runs: Sequence[Run]) -> list[Run]:
+    """A header that was retyped, as from "exact_match" to "Exact Match", is the candidate's metric still."""
+    ours = {metric for table in runs[0].tables for metric in table.outcomes}
+    spellings = {plain(metric): metric for metric in sorted(ours - {PASSED})}
+
+    def respelled(table: Table) -> Table:
+        names = {metric: spellings.get(plain(metric), metric) for metric in table.outcomes.keys() - ours - {PASSED}}
+        if len({names.get(metric, metric) for metric in table.outcomes}) < len(table.outcomes):
+            return table
+        return replace(
+            table,
+            outcomes={names.get(metric, metric): own for metric, own in table.outcomes.items()},
+            lower_is_better={names.get(metric, metric): own for metric, own in table.lower_is_better.items()},
+        )
+
+    return [replace(run, tables=tuple(map(respelled, run.tables))) for run in runs]
 
 
 def directions_of(runs: Sequence[Run], policy: Policy) -> Directions:

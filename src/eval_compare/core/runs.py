@@ -5,6 +5,7 @@ rows that a report shows.
 """
 
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count, repeat
@@ -175,17 +176,30 @@ def mean(values: Sequence[float]) -> float:
     return math.fsum(values) / len(values)
 
 
+def plain(name: str) -> str:
+    """A field's name without its letter case and punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
 def as_text(value: object) -> str:
     """Any JSON value as a person would read it. Bytes are JSON that no one has needed to decode so far."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
-        value = msgspec.json.decode(value)
+        value = decoded(value)
     if isinstance(value, dict):
         if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
             return only
         return ", ".join(f"{key}: {_flat(item)}" for key, item in sorted(value.items()))
     return "" if value is None else _flat(value)
+
+
+def decoded(raw: bytes) -> object:
+    """JSON that was skipped when its file was read, so its text and numbers are not checked yet."""
+    try:
+        return msgspec.json.decode(raw)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return raw.decode(errors="replace")
 
 
 def _flat(value: object) -> str:

@@ -84,7 +84,7 @@ def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -
             is_plain = shape in (object, dict) and isinstance(value, shape)
             yield value if is_plain else _decoder(shape).decode(msgspec.json.encode(value))
         except json.JSONDecodeError as error:
-            raise _invalid(name, error, (first_line or 1) + error.lineno - 1) from None
+            raise _invalid(name, error, (first_line or 1) + error.lineno - 1, error.pos > found.start()) from None
         except (ValueError, msgspec.DecodeError) as error:
             line = first_line and first_line + text.count("\n", 0, found.start())
             problem = (
@@ -93,9 +93,9 @@ def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -
             raise EvalCompareError("unreadable", problem, "Correct that value, or write the file again.") from None
 
 
-def _invalid(name: str, error: json.JSONDecodeError, line: int) -> EvalCompareError:
+def _invalid(name: str, error: json.JSONDecodeError, line: int, had_begun: bool) -> EvalCompareError:
     rest = error.doc[error.pos : error.pos + 8]
-    if error.msg.startswith("Unterminated") or (len(rest) < 8 and not set(rest) & set("]}")):
+    if error.msg.startswith("Unterminated") or (had_begun and len(rest) < 8 and not set(rest) & set("]}")):
         problem = f"{quote(name)} is cut off at line {line}."
         return EvalCompareError("unreadable", problem, "Let the eval finish writing it, then try again.")
     problem = f"{quote(name)} is not valid JSON at line {line}, column {error.colno}: {error.msg.removesuffix(' at')}."

@@ -1,11 +1,15 @@
 """CSV and TSV as spreadsheets and people write them."""
 
+import contextlib
 import csv
 import io
+import math
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from operator import itemgetter
 
+from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import limits
 from eval_compare.readers.decoding import as_str
@@ -15,6 +19,9 @@ from eval_compare.readers.vocabulary import is_known
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "avg", "mean")
+_NUMBER = re.compile(r"[-+$\d.,% ]*")
+_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?\d+,(?:\d\d?|\d{4,}|(?<=\b0,)\d+)"?(?:[;\t|]|\r?$)')
 
 csv.field_size_limit(limits.FILE_BYTES - 1)
 
@@ -40,6 +47,7 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
         raise EvalCompareError("unreadable", problem, "Close the quote, or write the file again.") from None
 
     records = Records(document.name, len(rows), lines=lines, comma_separated=separator == ",")
+    records.decimal_commas = separator != "," and _DECIMAL_COMMA.search(text, 0, 100_000) is not None
     if not any(map(is_known, header)) and not named:
         records.columns = {name: [""] * len(rows) for name in header}
         return records
@@ -51,12 +59,31 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
             fix = "The file seems cut off." if cut_off else f"Put quotes around cells that contain {quote(separator)}."
             raise EvalCompareError("unreadable", problem, fix)
         row += [""] * (len(header) - len(row))
+    if len(rows) > 2 and _is_total(rows):
+        records.size -= 1
+        del rows[-1], lines[-1]
     for position, name in enumerate(header):
         if name in records.columns and is_known(name):
             problem = f"{quote(document.name)} has two columns named {quote(name)}."
             raise EvalCompareError("unreadable", problem, "Rename or remove one.")
         records.columns[name] = list(map(itemgetter(position), rows))
     return records
+
+
+def _is_total(rows: list[list[str]]) -> bool:
+    """A spreadsheet's last row. A case may be named "total" too, so the name is not enough."""
+    label, *cells = rows[-1]
+    if plain(label) not in _TOTALS or not all(_NUMBER.fullmatch(cell) for cell in cells):
+        return False
+    for position, cell in enumerate(cells, 1):
+        above = [row[position].replace(",", ".") for row in rows[:-1]]
+        if not cell and all(above) and not any(map(_NUMBER.fullmatch, above)):
+            return any(cells)
+        with contextlib.suppress(ValueError):
+            total = float(cell.replace(",", "."))
+            if total > max(map(float, above)) and math.isclose(total, sum(map(float, above)), rel_tol=0.01):
+                return True
+    return False
 
 
 def _find_header(head: str, named: Collection[str]) -> tuple[str, int]:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.document import Document
 from eval_compare.readers.records import Records, compiled
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, is_known, is_outcome, plain, word
+from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, is_known, is_outcome, word
 
 _USUAL_KEYS = (
     "results",

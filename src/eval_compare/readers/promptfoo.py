@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Raw, field, json
+from msgspec import Raw, field
 
-from eval_compare.core.runs import ERRORED, Evidence, Table, as_text
+from eval_compare.core.runs import ERRORED, Evidence, Table, as_text, decoded
 from eval_compare.readers.columns import (
     AnyMetadata,
     Record,
@@ -230,11 +230,13 @@ def exports_beside(table: Table) -> list[str]:
 def _tests(rows: list[_Row], grid: _Grid | None) -> list[_Test]:
     """Version 2 keeps each test in its table, and only the vars in a row."""
     by_vars = {as_text(line.test.vars): line.test for line in grid.body} if grid else {}
-    return [row.test_case or by_vars.get(as_text(bytes(row.vars))) or _Test(vars=json.decode(row.vars)) for row in rows]
+    return [
+        row.test_case or by_vars.get(as_text(bytes(row.vars))) or _Test(vars=decoded(bytes(row.vars))) for row in rows
+    ]
 
 
 def _objects(raw: Raw | bytes) -> list[dict[str, Any]]:
-    value = json.decode(raw)
+    value = decoded(bytes(raw))
     return [own for own in (value if isinstance(value, list) else [value]) if isinstance(own, dict)]
 
 

@@ -8,16 +8,17 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from eval_compare.core.runs import as_text
+from eval_compare.core.runs import as_text, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, plain, word
+from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, word
 
 T = TypeVar("T")
 
 _TEXT_FIELDS = {name for role in ("input", "expected", "output", "reason") for name in ROLES[role]}
 _ENCODER = msgspec.json.Encoder()
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
+_POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -33,6 +34,8 @@ class Records:
     """The object around the rows, which may name the model or the suite."""
     aggregate: bool = False
     comma_separated: bool = True
+    decimal_commas: bool = False
+    """Where commas mark decimals, points mark thousands."""
     packs: bool = False
     """Keep long text as UTF-8 until it is asked for. One wide character would otherwise double a string's size."""
     _packed: set[str] = field(default_factory=set)
@@ -102,10 +105,14 @@ class Records:
         return per_distinct(checked, column)
 
     def numbers(self, name: str) -> list[float | None]:
-        column = self.column(name)
-        if (plain_numbers := floats(column)) is not None:
-            return plain_numbers
-        return self.converted(name, self.number, "Write a number such as 0.75, or leave it empty.")
+        return self.floats(name) or self.converted(name, self.number, "Write a number such as 0.75, or leave it empty.")
+
+    def floats(self, name: str) -> list[float | None] | None:
+        """The field as numbers, where that takes no thought."""
+        try:
+            return None if self.decimal_commas else msgspec.convert(self.column(name), list[float | None], strict=False)
+        except (msgspec.ValidationError, OverflowError):
+            return None
 
     def number(self, value: object) -> float | None:
         if isinstance(value, dict) and (key := next((key for key in ("score", "value") if key in value), None)):
@@ -114,6 +121,8 @@ class Records:
             return float(value)
         if isinstance(value, dict | list):
             raise ValueError("not a number")
+        if self.decimal_commas and isinstance(value, str) and _POINTED_THOUSANDS.fullmatch(value):
+            value = value.replace(".", "")
         try:
             return float(value) if isinstance(value, str) and "_" not in value else self._spelled(value)
         except ValueError:
@@ -149,15 +158,6 @@ class Records:
 
     def found(self) -> str:
         return quote_some((name for name in self.columns if name), 25)
-
-
-def floats(column: list[Any]) -> list[float | None] | None:
-    """The column as numbers, where that takes no thought."""
-    try:
-        numbers: list[float | None] = msgspec.convert(column, list[float | None], strict=False)
-    except (msgspec.ValidationError, OverflowError):
-        return None
-    return numbers
 
 
 def compiled(expression: str, option: str) -> Callable[[object], Any]:

@@ -53,6 +53,9 @@ def read_table(document: Document, settings: Settings) -> Table:
         table = (reader.read if reader else homemade.read)(document, settings)
     except RecursionError:
         raise limits.too_deep(document.name) from None
+    except OverflowError:
+        problem = f"{quote(document.name)} has a number that is too large to be a score."
+        raise EvalCompareError("unreadable", problem, "Correct it, or write null in its place.") from None
     if not table.ids and not table.aborted:
         raise EvalCompareError(
             "unreadable", f"{quote(document.name)} has no results.", "Check that the eval ran its cases."

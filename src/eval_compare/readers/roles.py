@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from eval_compare.core.runs import differing
+from eval_compare.core.runs import differing, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.records import Records
@@ -15,7 +15,6 @@ from eval_compare.readers.vocabulary import (
     ROLES,
     is_bookkeeping,
     is_quality,
-    plain,
     word,
 )
 

@@ -4,12 +4,12 @@ import sys
 from itertools import compress, count
 
 from eval_compare.core.metrics import all_pass
-from eval_compare.core.runs import ERRORED, PASSED, USAGE, Column, Evidence, Labels, Table, as_text, blank
+from eval_compare.core.runs import ERRORED, PASSED, USAGE, Column, Evidence, Labels, Table, as_text, blank, plain
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
-from eval_compare.readers.records import Records, floats
+from eval_compare.readers.records import Records
 from eval_compare.readers.roles import Roles
-from eval_compare.readers.vocabulary import FLAG_WORDS, OUTCOME_WORDS, ROLES, SKIP_WORDS, lower_is_better, plain, word
+from eval_compare.readers.vocabulary import FLAG_WORDS, OUTCOME_WORDS, ROLES, SKIP_WORDS, lower_is_better, word
 
 _NO_ERROR = {"", "none", "null", "false", "no", "0", "0.0", "na", "n/a", "nan", "-", "[]", "{}"}
 
@@ -148,5 +148,5 @@ def usage(records: Records, roles: Roles) -> dict[str, Column]:
         except (ValueError, OverflowError):
             return None
 
-    columns = {role: records.column(roles.fields[role]) for role in USAGE if role in roles.fields}
-    return {role: floats(own) or per_distinct(lenient, own) for role, own in columns.items()}
+    fields = {role: roles.fields[role] for role in USAGE if role in roles.fields}
+    return {role: records.floats(name) or per_distinct(lenient, records.column(name)) for role, name in fields.items()}

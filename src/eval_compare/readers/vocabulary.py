@@ -2,7 +2,7 @@
 
 import re
 
-from eval_compare.core.runs import ERRORED
+from eval_compare.core.runs import ERRORED, plain
 
 ROLES: dict[str, list[str]] = {
     role: aliases.split()
@@ -68,10 +68,6 @@ _SPENDING = "cost usd price latency duration elapsed runtime seconds ms tokens"
 _SPREADS = "stderr std stdev stddev variance ci"
 _BOOKKEEPING = {*COUNTS, *f"{_COUNTERS} {_SETUP} {_SPENDING} {_SPREADS}".split()}
 _NOT_THE_METRIC = {*_SPREADS.split(), "threshold", "config", "params", "min", "max"}
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
 
 
 def word(value: object) -> str:
