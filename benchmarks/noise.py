@@ -2,7 +2,7 @@
 
 Every comparison goes through the command, on files. Everything is seeded.
 
-usage: python benchmarks/noise.py [--series FOLDER] [--tries N]
+usage: python -m benchmarks.noise [--series FOLDER] [--tries N]
 """
 
 import argparse
@@ -82,7 +82,7 @@ def many(seed, *, broken=0):
     return blocks(run(chance | dict.fromkeys(down, 1)), run(chance), [])
 
 
-def replay(path, share, serious=0.0, history=True, repeats=10):
+def replay(path, share, serious=0.0, history=True, of_passes=False, repeats=10):
     """Each trial in turn is the candidate. A share of all cases, drawn from the baseline's passes, fails."""
     trials = {}
     with path.open(newline="") as file:
@@ -92,7 +92,9 @@ def replay(path, share, serious=0.0, history=True, repeats=10):
     for turn in list(range(len(runs))) * (repeats if share or serious else 1):
         candidate, *others = runs[turn:] + runs[:turn]
         passing = [case for case, passed in others[0].items() if passed]
-        candidate = candidate | dict.fromkeys(rng.sample(passing, round(share * len(candidate))), False)
+        candidate = candidate | dict.fromkeys(
+            rng.sample(passing, round(share * len(passing if of_passes else candidate))), False
+        )
         critical = set(rng.sample(list(candidate), round(serious * len(candidate))))
         rows = [
             [
@@ -108,8 +110,9 @@ def replay(path, share, serious=0.0, history=True, repeats=10):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=Path, help="a folder of case,trial,score files")
-    parser.add_argument("--tries", type=int, default=1000, help="simulated pull requests per figure")
+    parser.add_argument("--tries", type=int, default=5000, help="simulated pull requests per false-block rate")
     options = parser.parse_args()
+    fewer = range(options.tries // 5)
     with ProcessPoolExecutor() as pool:
 
         def rate(function, over=range(options.tries), **settings):
@@ -126,6 +129,11 @@ def main():
                 f"{rate(replay, series, share=share)} when {share:.0%} break" for share in (0.03, 0.05, 0.1)
             )
             show(f"{len(series)} real series", rate(replay, series, share=0), caught)
+            show(
+                "The same, by the share of passing cases",
+                "",
+                f"{rate(replay, series, share=0.05, of_passes=True)} when 5% break",
+            )
         for name, broken, settings in (
             ("200 cases, 15% flaky, 10 earlier runs", 3, {}),
             ("The same, 20 cases lately broken on main", 5, {"lately": 20}),
@@ -134,11 +142,15 @@ def main():
             ("No history", 10, {"earlier": 0}),
             ("No history, 5 trials", 5, {"earlier": 0, "trials": 5}),
         ):
-            show(name, rate(simulate, **settings), f"{rate(simulate, broken=broken, **settings)} when {broken} break")
+            show(
+                name,
+                rate(simulate, **settings),
+                f"{rate(simulate, fewer, broken=broken, **settings)} when {broken} break",
+            )
         show(
             "4 models, 5 metrics, no history",
             rate(many),
-            ", ".join(f"{rate(many, broken=n)} when {n} break" for n in (10, 20)),
+            ", ".join(f"{rate(many, fewer, broken=n)} when {n} break" for n in (10, 20)),
         )
         for name, earlier in (("10 earlier runs", EARLIER), ("no history", 0)):
             show(f"A tenth serious, {name}", rate(simulate, serious=0.1, earlier=earlier), "")

@@ -52,7 +52,7 @@ def commit(own):
     details = {"url": WEB, "message": "Change", "comment_count": 0, "tree": {"sha": own.sha, "url": WEB}}
     return {
         **_each("url html_url comments_url", WEB),
-        **_each("author committer", None),
+        **_each("author committer", user("contributor")),
         "sha": own.sha,
         "node_id": "N",
         "parents": [{"sha": sha, "url": WEB} for sha in own.parents],
