@@ -111,3 +111,17 @@ def test_a_plain_comparison_imports_nothing_that_it_does_not_need(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in imported
     assert imported.isdisjoint({"github", "requests", "jinja2", "fastapi", "jmespath", "scipy"})
+
+
+def test_a_terminal_shows_progress_while_a_file_is_slow_to_come(tmp_path):
+    name = put(tmp_path, "a", suite())
+    os.mkfifo(tmp_path / "slow")
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "eval_compare", "compare", name, "slow"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs) as process:
+        os.close(theirs)
+        shown = os.read(ours, 4096)
+        (tmp_path / "slow").write_bytes((tmp_path / name).read_bytes())
+    os.close(ours)
+    assert shown.startswith(b"\rComparing...")
+    assert process.returncode == 0
