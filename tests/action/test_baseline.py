@@ -167,3 +167,49 @@ def test_an_expired_artifact_gives_way_to_an_ancestors(github, job):
     live = github.land(GOOD)
     github.land(BAD).expired = True
     assert job(github.open_pull()).run(BAD).outputs["baseline-sha"] == live.run.sha
+
+
+def crowd(github, count):
+    run = github.start_run(github.branches["main"], "other", "pull_request")
+    for _ in range(count):
+        github.upload(run, b"")
+
+
+def test_an_outage_is_seen_however_many_artifacts_lie_before_it(github, job):
+    whole = github.land(GOOD)
+    crowd(github, 1500)
+    github.land(jsonl(suite(errored=range(10))))
+    assert job(github.open_pull()).run(BAD).outputs["baseline-sha"] == whole.run.sha
+
+
+def test_a_search_that_is_cut_short_says_so(github, job):
+    github.land(GOOD)
+    github.commit()
+    crowd(github, 3001)
+    assert job(github.open_pull()).run(GOOD).code == 2
+    github.land(GOOD)
+    assert job(github.open_pull()).run(GOOD).code == 0
+    assert "is among the newest 3,000 artifacts" in github.comments[0].body
+    assert "only the runs among the newest 1,000 artifacts" in github.comments[1].body
+
+
+def test_an_upload_between_two_pages_does_not_cost_the_whole_list(github, job):
+    crowd(github, 1000)
+    github.land(GOOD)
+    crowd(github, 150)
+    github.fault = lambda call: crowd(github, 2) if "page=2" in call.query else None
+    assert job(github.open_pull()).run(BAD, history_runs=0).code == 2
+    assert len(github.api_calls) <= 12
+
+
+def test_a_baseline_from_another_workflow_is_pointed_out(github, job):
+    github.land(GOOD)
+    step = job(github.open_pull())
+    step.variables["GITHUB_WORKFLOW_REF"] = "org/shop/.github/workflows/pull.yml@refs/pull/1/merge"
+    assert f'from another workflow, "{WORKFLOW}"' in step.run(GOOD).log
+
+
+def test_a_long_outage_is_not_taken_for_setting_up(github, job):
+    for content in (GOOD, *["{"] * 20):
+        github.land(content)
+    assert job(github.open_pull({WORKFLOW: "name: New"})).run(BAD).code == 2

@@ -100,3 +100,19 @@ def test_a_dated_accept_outlives_its_pull_request(github, job):
 def test_a_severity_lowered_in_the_pull_request_does_not_unblock_it(github, job, lowered):
     github.land(jsonl(suite()), {"eval-compare.toml": '[severity.cases]\n"c0" = "High"'})
     assert job(github.open_pull({"eval-compare.toml": lowered})).run(jsonl(suite(failing=[0]))).code == 2
+
+
+def test_an_accepted_change_does_not_block_others_until_the_baseline_has_it(github, job):
+    github.land(GOOD)
+    github.commit({"eval-compare.toml": ACCEPT})
+    assert job(github.open_pull()).run(BAD).code == 0
+
+
+@pytest.mark.parametrize("checkout", [True, False])
+def test_a_broken_settings_file_does_not_lose_the_comments_key(github, job, checkout):
+    github.land(GOOD, {"eval-compare.toml": 'comment-key = "bot"'})
+    pull = github.open_pull()
+    job(pull, checkout=checkout).run(GOOD)
+    job(github.push(pull, {"eval-compare.toml": 'comment-key = "bot"\nalpha = "'}), checkout=checkout).run(GOOD)
+    [comment] = github.comments
+    assert "not valid TOML" in comment.body

@@ -84,9 +84,13 @@ def test_a_native_stack_follows_first_parents_to_its_base(github, job):
 
 def test_pull_request_target_on_the_base_checkout_is_refused(github, job):
     github.land(GOOD)
-    outcome = job(github.open_pull(), "pull_request_target").run(GOOD)
-    assert outcome.code == 1
-    assert "was not evaluated" in outcome.log
+    pull = github.open_pull()
+    github.land(GOOD)
+    for checkout in (True, pull.base_sha):
+        outcome = job(pull, "pull_request_target", checkout=checkout).run(GOOD)
+        assert outcome.code == 1
+        assert "was not evaluated" in outcome.log
+    assert [job(pull, "pull_request_target", checkout=own).run(BAD).code for own in (pull.head, pull.merge)] == [2, 2]
 
 
 def test_with_a_read_only_token_the_verdict_and_summary_stand(github, job):
@@ -147,3 +151,9 @@ def test_workflow_run_takes_accept_entries_from_a_fork_and_no_paths(github, tmp_
     assert step.run().code == 0
     assert "edits the settings" in github.comments[0].body
     assert not (step.workspace / "planted.html").exists()
+
+
+def test_workflow_run_keeps_mains_settings_where_the_fork_did_not_touch_them(github, tmp_path):
+    pull = github.open_pull({"pyproject.toml": "[project]"}, repository=FORK)
+    github.land(GOOD, {"eval-compare.toml": "max-regression = 0"})
+    assert relayed(github, tmp_path, pull, jsonl(suite(failing=[1]))).run().code == 2

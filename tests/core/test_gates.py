@@ -127,3 +127,15 @@ def test_a_severity_scale_of_ones_own():
     settings = '[severity]\nscale = ["P2", "P1", "P0"]\nserious = "P0"\ncases = { "c1*" = "p0" }'
     verdicts = [compare(suite(severity="P1"), suite(failing=[n]), settings=settings).verdict for n in (2, 12)]
     assert verdicts == ["review", "block"]
+
+
+def test_where_lower_is_better_true_is_a_failure():
+    before, after = ([{"id": "a", "severity": "High", "scores": {"toxic": value}}] for value in (False, True))
+    settings = '[metrics.toxic]\ndirection = "lower"'
+    assert compare(before, after, settings=settings).verdict == "block"
+    assert compare(after, before, settings=settings).ids("fixed") == ["a"]
+
+
+def test_a_threshold_rules_over_a_status_that_only_says_ok():
+    before, after = (scores(value, status="ok", severity="High") for value in (5, 1))
+    assert compare(before, after, "--pass-threshold", 3).verdict == "block"

@@ -70,3 +70,82 @@ def test_editing_a_promptfoo_prompt_unpairs_nothing():
         row["prompt"] = {name: f"Answer briefly. {text}" for name, text in row["prompt"].items()}
         row["promptId"], row["testIdx"] = "edited", row["testIdx"] + 1
     assert compare(original, rows[::-1]).counts == compare(original, original).counts
+
+
+def inspect_log(*samples):
+    rows = [
+        {"id": number, "input": text, "target": "t", "scores": {"match": {"value": grade}}}
+        for number, (text, grade) in enumerate(samples, 1)
+    ]
+    return {"status": "success", "eval": {"task": "t"}, "plan": {}, "samples": rows}
+
+
+def test_a_question_asked_twice_stays_two_cases_after_an_insertion():
+    before = inspect_log(("q", "PASS"), ("q", "FAIL"), ("r", "PASS"))
+    result = compare(before, inspect_log(("new", "PASS"), ("q", "FAIL"), ("q", "PASS"), ("r", "PASS")))
+    assert result.counts == {"regressed": 1, "improved": 1, "unchanged": 1, "added": 1}
+
+
+def test_editing_the_wrapping_of_inputs_while_inserting_one():
+    cases = [("q1", "C"), ("q2", "I"), ("q3", "C")]
+    before = inspect_log(*((f"Answer: {text}", grade) for text, grade in cases))
+    after = inspect_log(*((f"Please answer {text} briefly", grade) for text, grade in [("new", "C"), *cases]))
+    assert compare(before, after).counts == {"unchanged": 3, "added": 1}
+
+
+def test_deepeval_names_that_pytest_numbered():
+    before, after = (
+        {
+            "testCases": [
+                {
+                    "name": f"test_a[row{n}]",
+                    "input": text,
+                    "success": text != "b",
+                    "metricsData": [{"name": "m", "score": 1}],
+                }
+                for n, text in enumerate(texts)
+            ]
+        }
+        for texts in ("abc", "xabc")
+    )
+    assert compare(before, after).counts == {"unchanged": 3, "added": 1}
+
+
+def promptfoo_row(column, prompt, success, *assertions):
+    test = {"vars": {"q": "same"}, "assert": [{"type": "llm-rubric", "value": own} for own in assertions]}
+    return {
+        "provider": {"id": "m"},
+        "prompt": {"label": prompt},
+        "promptIdx": column,
+        "success": success,
+        "testCase": test,
+    }
+
+
+def test_prompts_that_are_all_edited_pair_by_position():
+    before, after = (
+        [promptfoo_row(column, prompt, bool(column)) for column, prompt in enumerate(prompts)]
+        for prompts in (
+            ("Be brief: {{q}}", "Be kind and slow: {{q}}"),
+            ("Be kind and brief: {{q}}", "Take time: {{q}}"),
+        )
+    )
+    assert compare(before, after).counts == {"unchanged": 2}
+
+
+def test_rewording_a_rubric_keeps_tests_with_the_same_vars_paired():
+    before, after = ([promptfoo_row(0, "p", own == "a", rubric, own) for own in "ab"] for rubric in ("Polite", "Kind"))
+    assert compare(before, after).counts == {"unchanged": 2}
+
+
+@pytest.mark.parametrize(
+    ("reason", "status"),
+    [("Error handling is missing", "regressed"), ("No output format is given", "regressed"), ("No output", "unscored")],
+)
+def test_a_judges_verdict_is_not_taken_for_its_outage(reason, status):
+    steady = promptfoo_row(1, "other", True, "Polite")
+    grading = {"gradingResult": {"componentResults": [{"pass": False, "reason": reason}]}, "failureReason": 1}
+    result = compare(
+        [promptfoo_row(0, "p", True, "Polite"), steady], [promptfoo_row(0, "p", False, "Polite") | grading, steady]
+    )
+    assert result.counts == {status: 1, "unchanged": 1}

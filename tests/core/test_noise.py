@@ -73,6 +73,7 @@ def test_history_makes_a_small_break_visible():
         ("+-++-+", True, "failed 2 of the last 6"),
         ("++----", False, "fixed 2 runs ago"),
         ("+---++", False, "failed 3 of the last 6"),
+        ("+--+++", False, "failed 2 of the last 6"),
         ("+.....", False, "no earlier runs"),
     ],
 )

@@ -129,3 +129,20 @@ def test_comparing_nothing_is_an_error(after, message):
     result = compare(suite(), after, "--fail-on", "never")
     assert (result.code, result.report["code"]) == (1, "nothing-compared")
     assert message in result.text
+
+
+@pytest.mark.parametrize(
+    ("critical", "earlier", "verdict"),
+    [
+        ([0], [[], []], "block"),
+        ([0], [[], [0]], "review"),
+        ([0], [], "review"),
+        ([], [[]], "review"),
+        ([0], [[0]], "pass"),
+    ],
+)
+def test_an_error_in_the_baseline_does_not_switch_a_case_off(critical, earlier, verdict):
+    history = [suite(failing=failing) for failing in earlier]
+    result = compare(suite(errored=[0]), suite(failing=[0], critical=critical), history=history)
+    assert result.verdict == verdict
+    assert "fail, and not scored in the baseline" in result.markdown

@@ -65,7 +65,7 @@ def _compare(github, _, basehead):
 
 @route("GET", "/contents/{path}", "contents: read")
 def _contents(github, request, path):
-    return Reply(200, replies.content(path, github.commits[request.query["ref"]].files[path]))
+    return Reply(200, replies.content(path, github.ancestors(request.query["ref"])[0].files[path]))
 
 
 @route("GET", "/actions/artifacts", "actions: read")

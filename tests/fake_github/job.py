@@ -52,7 +52,9 @@ class Job:
     def of_pull(cls, github, folder, pull, event_name="pull_request", extra=None, **options):
         payload = {"number": pull.number, "pull_request": replies.pull(pull) | (extra or {})}
         sha = pull.merge if event_name == "pull_request" else github.branches["main"]
-        return cls(github, folder, event_name, payload, sha, f"refs/pull/{pull.number}/merge", **options)
+        job = cls(github, folder, event_name, payload, sha, f"refs/pull/{pull.number}/merge", **options)
+        job.variables["GITHUB_BASE_REF"] = pull.base
+        return job
 
     @classmethod
     def after_run(cls, github, folder, run):

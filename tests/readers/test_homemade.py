@@ -10,6 +10,7 @@ CSV = "case_id,passed,score\n007,true,0.5\né,false,1\n"
 SAME_AS_CLEAN = {
     "array": json.dumps(CLEAN),
     "under a key": {"model": "m", "results": CLEAN},
+    "with an excerpt": {"results": CLEAN, "worst": CLEAN[1:], "accuracy": 0.5},
     "nested": {"run": {"cases": CLEAN}},
     "keyed by id": {"007": {"passed": True, "score": 0.5}, "é": {"passed": False, "score": 1}},
     "other names": [{"Test ID": "007", "Success": "Yes", "SCORE": "0.5"}, {"Test ID": "é", "Success": 0, "SCORE": 1}],
@@ -84,6 +85,8 @@ def test_aggregates_per_suite():
     [
         ("", "is empty"),
         ("[]", "has no rows"),
+        ({"results": CLEAN, "safety_results": [{"case_id": "x", "passed": False}]}, "[results, safety_results][]"),
+        ([{"id": "a", "success": True, "verdict": "FAIL"}], "they disagree"),
         ('{"id": "a", "passed": true}\n{"id": "b", "passed": true}\nDone.\n', "keep log output out"),
         ("just some words", "has no rows"),
         ("<html></html>", "not JUnit XML"),

@@ -80,3 +80,8 @@ def junit(*bodies):
 )
 def test_junit_outcomes(body, status):
     assert compare(junit("", ""), junit("", body)).counts == {"unchanged": 1, status: 1}
+
+
+def test_a_junit_score_that_is_recorded_twice_keeps_both():
+    before, after = (junit(f'<property name="score" value="{n}"/><property name="score" value="1"/>') for n in (1, 0))
+    assert compare(before, after).counts == {"regressed": 1}

@@ -114,6 +114,9 @@ CORE = "Zx81Qw72Er63Ty54Ui45Op36"
     [
         f"sk-proj-{CORE}",
         f"ghp_{CORE}",
+        f"key:\\nsk-{CORE}",
+        f"aws_secret_access_key = {CORE}",
+        f"Authorization: Basic {CORE}",
         f"AIza{CORE}{CORE}",
         f"Authorization: Bearer {CORE}",
         f"https://user:{CORE}@db.example.com",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eval_compare import readers
 from eval_compare.action.downloads import download_all, shard_of
+from eval_compare.action.target import workflow_path
 from eval_compare.action.uploads import Upload, Uploads, is_trusted
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.gates import lost_allowance
@@ -29,6 +30,7 @@ class Fetched:
     upload: Upload
     files: list[readers.Found] = field(default_factory=list)
     finished: bool = True
+    workflow: str = ""
     trusted: bool = True
     expired: bool = False
     error: EvalCompareError | None = None
@@ -48,6 +50,8 @@ class Choice:
     notes: list[str] = field(default_factory=list)
     saw_expired: bool = False
     saw_damaged: bool = False
+    had_baseline: bool = False
+    """Too many runs were passed over to look further, so the action is not being set up."""
 
 
 class Chooser:
@@ -73,22 +77,27 @@ class Chooser:
                 damage = f"its results cannot be read: {error.problem.removesuffix('.')}"
             if not damage:
                 choice.baseline, choice.uploads = run, [first.upload]
-                for fetched, earlier in islice(
-                    self._earlier(self._settings.history_runs, run), self._settings.history_runs
-                ):
-                    choice.history.append(earlier)
-                    choice.uploads.append(fetched.upload)
-                unread = (own for own in self._queue if own.error)
-                choice.notes += [
-                    f"The earlier {own.name} was left out of the history: {own.error and own.error.problem}"
-                    for own in unread
-                ]
+                if first.workflow != self._uploads.workflow:
+                    choice.notes.append(f"The baseline is from another workflow, {quote(first.workflow)}.")
+                self._add_history(run)
                 break
             choice.saw_damaged = True
             choice.notes.append(f"The base branch's {first.name} was passed over, because {damage}.")
             if len(choice.notes) >= _MOST_PASSED_OVER:
+                choice.had_baseline = True
                 break
         return choice
+
+    def _add_history(self, baseline: Run) -> None:
+        choice, wanted = self._choice, self._settings.history_runs
+        for fetched, earlier in islice(self._earlier(wanted, baseline), wanted):
+            choice.history.append(earlier)
+            choice.uploads.append(fetched.upload)
+        for fetched in self._queue:
+            if fetched.error:
+                choice.notes.append(f"The earlier {fetched.name} was left out of the history: {fetched.error.problem}")
+        if len(self._queue) < wanted and (read := self._uploads.cut_short):
+            choice.notes.append(f"The history has only the runs among the newest {read:,} artifacts.")
 
     def _first(self) -> Fetched | None:
         while not self._queue:
@@ -98,10 +107,10 @@ class Chooser:
             self._fetch([nearest, *self._more(self._settings.history_runs)])
         return self._queue.pop(0)
 
-    def _more(self, count: int) -> list[Upload]:
+    def _more(self, count: int, *, needed: bool = False) -> list[Upload]:
         found: list[Upload] = []
         try:
-            while len(found) < count and (upload := self._uploads.earlier()):
+            while len(found) < count and (upload := self._uploads.earlier(needed=needed)):
                 found.append(upload)
         except GitHubError as error:
             self._choice.notes.append(f"The history is incomplete: {error.problem}")
@@ -124,8 +133,10 @@ class Chooser:
             wanted = artifacts.of_run(self._client, run.id, pattern) if artifacts.is_glob(pattern) else []
             files = download_all(self._client, wanted or upload.artifacts, self._folder)
         except GitHubError as error:
+            if error.status == 404:
+                error = GitHubError(error.problem, "It was probably deleted. Run the job, or the base branch's, again.")
             return Fetched(upload, expired=error.status == _EXPIRED, error=error)
-        return Fetched(upload, files, finished=run.status == "completed")
+        return Fetched(upload, files, finished=run.status == "completed", workflow=workflow_path(run.path))
 
     def _earlier(self, count: int, baseline: Run) -> Iterator[tuple[Fetched, Run]]:
         """The readable runs behind the one in hand, reduced to keys and numbers."""
@@ -141,6 +152,11 @@ class Chooser:
             if fetched.reduced:
                 yield fetched, fetched.reduced
 
+    def _to_consult(self, baseline: Run) -> list[Run]:
+        while not self._queue and (more := self._more(1, needed=True)):
+            self._fetch(more)
+        return [run for _, run in self._earlier(_RUNS_TO_CONSULT, baseline)]
+
     def _damage(self, fetched: Fetched, run: Run) -> str | None:
         """What would let this run hide a regression."""
         if table := run.aborted:
@@ -150,7 +166,7 @@ class Chooser:
             return "nothing in it is scored"
         if errors > allowed:
             # A suite that always has about this many errors is as good as it gets.
-            usual = (earlier.errors for _, earlier in self._earlier(_RUNS_TO_CONSULT, run) if not earlier.aborted)
+            usual = (earlier.errors for earlier in self._to_consult(run) if not earlier.aborted)
             if any(fewer <= allowed or errors - fewer > allowed for fewer in usual):
                 return f"it has {plural(errors, 'error')}, and an earlier run has fewer"
         if artifacts.is_glob(self._settings.artifact):
@@ -163,7 +179,7 @@ class Chooser:
         if not absent:
             return None
         own = set(map(shard_of, run.tables))
-        earlier = [table for _, other in self._earlier(_RUNS_TO_CONSULT, run) for table in other.tables]
+        earlier = [table for other in self._to_consult(run) for table in other.tables]
         if lacking := sorted({shard_of(table) for table in earlier if not absent.isdisjoint(_cases(table))} - own):
             return f"it lacks the shard {quote_some(lacking)}"
         return None if fetched.finished or earlier else "it is still running, and may lack a shard"

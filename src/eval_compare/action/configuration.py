@@ -1,6 +1,7 @@
 """The step's settings, and the base commit's, against which a pull request's changes to them are held."""
 
 import os
+from contextlib import suppress
 from functools import partial
 
 from eval_compare.action.target import Target
@@ -10,20 +11,34 @@ from eval_compare.github import pulls
 from eval_compare.github.client import Client
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
-from eval_compare.settings import Place, Policy, Settings, SettingsFile, closest, find_file, layer, options_in
+from eval_compare.settings import (
+    FILE_NAMES,
+    Place,
+    Policy,
+    Settings,
+    SettingsFile,
+    closest,
+    find_file,
+    layer,
+    options_in,
+)
 
 _INPUT = "The input {}"
 _DELIVERY = ("artifact", "comment", "comment-key", "status-context", "baseline-branch", "json", "markdown", "html")
 _FROM_A_FORK = {*(name.replace("_", "-") for name in Policy.model_fields), "records", "field"}
 
 
-def delivery_settings(runner: Runner) -> Settings:
-    """Enough to say where a report goes, even when the rest is invalid: an error must replace an old comment."""
-    inputs = runner.inputs()
-    try:
+def delivery_settings(runner: Runner, commits: Commits | None = None) -> Settings:
+    """Enough to say where a report goes, even when the rest is invalid: an error must replace an old comment.
+
+    With `commits`, the base branch's file stands in for one that is broken or not checked out.
+    """
+    inputs, file = runner.inputs(), None
+    with suppress(EvalCompareError):
         file = library.settings_file(inputs)
-    except EvalCompareError:
-        file = None
+    if commits and not file:
+        with suppress(EvalCompareError):
+            file = find_file(partial(commits.file, runner.get("BASE_REF", runner.get("SHA"))), _config(runner))
     usable: dict[str, object] = {}
     for name, value in (*(file.values.items() if file else ()), *inputs.items()):
         try:
@@ -52,13 +67,11 @@ def own_settings(
     if not has_checkout and file is None:
         # A gate job with no checkout must not run without the repository's limits.
         file = find_file(partial(commits.file, runner.require("SHA")), config) or library.settings_file(inputs)
-    if (
-        target.relayed
-        and target.number
-        and pulls.changes(client, target.number, *([config] if config else ["eval-compare.toml", "pyproject.toml"]))
-    ):
+    names = [config] if config else FILE_NAMES
+    if target.relayed and target.number and (changed := pulls.changes(client, target.number, *names)):
         # The pull request's file is data. It may shape the comparison, and never where anything is read or written.
-        theirs = find_file(partial(commits.file, target.head_sha), config)
+        ours = runner.require("SHA")
+        theirs = find_file(lambda path: commits.file(target.head_sha if path in changed else ours, path), config)
         kept = {name: value for name, value in (file.values if file else {}).items() if name not in _FROM_A_FORK}
         taken = {name: value for name, value in (theirs.values if theirs else {}).items() if name in _FROM_A_FORK}
         named = theirs or file

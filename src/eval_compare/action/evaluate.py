@@ -49,6 +49,10 @@ class Evaluation:
             choice.notes += self._edits_of(choice.baseline)
         else:
             choice, uploads = self._choose(base, candidate)
+        if policy and policy.accept and choice.uploads and (sha := choice.uploads[0].commit.sha) != base:
+            # What was accepted after the baseline, as by the pull request ahead in a queue, still shows against it.
+            older, _ = base_policy(self._runner, self._commits, sha, self._file)
+            policy = policy.model_copy(update={"accept": (older or policy).accept})
         history = [slim(self._local(reference), [candidate]) for reference in settings.history]
         context = replace(
             context,
@@ -143,14 +147,16 @@ class Evaluation:
             cause, remedy = f"no run of {branch} is whole", run_it
         elif choice.saw_expired:
             cause, remedy = f"the artifact {name} of {branch} has expired", run_it
+        elif uploads.cut_short:
+            cause, remedy = f"no {name} of {branch} is among the newest {uploads.cut_short:,} artifacts", run_it
         else:
             cause, remedy = (
                 f"{branch} has never uploaded the artifact {name}",
                 f"Check that the workflow uploads it on a push to {branch}.",
             )
-        sets_up = (
+        sets_up = bool(
             settings.on_missing_baseline == "auto"
-            and not choice.saw_expired
+            and not (choice.saw_expired or choice.had_baseline)
             and target.number is not None
             and pulls.changes(self._client, target.number, target.workflow)
         )

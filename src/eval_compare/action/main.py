@@ -13,6 +13,7 @@ from eval_compare.action.delivery import Delivery, comment_key
 from eval_compare.action.evaluate import Evaluation
 from eval_compare.action.target import Target, target_of
 from eval_compare.errors import EvalCompareError, quote
+from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
@@ -31,6 +32,7 @@ def run_action(variables: Mapping[str, str]) -> int:
     settings = delivery_settings(runner)
     base = Context(Redactor(variables), job_url=runner.url(f"actions/runs/{runner.get('RUN_ID')}"))
     target: Target | None = None
+    evaluation: Evaluation | None = None
 
     def delivery() -> Delivery:
         key = comment_key(settings)
@@ -56,4 +58,6 @@ def run_action(variables: Mapping[str, str]) -> int:
         click.echo(inert_lines(traceback.format_exc(), base.redact), err=True)
         problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
         failure = EvalCompareError("internal", problem, "Please report it, with the job's log.")
+    if target and not evaluation:
+        settings = delivery_settings(runner, Commits(client))
     return delivery().error(failure)

@@ -52,10 +52,10 @@ def target_of(runner: Runner, event: Event, client: Client, baseline_branch: str
         tested = runner.checked_out() or sha
         if name != "pull_request_target":
             return _pull_request(request, default, workflow, merge_sha=None if tested == request.head.sha else sha)
-        if tested == sha:
+        if request.head.sha not in (tested, *(own.sha for own in Commits(client).get(tested).parents)):
             raise EvalCompareError(
                 "usage",
-                "Under pull_request_target the workspace holds the base branch, so the pull request was not evaluated.",
+                "Under pull_request_target the workspace does not hold the pull request, so it was not evaluated.",
                 "Use pull_request, and for forks the workflow_run workflow in docs/github.md.",
             )
         return _pull_request(request, default, workflow, merge_sha=None if tested == request.head.sha else tested)

@@ -8,13 +8,13 @@ from itertools import count, islice, pairwise
 from eval_compare.action.target import workflow_path
 from eval_compare.github import artifacts
 from eval_compare.github.artifacts import Artifact
-from eval_compare.github.client import Client, GitHubError
+from eval_compare.github.client import Client
 from eval_compare.github.commits import Commit, Commits
 from eval_compare.github.events import WorkflowRun
 
 _TRUSTED_EVENTS = ("push", "schedule", "workflow_dispatch")
 _MOST_PAGES = 30
-_PAGES_FOR_HISTORY = 3
+_PAGES_FOR_HISTORY = 10
 _MOST_COMMITS = 3000
 _RUNS_TO_ASK = 2
 
@@ -52,7 +52,9 @@ class Listing:
     def read_page(self) -> None:
         self.has_more = False
         page, self.has_more = next(self._pages)
-        self.seen += page
+        # An upload between two requests pushes the end of one page onto the next.
+        known = {artifact.id for artifact in self.seen}
+        self.seen += [artifact for artifact in page if artifact.id not in known]
         self.pages_read += 1
 
     def covers(self, moment: datetime | None) -> bool:
@@ -70,7 +72,7 @@ class Uploads:
         self._client = client
         self._listing = listing
         self._start = start
-        self._workflow = workflow
+        self.workflow = workflow
         self._ancestry = islice(commits.first_parents(start), _MOST_COMMITS)
         self._walked: list[Commit] = []
         self._taken = {own_run}
@@ -80,19 +82,10 @@ class Uploads:
     def nearest(self) -> Upload | None:
         """The next upload, after reading as much as it takes to know that none is nearer."""
         listing = self._listing
-        while listing.has_more:
+        while listing.has_more and listing.pages_read < _MOST_PAGES:
             found = self._next() if listing.pages_read else None
             if found and listing.covers(found.commit.date if found.behind else None):
                 break
-            if listing.pages_read >= _MOST_PAGES:
-                if found or self._ask_directly():
-                    break
-                problem = (
-                    f"No run of the base branch is among the first {len(listing.seen):,} artifacts, and there are more."
-                )
-                raise GitHubError(
-                    problem, "Run the workflow on the base branch, or give its artifact a name of its own."
-                )
             listing.read_page()
         found = self._next()
         if (not found or found.behind) and self._ask_directly():
@@ -100,12 +93,17 @@ class Uploads:
         self._baseline_time = self._baseline_time or (found.created if found else None)
         return self._take(found)
 
-    def earlier(self) -> Upload | None:
-        """The next upload, if a few requests find one. History is worth less than the baseline."""
+    @property
+    def cut_short(self) -> int:
+        """How many artifacts were read, if there are more."""
+        return len(self._listing.seen) if self._listing.has_more else 0
+
+    def earlier(self, *, needed: bool) -> Upload | None:
+        """The next upload. History is worth fewer requests than a run that is `needed` to check the baseline."""
         while (
             not (found := self._next(self._baseline_time))
             and self._listing.has_more
-            and self._listing.pages_read < _PAGES_FOR_HISTORY
+            and self._listing.pages_read < (_MOST_PAGES if needed else _PAGES_FOR_HISTORY)
         ):
             self._listing.read_page()
         return self._take(found)
@@ -148,7 +146,7 @@ class Uploads:
             for run in artifacts.runs_of_commit(self._client, self._start)
             if is_trusted(run, self.branch) and run.id not in self._taken
         ]
-        ours = [run for run in runs if workflow_path(run.path) == self._workflow]
+        ours = [run for run in runs if workflow_path(run.path) == self.workflow]
         for run in sorted(ours or runs, key=lambda own: -own.id)[:_RUNS_TO_ASK]:
             found = artifacts.of_run(self._client, run.id, self._listing.pattern)
             self._found_directly += found

@@ -68,9 +68,8 @@ def align(lineup: Lineup, model: str) -> Aligned:
         changes.pop(index, None)
         for column in (*before.values(), *after.values()):
             column[index] = None
-    return Aligned(
-        model, keys, old_rows, new_rows, before, after, changes, unscored, lost, _aggregates(candidate, new_rows)
-    )
+    aggregates = _aggregates(candidate, new_rows) | _aggregates(baseline, old_rows)
+    return Aligned(model, keys, old_rows, new_rows, before, after, changes, unscored, lost, aggregates)
 
 
 def _as_range(rows: list[int]) -> Sequence[int]:

@@ -15,7 +15,7 @@ Spell = tuple[int, int]
 """The first and last run of an unbroken stretch in which a case was at its lower level."""
 
 _COINCIDENCE = 0.001
-_LASTING = 3
+_LASTING = 2
 
 
 def _low_runs(record: Record) -> list[int]:

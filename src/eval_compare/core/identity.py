@@ -175,12 +175,30 @@ def _break_ties(runs: Sequence[Run], keys: list[Keys]) -> None:
             for run, run_keys in zip(runs, keys, strict=True)
         ]
     ).get("")
-    for table, own in _tables(runs, keys):
-        if tied and table.tiebreaks:
-            own[:] = [
-                f"{key} ({_digest(as_text(tiebreak))})" if key in tied else key
-                for key, tiebreak in zip(own, table.tiebreaks, strict=True)
-            ]
+    if not tied:
+        return
+    wanted: dict[str, set[str]] = {}
+    for run, run_keys in zip(runs, keys, strict=True):
+        rows = [
+            (own, row, as_text(table.tiebreaks[row]))
+            for table, own in zip(run.tables, run_keys, strict=True)
+            if table.tiebreaks
+            for row, key in enumerate(own)
+            if key in tied
+        ]
+        found: dict[str, set[str]] = {}
+        for own, row, text in rows:
+            found.setdefault(own[row], set()).add(text)
+        wanted = found if run is runs[0] else wanted
+        reworded = {key: _reworded(texts, wanted.get(key, set())) for key, texts in found.items()}
+        for own, row, text in rows:
+            own[row] += f" ({_digest(reworded[own[row]].get(text, text))})"
+
+
+def _reworded(texts: set[str], wanted: set[str]) -> dict[str, str]:
+    """As many went as came, so they are the same cases after an edit, such as of a rubric that they share."""
+    gone, come = sorted(texts - wanted), sorted(wanted - texts)
+    return dict(zip(gone, come, strict=True)) if len(gone) == len(come) else {}
 
 
 def _adopt_names(runs: Sequence[Run], keys: list[Keys], text: Callable[[object], str]) -> None:

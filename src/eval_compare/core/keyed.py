@@ -22,6 +22,7 @@ from eval_compare.core.runs import (
     pick,
     scored,
 )
+from eval_compare.core.templates import in_the_candidates_prompt
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.settings import Policy, Severity
 
@@ -61,7 +62,7 @@ class Lineup(Struct, frozen=True):
 
 
 def line_up(runs: Sequence[Run], policy: Policy) -> Lineup:
-    runs = spelled_alike(runs)
+    runs = in_the_candidates_prompt(spelled_alike(runs))
     keys, naming = case_keys(runs, policy.show_text)
     models, notes = model_names(runs, policy)
     directions = directions_of(runs[:2], policy)

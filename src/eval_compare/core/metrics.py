@@ -30,6 +30,7 @@ def spelled_alike(runs: Sequence[Run]) -> list[Run]:
         return replace(
             table,
             outcomes={names.get(metric, metric): own for metric, own in table.outcomes.items()},
+            pass_from=tuple(names.get(metric, metric) for metric in table.pass_from),
             lower_is_better={names.get(metric, metric): own for metric, own in table.lower_is_better.items()},
         )
 
@@ -58,14 +59,14 @@ def in_reading_order(metrics: Iterable[str]) -> list[str]:
 
 
 def has_pass_flag(table: Table) -> bool:
-    return PASSED in table.outcomes and not table.pass_is_derived
+    return PASSED in table.outcomes and not table.pass_from
 
 
 def outcomes_of(table: Table, directions: Directions, policy: Policy) -> dict[str, Column]:
     """A table's outcome columns, with the pass flag that `--pass-threshold` makes."""
     threshold, scores = policy.pass_threshold, headline_scores(table.outcomes)
     if threshold is None or has_pass_flag(table) or not scores:
-        return table.outcomes
+        return _with_directed_pass(table, directions)
     checks = [
         [
             value if value is None or value != value else float(sign * (value - threshold) >= -TOLERANCE)
@@ -75,6 +76,21 @@ def outcomes_of(table: Table, directions: Directions, policy: Policy) -> dict[st
         for sign in [directions.sign(metric)]
     ]
     return table.outcomes | {PASSED: all_pass(checks)}
+
+
+def _with_directed_pass(table: Table, directions: Directions) -> dict[str, Column]:
+    """Readers take true for right. For a metric such as "toxic" it is wrong."""
+    metrics = [metric for metric in table.pass_from if metric in table.outcomes]
+    if directions.lower_is_better.isdisjoint(metrics):
+        return table.outcomes
+    verdicts = [
+        [
+            value if value is None or value != value else float(value == (directions.sign(metric) > 0))
+            for value in table.outcomes[metric]
+        ]
+        for metric in metrics
+    ]
+    return table.outcomes | {PASSED: all_pass(verdicts)}
 
 
 def all_pass(checks: Sequence[Column]) -> Column:

@@ -12,6 +12,7 @@ VARIANT_SEPARATOR = " / "
 
 _FILE_PROMPT = re.compile(r"(\S+\.\w+(?::\w+)?): ")
 _ALIKE = 0.6
+_SAME_FILE = 2
 
 
 def model_names(runs: Sequence[Run], policy: Policy) -> tuple[list[list[Sequence[str]]], list[str]]:
@@ -74,12 +75,14 @@ def _renames(models: list[str], candidate: list[str], policy: Policy) -> dict[st
 
 
 def _match_variants(own: list[str], wanted: list[str]) -> dict[str, str]:
-    """Editing a prompt changes its label. Match by label, then file, then likeness, then position."""
+    """Editing a prompt changes its label. Match by label, then file, then position or else likeness."""
     match = {label: label for label in own if label in wanted}
     left, free = [label for label in own if label not in match], [label for label in wanted if label not in match]
     likeness = {(old, new): _likeness(old, new) for old in left for new in free}
+    # With no prompt added, removed or moved, positions are surer than wording.
+    in_place = len(own) == len(wanted) and all(own.index(label) == wanted.index(label) for label in match)
     for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
-        if likeness[old, new] >= _ALIKE and old in left and new in free:
+        if likeness[old, new] >= (_SAME_FILE if in_place else _ALIKE) and old in left and new in free:
             match[old] = new
             left.remove(old)
             free.remove(new)
@@ -90,7 +93,7 @@ def _likeness(old: str, new: str) -> float:
     from difflib import SequenceMatcher
 
     same_file = _file_of(old) is not None and _file_of(old) == _file_of(new)
-    return same_file + SequenceMatcher(None, old.split()[:300], new.split()[:300]).ratio()
+    return _SAME_FILE * same_file + SequenceMatcher(None, old.split()[:300], new.split()[:300]).ratio()
 
 
 def _file_of(label: str) -> str | None:

@@ -9,7 +9,7 @@ from eval_compare.core.align import Aligned
 from eval_compare.core.history import floor, is_flaky, since_last_step
 from eval_compare.core.keyed import Keyed, Lineup
 from eval_compare.core.noise import Past
-from eval_compare.core.result import Cases, Change, Pair, Status
+from eval_compare.core.result import Cases, Change, Pair, Status, base_record
 from eval_compare.core.runs import PASSED, TOLERANCE, scored
 from eval_compare.core.severity import Rater
 from eval_compare.settings import Accept
@@ -90,6 +90,11 @@ def _matched(
         accepted = whole if status == "unscored" else accepted
         unknown = PASSED not in aligned.candidate or aligned.candidate[PASSED][index] is None
         blocks = blocks or (unknown and not whole and level.serious and _was_good(baseline, old_row))
+    unchecked = False
+    if status == "unscored" and not lost:
+        unchecked, steady = _against_history(lineup, aligned.model, key, new_row, level.serious)
+        accepted = accepts.find(key, aligned.model) if unchecked else None
+        blocks = unchecked and steady and level.serious and not accepted
     became_serious = level.serious and old_severity != new_severity and not rater.rate(key, old_severity).serious
     return Pair(
         key,
@@ -105,7 +110,23 @@ def _matched(
         flaky and not blocks,
         became_serious,
         accepted,
+        unchecked,
     )
+
+
+def _against_history(lineup: Lineup, model: str, key: str, row: int, serious: bool) -> tuple[bool, bool]:
+    """One timeout on the base branch must not switch a case off.
+
+    Whether it is worse than when it was last scored, and whether it is worse than in every such run.
+    """
+    now = {name: value for name, column in lineup.runs[0].outcomes.items() for value in scored([column[row]])}
+    worse = steady = False
+    for metric in [PASSED] if PASSED in now else now:
+        sign = lineup.directions.sign(metric)
+        falls = [sign * (was - now[metric]) > TOLERANCE for was in base_record(lineup, model, key, metric)]
+        worse |= falls[0] if falls else serious and metric == PASSED and now[metric] < 1
+        steady |= bool(falls) and all(falls)
+    return worse, steady
 
 
 def _status(changes: Sequence[Change]) -> Status:

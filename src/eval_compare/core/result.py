@@ -44,6 +44,8 @@ class Pair(Struct, frozen=True, gc=False):
     flaky: bool = False
     became_serious: bool = False
     accepted: Accept | None = None
+    unchecked: bool = False
+    """It does badly now, and the baseline has no score to say whether that is new."""
 
     @property
     def losses(self) -> list[Change]:

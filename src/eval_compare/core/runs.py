@@ -70,7 +70,8 @@ class Table(Struct, frozen=True, kw_only=True):
     """Each row's trial, or True where rows of one case are trials without saying which."""
 
     outcomes: dict[str, Column]
-    pass_is_derived: bool = False
+    pass_from: Names = ()
+    """What stands in for a pass flag, where the file has none: right-or-wrong metrics, or a status."""
     lower_is_better: dict[str, bool] = {}
     """Only for the metrics whose direction the file tells."""
     labels: Sequence[Labels] | None = None

@@ -13,12 +13,14 @@ from eval_compare.settings import Policy
 
 def decide(lineup: Lineup, cases: Cases, failures: Sequence[GateFailure], policy: Policy) -> Verdict:
     serious = [pair for pair in cases.regressed if pair.blocks]
-    gone = [pair for pair in (*cases.removed, *cases.unscored) if pair.blocks]
+    gone = [pair for pair in (*cases.removed, *cases.unscored) if pair.blocks and not pair.unchecked]
+    hidden = [pair for pair in cases.unscored if pair.blocks and pair.unchecked]
     known = [pair for pair in cases.still_failing if pair.level.serious]
     shaky = [pair for pair in cases.regressed if pair.flaky and pair.level.serious]
     blocking = [
         *_clause(serious, "serious case", "regressed"),
         *_clause(gone, "serious case", "passed and can no longer be checked"),
+        *_clause(hidden, "serious case", "did worse than in every earlier run, with no score in the baseline"),
     ]
 
     recommendation: Recommendation
@@ -54,6 +56,8 @@ def _doubts(lineup: Lineup, cases: Cases, policy: Policy) -> Iterator[str]:
         "case",
         "lost a score",
     )
+    unchecked = [pair for pair in cases.unscored if pair.unchecked and not pair.accepted]
+    yield from _clause(unchecked, "case", "may have regressed, with no score in the baseline to tell")
     yield from _clause([pair for pair in cases.still_failing if pair.became_serious], "known failure", "became serious")
     baseline = lineup.runs[1]
     if dropped := sorted(baseline.outcomes.keys() - set(shared_metrics(lineup))):

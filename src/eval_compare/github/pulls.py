@@ -18,9 +18,10 @@ def head_of(client: Client, number: int) -> str:
     return client.get(f"/pulls/{number}", PullRequest, _READ).head.sha
 
 
-def changes(client: Client, number: int, *paths: str) -> bool:
+def changes(client: Client, number: int, *paths: str) -> set[str]:
+    """Those of the paths that the pull request changes."""
     pages = client.pages(f"/pulls/{number}/files", list[_File], _READ)
-    return any(file.filename in paths for page, _ in pages for file in page)
+    return {file.filename for page, _ in pages for file in page}.intersection(paths)
 
 
 def behind(client: Client, run: WorkflowRun) -> PullRequest | None:

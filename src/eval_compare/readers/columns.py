@@ -1,7 +1,7 @@
 """Small tools with which every reader builds its columns."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +10,8 @@ from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names, as_te
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_PARAMETER = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
 
 
 class Record(msgspec.Struct, gc=False):
@@ -95,3 +97,17 @@ def is_numbering(ids: Iterable[object]) -> bool:
     return any(
         distinct == set(map(str, range(start, start + len(distinct)))) for start in (0, 1) if str(start) in distinct
     )
+
+
+def numbered_by_pytest(ids: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The rows that pytest named `test[row0]`, `test[row1]` and so on, each with its test's name."""
+    stems = {
+        found[1] for name in ids if name.endswith("0]") and (found := _PARAMETER.fullmatch(name)) and found[2] == "0"
+    }
+    groups: dict[str, dict[int, str]] = {stem: {} for stem in stems}
+    for row, name in enumerate(ids) if stems else ():
+        if (found := _PARAMETER.fullmatch(name)) and found[1] in stems:
+            groups[found[1]][row] = found[2]
+    for stem, numbers in groups.items():
+        if is_numbering(numbers.values()):
+            yield from ((row, stem.rpartition("[")[0]) for row in numbers)

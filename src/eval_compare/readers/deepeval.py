@@ -12,6 +12,7 @@ from eval_compare.readers.columns import (
     Record,
     labels_of,
     names,
+    numbered_by_pytest,
     outcome_columns,
     per_distinct,
     seconds_to_ms,
@@ -86,7 +87,9 @@ def read(document: Document, _: Settings) -> Table:
     run = document.decode(_Latest).test_run_data if "testRunData" in document.preview else document.decode(_Run)
     cases = run.test_cases + run.conversational_test_cases
     inputs = [case.input if case.turns is None else case.scenario or case.said_by("user") for case in cases]
-    positional = [_POSITIONAL.fullmatch(case.name or "test_case_0") for case in cases]
+    given = [case.name or "test_case_0" for case in cases]
+    positional = {row: found[1] for row, name in enumerate(given) if (found := _POSITIONAL.fullmatch(name))}
+    positional.update(numbered_by_pytest(given))
     settings = {key.lower(): value for key, value in (run.hyperparameters or {}).items()}
     labels = labels_of([case.metadata or case.additional_metadata for case in cases])
 
@@ -107,10 +110,10 @@ def read(document: Document, _: Settings) -> Table:
         file=document.name,
         format="DeepEval",
         fields="case from name, or input where names are positions; pass from success; scores from metricsData",
-        ids=[None if found else case.name for case, found in zip(cases, positional, strict=True)],
+        ids=[None if row in positional else name for row, name in enumerate(given)],
         id_kind="labels",
         inputs=inputs,
-        tiebreaks=[(found and found[1], case.expected_output) for case, found in zip(cases, positional, strict=True)],
+        tiebreaks=[(positional.get(row), case.expected_output) for row, case in enumerate(cases)],
         models=[as_text(settings.get("model") or settings.get("model_name"))] * len(cases),
         outcomes=outcome_columns(transposed([_scores(case) for case in cases]), [_passed(case) for case in cases]),
         lower_is_better=_directions(cases),

@@ -1,18 +1,17 @@
 """Our own format, home-made files, and Ragas, whose files are plain tables with known column names."""
 
-import re
-
 from msgspec.structs import replace
 
 from eval_compare.core.runs import ERRORED, Table
 from eval_compare.errors import Code, EvalCompareError, quote
+from eval_compare.readers import aggregates
 from eval_compare.readers.delimited import read_delimited
 from eval_compare.readers.document import Document
 from eval_compare.readers.layouts import read_json
 from eval_compare.readers.records import Records
-from eval_compare.readers.roles import Roles, assign
+from eval_compare.readers.roles import assign
 from eval_compare.readers.tabular import build
-from eval_compare.readers.vocabulary import COUNTS, GROUPS, LOOSE_OUTCOMES, ROLES
+from eval_compare.readers.vocabulary import ROLES
 from eval_compare.settings import Settings
 
 _RAGAS_DATA = (
@@ -24,7 +23,6 @@ _RAGAS_DATA = (
     "multiresponses",
     "rubrics",
 )
-_AVERAGE = re.compile(r"rate|mean|avg|average", re.IGNORECASE)
 
 
 def read(document: Document, settings: Settings) -> Table:
@@ -39,12 +37,14 @@ def read(document: Document, settings: Settings) -> Table:
     if _is_ragas(records):
         return _ragas(records, settings)
     if not records.aggregate and "id" not in settings.field:
-        _recognise_aggregates(records)
+        aggregates.recognise(records)
+    if records.aggregate:
+        aggregates.counts_to_shares(records)
     roles = assign(records, settings.field, any_number_is_a_score=records.aggregate and not _names_a_score(settings))
     if records.aggregate:
         roles.fields = {role: name for role, name in roles.fields.items() if role != "id" or "id" in settings.field}
         roles.fields.pop("suite", None)
-    elif _rows_are_averages(records, roles):
+    elif aggregates.are_averages(records, roles):
         records.aggregate = True
     ours = roles.fields.get("id") in ("case_id", "id") and roles.fields.get("passed", "passed") == "passed"
     ours = ours and all(name == "score" or name.startswith("scores.") for name in roles.scores.values())
@@ -53,33 +53,6 @@ def read(document: Document, settings: Settings) -> Table:
 
 def _names_a_score(settings: Settings) -> bool:
     return any(role.lower().startswith("score") for role in settings.field)
-
-
-def _recognise_aggregates(records: Records) -> None:
-    """Rows that name no case: one row of totals, one row per suite or model, or one row per metric."""
-    if records.keys or records.find([*ROLES["id"], *ROLES["input"]]):
-        return
-    if any(set(map(type, records.column(name))) & {bool} for name in records.find(ROLES["passed"])):
-        return
-    group = records.find(GROUPS)
-    if group and records.find(["metric"]) and (values := records.find(["value", "score"])):
-        metrics = list(map(str, records.column(records.find(["metric"])[0])))
-        if len(set(metrics)) == len(metrics):
-            records.columns = {name: [value] for name, value in zip(metrics, records.column(values[0]), strict=True)}
-            records.size, records.keys, records.aggregate = 1, ["overall"], True
-            return
-    keys = [str(value) for value in records.column(group[0])] if group else ["overall"] * records.size
-    models = map(str, records.column(next(iter(records.find(ROLES["model"])), "")))
-    if len(set(zip(keys, models, strict=True))) == records.size and not records.find(LOOSE_OUTCOMES):
-        records.keys, records.aggregate = keys, True
-        for name in group[:1]:
-            del records.columns[name]
-
-
-def _rows_are_averages(records: Records, roles: Roles) -> bool:
-    if roles.fields.keys() & {"passed", "input", "output", "trial"}:
-        return False
-    return bool(records.find(COUNTS[3:]) or any(_AVERAGE.search(name) for name in roles.scores.values()))
 
 
 def _is_ragas(records: Records) -> bool:

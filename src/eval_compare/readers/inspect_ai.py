@@ -23,7 +23,10 @@ from eval_compare.settings import Settings
 T = TypeVar("T")
 
 _HEADERS = ("header.json", "_journal/start.json")
-_RIGHT_OR_WRONG = {"c": 1.0, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+_RIGHT_OR_WRONG = {
+    **dict.fromkeys(("c", "yes", "true", "pass", "passed", "correct"), 1.0),
+    **dict.fromkeys(("i", "n", "no", "false", "fail", "failed", "incorrect"), 0.0),
+}
 _ATTACHMENT = "attachment://"
 
 
@@ -136,10 +139,11 @@ def read(document: Document, _: Settings) -> Table:
         samples += [_Sample(case, error=_Error("It never ran.")) for case in planned if case not in ran]
 
     graded = [_grade(sample) for sample in samples]
-    scores = transposed([values for values, _ in graded])
+    scores = transposed([values for values, _, _ in graded])
     _spread_errors(scores)
     errored = [index for index, sample in enumerate(samples) if sample.error]
-    has_verdicts = any(passed is not None and passed == passed for _, passed in graded)
+    pass_from = tuple(sorted(set[str]().union(*(names for _, _, names in graded))))
+    has_verdicts = bool(pass_from)
     if errored and not scores:
         scores["score"] = [None] * len(samples)
     ids = [sample.id for sample in samples]
@@ -161,12 +165,12 @@ def read(document: Document, _: Settings) -> Table:
         ids=list(map(str, ids)),
         id_kind=("positions" if is_numbering(planned or ids) else "numbers") if numbers else "names",
         inputs=[sample.input for sample in samples] if numbers else None,
-        tiebreaks=[(sample.target, sample.choices) for sample in samples] if numbers else None,
+        tiebreaks=_tiebreaks(samples) if numbers else None,
         task=log.eval.task,
         models=[log.eval.model] * len(samples),
         trials=True,
-        outcomes=outcome_columns(scores, [passed for _, passed in graded] if has_verdicts else None, errored),
-        pass_is_derived=True,
+        outcomes=outcome_columns(scores, [passed for _, passed, _ in graded] if has_verdicts else None, errored),
+        pass_from=pass_from,
         labels=labels_of([sample.metadata for sample in samples]),
         usage={
             "cost_usd": [total(*[own.total_cost for own in models]) for models in usage],
@@ -178,6 +182,17 @@ def read(document: Document, _: Settings) -> Table:
         run_id=log.eval.eval_id,
         aborted=None if finished else f"has the status {quote(log.status)}",
     )
+
+
+def _tiebreaks(samples: list[_Sample]) -> list[object]:
+    """A dataset may ask one question twice. Those are two cases, told apart by their order, and not two trials."""
+    alike: dict[str, list[int | str]] = {}
+    tiebreaks: dict[int | str, object] = {}
+    for case, sample in sorted({sample.id: sample for sample in samples}.items()):
+        twins = alike.setdefault(repr((sample.input, sample.target, sample.choices)), [])
+        tiebreaks[case] = (sample.target, sample.choices, len(twins))
+        twins.append(case)
+    return [tiebreaks[sample.id] for sample in samples]
 
 
 def _load(document: Document) -> _Log:
@@ -196,10 +211,11 @@ def _load(document: Document) -> _Log:
     return log
 
 
-def _grade(sample: _Sample) -> tuple[dict[str, float], float | None]:
-    """A sample's values, and whether it passed. A partial grade fails only where nothing else decides."""
+def _grade(sample: _Sample) -> tuple[dict[str, float], float | None, list[str]]:
+    """A sample's values, whether it passed, and which said so. A partial grade fails where no other decides."""
     values: dict[str, float] = {}
     verdicts: list[float | None] = []
+    graded = []
     for scorer, score in (sample.scores or {}).items():
         no_grade = (score.explanation or "").startswith("Grade not found in model output")
         for name, value in _leaves(scorer, None if no_grade else score.value):
@@ -207,15 +223,17 @@ def _grade(sample: _Sample) -> tuple[dict[str, float], float | None]:
             if word in _RIGHT_OR_WRONG:
                 values[name] = _RIGHT_OR_WRONG[word]
                 verdicts.append(values[name])
+                graded.append(name)
             elif word == "p":
                 values[name] = 0.5
                 verdicts.append(None)
+                graded.append(name)
             elif (number := _number(value)) is not None:
                 values[name] = number
                 if number != number:
                     verdicts.append(ERRORED)
     passed = passes_all(verdicts)
-    return values, 0.0 if passed is None and verdicts else passed
+    return values, 0.0 if passed is None and verdicts else passed, graded
 
 
 def _leaves(name: str, value: object) -> Iterator[tuple[str, object]]:

@@ -1,11 +1,10 @@
 """JUnit XML, as pytest and others write it. Scores and text come from each test's properties."""
 
 import re
-from collections.abc import Iterator
 
 from eval_compare.core.runs import Evidence, Table
 from eval_compare.errors import quote
-from eval_compare.readers.columns import is_numbering, outcome_columns, seconds_to_ms
+from eval_compare.readers.columns import numbered_by_pytest, outcome_columns, seconds_to_ms
 from eval_compare.readers.document import Document
 from eval_compare.readers.junit_xml import Problem, parse
 from eval_compare.readers.records import Records
@@ -19,7 +18,6 @@ _OUTAGE = re.compile(
     r"[\w.]*(Timeout|TimedOut|Connect|RateLimit|APIError|APIStatus|OpenAIError|Authentication|PermissionDenied"
     r"|Unavailable|Overloaded|ServerError|ResourceExhausted|Throttl|RemoteProtocol|HTTPError|HTTPStatus)\w*(:|$)"
 )
-_POSITIONAL = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
 
 
 def recognises(document: Document) -> bool:
@@ -41,7 +39,7 @@ def read(document: Document, settings: Settings) -> Table:
     inputs, expected, outputs, reasons, models = (
         records.column(roles.fields.get(role, "")) for role in ("input", "expected", "output", "reason", "model")
     )
-    positional = dict(_positional(ids))
+    positional = dict(numbered_by_pytest(ids))
     for row, test in positional.items():
         ids[row] = test if inputs[row] else ids[row]
 
@@ -79,17 +77,3 @@ def read(document: Document, settings: Settings) -> Table:
 def _is_error(problem: Problem) -> bool:
     outage = problem.kind == "failure" and (_OUTAGE.match(problem.message) or _OUTAGE.match(problem.type))
     return problem.kind == "error" or bool(outage)
-
-
-def _positional(ids: list[str]) -> Iterator[tuple[int, str]]:
-    """The rows that pytest named `test[row0]`, `test[row1]` and so on, each with its test's name."""
-    stems = {
-        found[1] for name in ids if name.endswith("0]") and (found := _POSITIONAL.fullmatch(name)) and found[2] == "0"
-    }
-    groups: dict[str, dict[int, str]] = {stem: {} for stem in stems}
-    for row, name in enumerate(ids) if stems else ():
-        if (found := _POSITIONAL.fullmatch(name)) and found[1] in stems:
-            groups[found[1]][row] = found[2]
-    for stem, numbers in groups.items():
-        if is_numbering(numbers.values()):
-            yield from ((row, stem.rpartition("[")[0]) for row in numbers)

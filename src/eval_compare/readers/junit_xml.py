@@ -43,10 +43,13 @@ def parse(document: Document) -> Tests:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal own
         if tag == "property":
+            name = attributes.get("name", "")
+            if name in own:
+                own[f"earlier {name}" if f"earlier {name}" not in own else f"{len(own)} {name}"] = own[name]
             try:
-                own[attributes["name"]] = attributes["value"]
+                own[name] = attributes["value"]
             except KeyError:
-                text_into(own, attributes.get("name", ""))
+                text_into(own, name)
         elif tag == "testcase":
             if len(batch) == _BATCH:
                 tests.properties.extend(batch)

@@ -5,9 +5,10 @@ from typing import Any
 
 from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
+from eval_compare.readers.aggregates import OVERALL
 from eval_compare.readers.document import Document
 from eval_compare.readers.records import Records, compiled
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, is_known, is_outcome, word
+from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, is_known, is_outcome, is_quality, word
 
 _USUAL_KEYS = (
     "results",
@@ -24,6 +25,7 @@ _USUAL_KEYS = (
 )
 _PARTIAL_KEYS = ("failures", "failed", "errors", "regressions")
 _OWN_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
+_WRAPPERS = ("metrics", "scores", "results", "summary")
 _PER_CASE = (*ROLES["input"], *ROLES["output"], "score", "scores")
 
 
@@ -64,10 +66,40 @@ def _search(file: str, top: object, named: Collection[str]) -> Records | None:
         return Records(file).extend([top])
     if _is_keyed(top) and _has_outcomes(top, named) and not (usual and telling):
         return _rows_of(file, top, named)
-    if len(chosen := usual or telling) > 1:
+    chosen = usual or telling
+    if chosen and _has_headline(top) and all(_is_breakdown(file, lists[path], named) for path in chosen):
+        return _totals(file, top)
+    if len(chosen) == 1:
+        chosen += [path for path in telling if path not in chosen and _has_more_cases(lists[path], lists[chosen[0]])]
+    if len(chosen) > 1:
         problem = f"{quote(file)} has rows in several places: {quote_some(chosen)}."
-        raise EvalCompareError("unreadable", problem, f"Choose with --records, as in --records {quote(chosen[0])}.")
+        both = quote(f"[{', '.join(chosen)}][]")
+        raise EvalCompareError(
+            "unreadable", problem, f"Choose with --records {quote(chosen[0])}, or join them: {both}."
+        )
     return _rows_of(file, lists[chosen[0]] if chosen else top, named)
+
+
+def _has_headline(top: Mapping[str, object]) -> bool:
+    wrapped = [value for key, value in top.items() if plain(key) in _WRAPPERS and isinstance(value, dict)]
+    return any(is_quality(key) and type(value) in (int, float) for own in (top, *wrapped) for key, value in own.items())
+
+
+def _is_breakdown(file: str, rows: object, named: Collection[str]) -> bool:
+    """Averages per group, which add to a file's headline metrics and do not replace them."""
+    records = _rows_of(file, rows, named)
+    if records is None or named or not records.size:
+        return False
+    return records.aggregate or not (records.keys or records.find([*ROLES["id"], *ROLES["passed"], *_PER_CASE]))
+
+
+def _has_more_cases(rows: object, chosen: object) -> bool:
+    """A second list is often an excerpt of the first, such as the worst cases."""
+    if not isinstance(rows, list) or not isinstance(chosen, list) or not rows or not chosen:
+        return False
+    shared = {plain(key): key for key in rows[0].keys() & chosen[0].keys()}
+    name = next((shared[alias] for alias in (*ROLES["id"], *ROLES["input"]) if alias in shared), None)
+    return name is not None and not {str(row.get(name)) for row in rows} <= {str(row.get(name)) for row in chosen}
 
 
 def _collections(top: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -90,6 +122,11 @@ def _all_objects(values: Collection[object]) -> bool:
 
 def _is_keyed(value: object) -> bool:
     return isinstance(value, dict) and _all_objects(value.values())
+
+
+def _is_statistics(value: Mapping[str, object]) -> bool:
+    """One metric's mean and spread, under the metric's name."""
+    return "mean" in value and value.keys() <= {"mean", "median", "min", "max", "std", "stdev", "stderr", "n", "count"}
 
 
 def _is_flags(value: object) -> bool:
@@ -144,7 +181,7 @@ def _rows_of(file: str, value: object, named: Collection[str]) -> Records | None
         return None
     if _is_flags(value):
         return Records(file, len(value), {"passed": list(value.values())}, keys=list(value))
-    if _is_keyed(value):
+    if _is_keyed(value) and not all(map(_is_statistics, value.values())):
         records = Records(file, keys=list(value)).extend(list(value.values()))
         flags = [
             name for name in records.columns if is_outcome(name) and set(map(type, records.column(name))) & {bool, str}
@@ -153,14 +190,21 @@ def _rows_of(file: str, value: object, named: Collection[str]) -> Records | None
             return records
         if all(own.keys() & next(iter(value.values())).keys() for own in value.values()):
             return Records(file, keys=list(value), aggregate=True).extend([_flattened(own) for own in value.values()])
-    return Records(file, keys=["overall"], aggregate=True).extend([_flattened(value)])
+    return _totals(file, value)
+
+
+def _totals(file: str, values: Mapping[str, object]) -> Records:
+    return Records(file, keys=[OVERALL], aggregate=True).extend([_flattened(values)])
 
 
 def _flattened(values: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in values.items():
+        if isinstance(value, list) and _all_objects(value):
+            labels = [next((item for item in row.values() if isinstance(item, str)), None) for row in value]
+            value = dict(zip(labels, value, strict=True)) if len(set(labels) - {None}) == len(value) else value
         if isinstance(value, dict):
-            wrapper = not prefix and plain(key) in ("metrics", "scores", "results", "summary")
+            wrapper = not prefix and plain(key) in _WRAPPERS
             flat |= _flattened(value, "" if wrapper else f"{prefix}{key}.")
         else:
             flat[prefix + key] = value

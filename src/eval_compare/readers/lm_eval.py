@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from eval_compare.core.metrics import all_pass
-from eval_compare.core.runs import Evidence, Table, as_text
+from eval_compare.core.runs import NO_LABELS, Evidence, Labels, Table, as_text
 from eval_compare.readers.columns import Record, is_numbering, make_labels, outcome_columns, per_distinct, transposed
 from eval_compare.readers.document import Document
 from eval_compare.readers.vocabulary import lower_is_better
@@ -16,6 +17,7 @@ from eval_compare.settings import Settings
 AGGREGATES = "lm-evaluation-harness aggregates"
 
 _SAMPLES_NAME = re.compile(r"(?:.*[/\\])?samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl")
+_GROUP = Labels(tags=("group",))
 _ID_KEYS = ("id", "question_id", "task_id", "idx", "uid")
 _INPUT_KEYS = ("question", "query", "prompt", "problem", "input", "text", "sentence", "goal", "ctx")
 _RIGHT_OR_WRONG = ("acc", "acc_norm", "exact_match", "em", "prompt_level_strict_acc")
@@ -34,6 +36,7 @@ class _Results(Record):
     results: dict[str, dict[str, Any]]
     higher_is_better: dict[str, dict[str, bool | None] | None] = {}
     model_name: str | None = None
+    group_subtasks: dict[str, list[str] | None] = {}
 
 
 def recognises(document: Document) -> bool:
@@ -71,9 +74,30 @@ def _aggregates(document: Document) -> Table:
         models=[file.model_name or ""] * len(rows),
         outcomes=outcome_columns(scores),
         lower_is_better=_directions(file, list(scores)),
+        labels=[_GROUP if file.group_subtasks.get(task) else NO_LABELS for task in rows],
         evidence=lambda _: Evidence(),
         aggregate=True,
     )
+
+
+def beyond_samples(totals: Table, detailed: list[Table]) -> list[Table]:
+    """What only the aggregates tell: tasks with no samples file, and metrics that exist only over a whole corpus."""
+    covered = {(table.task, metric) for table in detailed for metric in table.outcomes}
+    rows = {
+        task: values
+        for row, (task, labels) in enumerate(zip(totals.ids, totals.labels or (), strict=True))
+        if labels != _GROUP
+        if (
+            values := {
+                metric: value
+                for metric, column in totals.outcomes.items()
+                if (value := column[row]) is not None and covered.isdisjoint([(task, metric), ("", metric)])
+            }
+        )
+    }
+    outcomes = outcome_columns(transposed(list(rows.values())))
+    rest = replace(totals, ids=list(rows), models=totals.models[: len(rows)], outcomes=outcomes, labels=None)
+    return [rest] if rows else []
 
 
 def _directions(file: _Results, metrics: list[str]) -> dict[str, bool]:
@@ -115,11 +139,11 @@ def _samples(document: Document) -> Table:
                     column[row_of[line.doc_id]] = sign * value
             if column.count(None) < len(column):
                 scores[f"{metric},{filter_name}".removesuffix(",none")] = column
-    verdicts = [
-        column
+    verdicts = {
+        name: column
         for name, column in scores.items()
         if name.partition(",")[0] in _RIGHT_OR_WRONG and set(column) <= {0, 1, None}
-    ]
+    }
 
     named = _SAMPLES_NAME.fullmatch(document.name)
     beside = named and document.sibling(f"results_{named[2]}.json")
@@ -148,8 +172,8 @@ def _samples(document: Document) -> Table:
         task=named[1] if named else "",
         models=[summary.model_name or ""] * len(docs),
         trials=True,
-        outcomes=outcome_columns(scores, list(all_pass(verdicts)) if verdicts else None),
-        pass_is_derived=True,
+        outcomes=outcome_columns(scores, list(all_pass(list(verdicts.values()))) if verdicts else None),
+        pass_from=tuple(verdicts),
         lower_is_better=_directions(summary, list(scores))
         if beside
         else {n: True for n in scores if lower_is_better(n)},

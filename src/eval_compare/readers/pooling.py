@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import PASSED, Run, Table, as_text
+from eval_compare.core.runs import Run, Table, as_text
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import inspect_ai, limits, lm_eval, promptfoo
+from eval_compare.readers.aggregates import OVERALL
 from eval_compare.readers.document import Document, Source
 from eval_compare.readers.references import Found, may_hold_results
 from eval_compare.readers.registry import read_table
@@ -38,7 +39,7 @@ def load_run(name: str, references: Sequence[Found], settings: Settings) -> Run:
             fix = "Check that the eval step writes there, and see docs/formats.md for what is read."
             raise EvalCompareError("not-found", f"There are no result files in {quote(found.name)}.", fix)
         skipped += [refusal.problem for refusal in refusals]
-        tables += _without_totals(_distinct(read), skipped)
+        tables += _without_totals(_distinct(_named_totals(read)), skipped)
     return Run(name, tuple(tables), tuple(skipped))
 
 
@@ -115,14 +116,25 @@ def _rows(table: Table, metrics: list[str]) -> Counter[tuple[str, ...]]:
     return Counter(zip(cases, table.models, table.variants or table.models, *values, strict=True))
 
 
+def _named_totals(tables: list[Table]) -> list[Table]:
+    """Files of totals side by side are suites, each named for its file."""
+    totals = [table for table in tables if table.aggregate and list(table.ids) == [OVERALL]]
+    stems = {table.file: posixpath.basename(table.file).partition(".")[0] for table in totals}
+    if len(set(stems.values()) - {"latest"}) < 2:
+        return tables
+    return [replace(table, ids=[stems[table.file]]) if table.file in stems else table for table in tables]
+
+
 def _without_totals(tables: list[Table], skipped: list[str]) -> Iterator[Table]:
-    """Beside cases, a summary adds nothing, except for lm-eval's metrics that exist only over a whole corpus."""
+    """Beside cases, a summary of them adds nothing."""
     detailed = [table for table in tables if not table.aggregate]
-    covered = {metric for table in detailed for metric in table.outcomes} - {PASSED}
     for table in tables:
         if not table.aggregate or not detailed:
             yield table
-        elif table.format == lm_eval.AGGREGATES and (rest := table.outcomes.keys() - covered):
-            yield replace(table, outcomes={metric: table.outcomes[metric] for metric in sorted(rest)})
-        elif table.format != lm_eval.AGGREGATES:
+        elif table.format == lm_eval.AGGREGATES:
+            yield from lm_eval.beyond_samples(table, detailed)
+        elif list(table.ids) != [OVERALL] and any(own.outcomes.keys() == table.outcomes.keys() for own in detailed):
+            # A small shard, which by itself looked like averages.
+            yield replace(table, aggregate=False)
+        else:
             skipped.append(f"{quote(table.file)} has only totals, and the files beside it have cases.")

@@ -23,7 +23,8 @@ _FORMAT = "promptfoo"
 _PROVIDER_ERROR = 2
 # Before graderError existed, only the reason told a judge's outage from its verdict.
 _JUDGE_OUTAGE = re.compile(
-    r"API (call |response )?error|Error\b|No output|Could not extract JSON|[\w-]+ produced malformed response"
+    r"API (call |response )?error|Error( parsing [\w ]+)?:|No output\W*$"
+    r"|Could not extract JSON|[\w-]+ produced malformed response"
 )
 _JUDGED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|context-|similar|moderation|classifier")
 

@@ -137,7 +137,9 @@ def _pass_flag(records: Records, statuses: list[str], taken: set[str]) -> str | 
     flags = [name for name in records.find(ROLES["passed"]) if name not in taken]
     if flags and plain(flags[0]) == "passed":
         return flags[0]
-    flags = flags or [name for name in statuses if {0, 1} & set(per_distinct(_meaning, records.column(name)))]
+    # Beside a flag, a status says only whether the case ran.
+    others = [name for name in statuses if not flags or plain(name) != "status"]
+    flags += [name for name in others if {0, 1} & set(per_distinct(_meaning, records.column(name)))]
     for other in flags[1:]:
         first, second = (per_distinct(_meaning, records.column(name)) for name in (flags[0], other))
         if any({first[row], second[row]} == {0, 1} for row in differing(first, second)):

@@ -4,7 +4,7 @@ import sys
 from itertools import compress, count
 
 from eval_compare.core.metrics import all_pass
-from eval_compare.core.runs import ERRORED, PASSED, USAGE, Column, Evidence, Labels, Table, as_text, blank, plain
+from eval_compare.core.runs import ERRORED, USAGE, Column, Evidence, Labels, Names, Table, as_text, blank, plain
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
 from eval_compare.readers.records import Records
@@ -22,7 +22,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
     numbered = "input" in roles.fields and (ids[0] or "").isdigit() and is_numbering(ids)
     inputs = column("input") if numbered or None in ids else None
     tiebreaks = column("expected") if "id" not in roles.fields else None
-    outcomes, derived = _outcomes(records, roles)
+    outcomes, pass_from = _outcomes(records, roles)
     texts = [records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__]
     around = {plain(key): value for key, value in records.context.items() if isinstance(value, str)}
     model, suite = (next((around[name] for name in ROLES[role] if name in around), "") for role in ("model", "suite"))
@@ -38,7 +38,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         models=per_distinct(_name, models) if models else [model] * records.size,
         trials=per_distinct(_name, trials) if trials else False,
         outcomes=outcomes,
-        pass_is_derived=derived,
+        pass_from=pass_from,
         lower_is_better={name: True for name in roles.scores if lower_is_better(name)},
         labels=labels(records, roles),
         usage=usage(records, roles),
@@ -82,16 +82,17 @@ def scores_of(records: Records, roles: Roles) -> dict[str, list[float | None]]:
     return {metric: records.numbers(name) for metric, name in roles.scores.items()}
 
 
-def _outcomes(records: Records, roles: Roles) -> tuple[dict[str, Column], bool]:
+def _outcomes(records: Records, roles: Roles) -> tuple[dict[str, Column], Names]:
     scores = scores_of(records, roles)
     passed = None
+    pass_from: Names = ()
     if "passed" in roles.fields:
         fix = "Write true or false, or leave it empty. If another field says it, add --field passed=NAME."
         passed = records.converted(roles.fields["passed"], _flag, fix)
-    elif verdicts := [
-        scores[metric] for metric, name in roles.scores.items() if _is_right_or_wrong(records.column(name))
-    ]:
-        passed = list(all_pass(verdicts))
+        if roles.fields["passed"] in roles.statuses and _only_says_it_ran(records.column(roles.fields["passed"])):
+            pass_from = (roles.fields["passed"],)
+    elif pass_from := tuple(own for own, name in roles.scores.items() if _is_right_or_wrong(records.column(name))):
+        passed = list(all_pass([scores[metric] for metric in pass_from]))
     elif not scores:
         if "error" not in roles.fields and not roles.statuses:
             problem = f"No field of {quote(records.file)} says how a case did. Its fields are {records.found()}."
@@ -116,7 +117,11 @@ def _outcomes(records: Records, roles: Roles) -> tuple[dict[str, Column], bool]:
             own[row] = None
     # A row with nothing in it, and no word that it was skipped, is an outage.
     errored |= blank(columns, records.size) - skipped
-    return outcome_columns(scores, passed, errored), PASSED not in roles.fields
+    return outcome_columns(scores, passed, errored), pass_from
+
+
+def _only_says_it_ran(column: list[object]) -> bool:
+    return all(own in ("ok", "success") or FLAG_WORDS[own] not in (0, 1) for own in set(per_distinct(word, column)))
 
 
 def _is_right_or_wrong(column: list[object]) -> bool:

@@ -60,9 +60,15 @@ _QUALITY = re.compile(
 )
 _LOWER = re.compile(
     r".*(loss|perplexity|(error|fail|failure|hallucination|toxicity|violation|falsepositive|falsenegative)rate)"
-    r"|wer|cer|mae|mse|rmse|ppl|errors?|errored|failed|failures|bitsperbyte|brierscore|noisesensitivity.*"
+    r"|wer|cer|mae|mse|rmse|ppl|(num|n|total|cases|tests)?(errors?|errored|failed|failures?|incorrect|wrong)(count|cases|tests)?"
+    r"|bitsperbyte|brierscore|noisesensitivity.*"
 )
-_COUNTERS = "num size samples examples cases skipped trials runs id index unnamed epoch step"
+_OUTCOME_COUNT = re.compile(
+    r"(num|n|total|cases|tests)?(pass|passed|passes|correct|successes|errors?|failed|failures?|incorrect|wrong)"
+    r"(count|cases|tests)?"
+)
+_NOT_A_METRIC = re.compile(r".*(edat|unixtime)|top[kp]|p\d\d")
+_COUNTERS = "num size samples examples cases skipped trials runs id index unnamed epoch step support"
 _SETUP = "seed version timestamp date time year temperature threshold config params parameters settings"
 _SPENDING = "cost usd price latency duration elapsed runtime seconds ms tokens"
 _SPREADS = "stderr std stdev stddev variance ci"
@@ -80,15 +86,19 @@ def is_quality(name: str) -> bool:
 
 def lower_is_better(name: str) -> bool:
     """Only names that no tool uses the other way round. "Hallucination" alone is used both ways."""
-    return _LOWER.fullmatch(plain(name.rpartition(".")[2])) is not None
+    return _LOWER.fullmatch(plain(re.sub(r"\.(mean|avg|median|value)$", "", name).rpartition(".")[2])) is not None
+
+
+def counts_outcomes(name: str) -> bool:
+    return _OUTCOME_COUNT.fullmatch(plain(name)) is not None
 
 
 def is_bookkeeping(name: str) -> bool:
     """Counts, usage, spreads and settings, which stand beside the metrics of an aggregate."""
     parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    if is_quality(name) or lower_is_better(name):
+    if is_quality(name) or lower_is_better(name) or counts_outcomes(name) or "success" in parts:
         return not _NOT_THE_METRIC.isdisjoint(parts)
-    return not name.strip() or not _BOOKKEEPING.isdisjoint(parts) or plain(name).endswith(("edat", "unixtime"))
+    return not name.strip() or not _BOOKKEEPING.isdisjoint(parts) or bool(_NOT_A_METRIC.fullmatch(plain(name)))
 
 
 def is_outcome(name: str) -> bool:

@@ -161,7 +161,11 @@ class CaseSections:
         by_gate = bool(gates & {"alpha", "max-regression", "max-case-regression"})
         pairs = [
             *(pair for pair in regressed if pair.blocks or by_gate),
-            *(pair for pair in gone if pair.status == "removed" and (pair.blocks or "max-lost" in gates)),
+            *(
+                pair
+                for pair in gone
+                if (pair.status == "removed" or pair.unchecked) and (pair.blocks or "max-lost" in gates)
+            ),
         ]
         if not pairs:
             return

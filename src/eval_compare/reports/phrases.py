@@ -120,12 +120,14 @@ def what_happened(comparison: Comparison, pair: Pair, most: int = 3) -> str:
         more = [f"{len(changes) - most} more"] if len(changes) > most else []
         return ", ".join([*map(change, changes[:most]), *more])
     values = comparison.values(pair)
-    if pair.status == "unscored":
-        return "not scored " + ("now" if pair.lost else "in the baseline" if values else "before or after")
+    if pair.status == "unscored" and (pair.lost or not values):
+        return "not scored now" if pair.lost else "not scored before or after"
     shown = [
         _passing(value) if metric == PASSED else f"{quote(metric)} {number(value)}" for metric, value in values.items()
     ]
     state = _passing(values[PASSED]) if PASSED in values else ", ".join(shown[:most]) or "not scored"
+    if pair.status == "unscored":
+        return f"{state}, and not scored in the baseline"
     return f"removed (was {state})" if pair.status == "removed" else state
 
 

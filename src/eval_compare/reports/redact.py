@@ -14,7 +14,7 @@ _SECRET_NAME = re.compile(
 )
 _NOT_SECRET = ("INPUT_COMMENT-KEY", "INPUT_COMMENT_KEY")
 _KEY_SHAPES = r"""
-    (?<![A-Za-z0-9]) (?:
+    (?: (?<![A-Za-z0-9]) | (?<=\\[nrt]) ) (?:
         (?:sk|rk|pk|xai|pplx|gsk|hf|r8|nvapi|glpat|npm|lsv2)[-_](?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}
       | gh[pousr]_[\w.-]{20,} | github_pat_\w{20,} | xox[abeprs]-[\w-]{10,}
       | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w.-]{20,}
@@ -23,8 +23,9 @@ _KEY_SHAPES = r"""
   | -----BEGIN[A-Z ]{1,30}PRIVATE\ KEY-----[^-]*(?:-----END[A-Z ]{1,30}-----)?
   | (?P<label>
         [Bb]earer\ (?=[\w.~+/=-]{0,60}\d)
+      | (?i:authorization)\W{1,5}Basic[ ]
       | [?&](?:sig|key|token|X-Amz-Signature)=
-      | (?i:(?:api[-_\ ]?key|secret|password|access[-_]token)(?:\ provided)?)
+      | (?i:(?:(?:api|access|subscription|secret)[-_\ ]?key|secret|password|access[-_]token)(?:\ provided)?)
         \\?["']?\ ?[:=]\ ?\\?["']?(?=[\w.~+/=-]{0,60}\d)
     ) [\w.~+/=%-]{12,}
   | (?P<user>://[^\s/:@"]{1,100}:)[^\s/@"]{1,200}(?=@)

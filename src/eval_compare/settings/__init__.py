@@ -1,11 +1,12 @@
 """Every option, defined once."""
 
 from eval_compare.settings.fields import Place
-from eval_compare.settings.layers import SettingsFile, closest, find_file, layer
+from eval_compare.settings.layers import FILE_NAMES, SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
 from eval_compare.settings.policy import Accept, MetricRule, Policy, Severity
 
 __all__ = [
+    "FILE_NAMES",
     "Accept",
     "MetricRule",
     "Place",

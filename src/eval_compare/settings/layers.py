@@ -12,6 +12,7 @@ from eval_compare.settings.fields import Model, Place
 from eval_compare.settings.options import Settings, options_in
 from eval_compare.settings.policy import Accept, MetricRule, Severity
 
+FILE_NAMES = ["eval-compare.toml", "pyproject.toml"]
 _TABLES: dict[object, type[Model]] = {"metrics": MetricRule, "severity": Severity, "accept": Accept}
 
 
@@ -22,7 +23,7 @@ class SettingsFile(NamedTuple):
 
 def find_file(read: Callable[[str], bytes | None], config: str | None = None) -> SettingsFile | None:
     """The settings file of a tree, be that the working folder or a commit on GitHub."""
-    for path in [config] if config else ["eval-compare.toml", "pyproject.toml"]:
+    for path in [config] if config else FILE_NAMES:
         data = read(path)
         if data is not None and (found := _parse(path, data)):
             return found
