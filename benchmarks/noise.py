@@ -6,28 +6,23 @@ usage: python -m benchmarks.noise [--series FOLDER] [--tries N]
 """
 
 import argparse
-import contextlib
 import csv
-import io
-import json
 import random
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from eval_compare.cli import main as command
+from tests.command import invoke, put
 
 CASES, FLAKY, EARLIER = 200, 0.15, 10
 
 
 def blocks(candidate, baseline, history):
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for number, rows in enumerate((baseline, candidate, *history)):
-            Path(f"{number}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        earlier = [word for number in range(len(history)) for word in ("--history", f"{number + 2}.jsonl")]
-        with contextlib.redirect_stdout(io.StringIO()):
-            code = command(["compare", "0.jsonl", "1.jsonl", *earlier])
+    with tempfile.TemporaryDirectory() as folder:
+        names = [put(folder, str(number), rows) for number, rows in enumerate((baseline, candidate, *history))]
+        earlier = [word for name in names[2:] for word in ("--history", name)]
+        code = invoke("compare", *names[:2], *earlier, folder=folder).code
     assert code in (0, 2)
     return code == 2
 

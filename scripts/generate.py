@@ -11,6 +11,7 @@ import yaml
 from eval_compare import compare
 from eval_compare.action.delivery import OUTPUTS
 from eval_compare.reports import document
+from eval_compare.reports.gfm import table
 from eval_compare.settings import Place, Settings, options_in
 
 ROOT = Path(__file__).parent.parent
@@ -42,10 +43,6 @@ def action():
 
 
 def options_tables():
-    def table(header, rows):
-        lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in (header, *rows)]
-        return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
-
     def listed(keep):
         rows = [
             (

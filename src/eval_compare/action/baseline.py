@@ -13,7 +13,7 @@ from eval_compare.action.uploads import Upload, Uploads, is_trusted
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.gates import lost_allowance
 from eval_compare.core.keyed import line_up
-from eval_compare.core.runs import Run, Table, as_text, slim
+from eval_compare.core.runs import Run, Table, slim
 from eval_compare.errors import EvalCompareError, plural, quote, quote_some
 from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError
@@ -186,5 +186,4 @@ class Chooser:
 
 
 def _cases(table: Table) -> set[tuple[str, str, str]]:
-    rows = zip(table.ids, table.inputs or table.ids, table.models, strict=True)
-    return {(table.task, case or as_text(given), model) for case, given, model in rows}
+    return {(table.task, case, model) for case, model in zip(table.rough_names(), table.models, strict=True)}

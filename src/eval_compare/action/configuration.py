@@ -62,8 +62,7 @@ def own_settings(
             )
     config = _config(runner)
     has_checkout = runner.checked_out() is not None
-    on_disk = has_checkout or (config and os.path.isfile(config))
-    file = library.settings_file(inputs if on_disk else {}) if on_disk or not config else None
+    file = library.settings_file(inputs) if has_checkout or not config or os.path.isfile(config) else None
     if not has_checkout and file is None:
         # A gate job with no checkout must not run without the repository's limits.
         file = find_file(partial(commits.file, runner.require("SHA")), config) or library.settings_file(inputs)

@@ -56,13 +56,13 @@ class Delivery:
     def report(self, report: Report) -> int:
         comparison, context = report.comparison, report.context
         failing = not report.ok and bool(self.target and self.target.gates)
-        outputs.write_report(report, self._paths)
+        texts = outputs.write_report(report, self._paths)
         click.echo(
             "\n".join([console.render(comparison, context), *annotations(comparison, context.redact, failing=failing)])
         )
         self._publish(
             markdown.summary(comparison, context),
-            report.markdown(),
+            texts["markdown"],
             "failure" if failing else "success",
             f"{report.verdict}: {report.reason}",
             {

@@ -30,13 +30,13 @@ from eval_compare.settings import as_flags
 
 
 class Evaluation:
-    def __init__(self, runner: Runner, client: Client, target: Target, folder: Path) -> None:
+    def __init__(self, runner: Runner, client: Client, commits: Commits, target: Target, folder: Path) -> None:
         self._runner = runner
         self._client = client
         self._target = target
         self._folder = folder
-        self._commits = Commits(client)
-        self.settings, self._file = own_settings(runner, target, client, self._commits)
+        self._commits = commits
+        self.settings, self._file = own_settings(runner, target, client, commits)
 
     def report(self, context: Context) -> Report:
         settings, target = self.settings, self._target

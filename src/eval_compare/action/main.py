@@ -29,6 +29,7 @@ _NO_SECRETS = (
 def run_action(variables: Mapping[str, str]) -> int:
     runner = Runner(variables)
     client = runner.client(str(runner.inputs().get("github-token", "")))
+    commits = Commits(client)
     settings = delivery_settings(runner)
     base = Context(Redactor(variables), job_url=runner.url(f"actions/runs/{runner.get('RUN_ID')}"))
     target: Target | None = None
@@ -42,11 +43,11 @@ def run_action(variables: Mapping[str, str]) -> int:
         )
 
     try:
-        target = target_of(runner, runner.event(), client, settings.baseline_branch)
+        target = target_of(runner, runner.event(), client, commits, settings.baseline_branch)
         if target is None:
             return delivery().nothing_to_do()
         with tempfile.TemporaryDirectory() as folder:
-            evaluation = Evaluation(runner, client, target, Path(folder))
+            evaluation = Evaluation(runner, client, commits, target, Path(folder))
             settings = evaluation.settings
             report = evaluation.report(delivery().context)
         return delivery().report(report)
@@ -59,5 +60,5 @@ def run_action(variables: Mapping[str, str]) -> int:
         problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
         failure = EvalCompareError("internal", problem, "Please report it, with the job's log.")
     if target and not evaluation:
-        settings = delivery_settings(runner, Commits(client))
+        settings = delivery_settings(runner, commits)
     return delivery().error(failure)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import pulls
@@ -32,7 +31,6 @@ class Target:
     """Under `workflow_run`, the run whose results are to be compared."""
     base_sha: str | None = None
     merge_sha: str | None = None
-    tip_at: datetime | None = None
 
 
 def workflow_path(text: str) -> str:
@@ -40,7 +38,9 @@ def workflow_path(text: str) -> str:
     return found[0] if found else ""
 
 
-def target_of(runner: Runner, event: Event, client: Client, baseline_branch: str | None) -> Target | None:
+def target_of(
+    runner: Runner, event: Event, client: Client, commits: Commits, baseline_branch: str | None
+) -> Target | None:
     """None where a `workflow_run` has nothing to say: its run was not of an open pull request's present head."""
     name, sha = runner.require("EVENT_NAME"), runner.require("SHA")
     default = (event.repository and event.repository.default_branch) or "main"
@@ -52,7 +52,7 @@ def target_of(runner: Runner, event: Event, client: Client, baseline_branch: str
         tested = runner.checked_out() or sha
         if name != "pull_request_target":
             return _pull_request(request, default, workflow, merge_sha=None if tested == request.head.sha else sha)
-        if request.head.sha not in (tested, *(own.sha for own in Commits(client).get(tested).parents)):
+        if request.head.sha not in (tested, *(own.sha for own in commits.get(tested).parents)):
             raise EvalCompareError(
                 "usage",
                 "Under pull_request_target the workspace does not hold the pull request, so it was not evaluated.",
@@ -95,7 +95,6 @@ def _pull_request(
         stacked=bool(request.stack and request.stack.base.ref != request.base.ref),
         relayed=relayed,
         merge_sha=merge_sha,
-        tip_at=relayed.created_at if relayed else None,
     )
 
 
@@ -109,9 +108,9 @@ def tested_base(target: Target, commits: Commits) -> str:
         return target.base_sha
     if target.merge_sha and len(parents := commits.get(target.merge_sha).parents) > 1:
         return parents[0].sha
-    if target.tip_at:
+    if target.relayed and (began := target.relayed.created_at):
         # The first run's merge commit is not on record. It was made on the branch's tip of that time.
-        tips = (own.sha for own in commits.first_parents(target.branch) if own.date and own.date <= target.tip_at)
+        tips = (own.sha for own in commits.first_parents(target.branch) if own.date and own.date <= began)
         if tip := next(tips, None):
             return tip
     return commits.merge_base(target.branch, target.head_sha)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count, islice, pairwise
+from itertools import islice, pairwise
 
 from eval_compare.action.target import workflow_path
 from eval_compare.github import artifacts
@@ -124,7 +124,7 @@ class Uploads:
         worth_a_walk = any(
             older_than is None or own[0].created <= older_than for runs in by_commit.values() for own in runs.values()
         )
-        for behind, commit in zip(count(), self._walk(worth_a_walk)):
+        for behind, commit in enumerate(self._walk(worth_a_walk)):
             if runs := by_commit.get(commit.sha):
                 uploads = (Upload(run_id, commit, behind, artifacts.newest(own)) for run_id, own in runs.items())
                 return max(uploads, key=lambda own: (own.created, own.run_id))

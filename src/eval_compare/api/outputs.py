@@ -32,11 +32,14 @@ def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
         taken.add(real)
 
 
-def write_report(report: Report, paths: Paths) -> None:
+def write_report(report: Report, paths: Paths) -> dict[str, str]:
+    """Returns each kind's text."""
     tables = (table for run in report.comparison.lineup.runs for table in run.run.tables)
     check_paths(paths, (table.file for table in tables))
     renderers = {"json": report.json, "markdown": report.markdown, "html": report.html}
-    _write({path: renderers[kind]() for kind, path in paths.items()})
+    texts = {kind: renderers[kind]() for kind in paths}
+    _write({path: texts[kind] for kind, path in paths.items()})
+    return texts
 
 
 def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> None:

@@ -37,8 +37,9 @@ def align(lineup: Lineup, model: str) -> Aligned:
     candidate, baseline = lineup.runs[:2]
     old, new = baseline.cases[model], candidate.cases[model]
     keys = list(new)
-    old_rows, new_rows = _as_range(list(old.values())), _as_range(list(new.values()))
-    if keys != list(old):
+    if keys == list(old):
+        old_rows, new_rows = _as_range(list(old.values())), _as_range(list(new.values()))
+    else:
         keys = list(filter(old.__contains__, keys))
         old_rows, new_rows = list(map(old.__getitem__, keys)), list(map(new.__getitem__, keys))
     metrics = shared_metrics(lineup)

@@ -12,7 +12,7 @@ from eval_compare.core.keyed import Keyed, Lineup, line_up
 from eval_compare.core.noise import noise_gate, pasts_of
 from eval_compare.core.pairs import classify
 from eval_compare.core.result import Cases, Comparison, GateFailure
-from eval_compare.core.runs import Run, as_text, scored
+from eval_compare.core.runs import Run, as_text
 from eval_compare.core.severity import Rater
 from eval_compare.core.verdict import decide
 from eval_compare.core.warnings import warnings_about
@@ -135,7 +135,7 @@ def _require_a_comparison(lineup: Lineup, cases: Cases) -> None:
 
 def _require_scores(lineup: Lineup, side: str, run: Keyed) -> None:
     rows = [row for own in run.cases.values() for row in own.values()]
-    if any(scored(column[row] for column in run.outcomes.values()) for row in rows):
+    if any(map(run.values, rows)):
         return
     errors = (as_text(run.evidence(row).error) for row in rows) if lineup.naming.show_text else ()
     error = min(filter(None, errors), default="").partition("\n")[0]

@@ -47,6 +47,10 @@ class Keyed(Struct, frozen=True):
         index = bisect_right(self.starts, row) - 1
         return self.run.tables[index], row - self.starts[index]
 
+    def values(self, row: int) -> dict[str, float]:
+        """The metrics on which a case is scored."""
+        return {metric: value for metric, column in self.outcomes.items() for value in scored([column[row]])}
+
     def evidence(self, row: int) -> Evidence:
         table, own_row = self.locate(row)
         return table.evidence(own_row)

@@ -1,6 +1,6 @@
 """What the outcome columns mean: their direction, and which of them is "the score"."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,34 +63,26 @@ def has_pass_flag(table: Table) -> bool:
 
 
 def outcomes_of(table: Table, directions: Directions, policy: Policy) -> dict[str, Column]:
-    """A table's outcome columns, with the pass flag that `--pass-threshold` makes."""
+    """A table's outcome columns, with the pass flag that `--pass-threshold` or a metric's direction makes."""
     threshold, scores = policy.pass_threshold, headline_scores(table.outcomes)
-    if threshold is None or has_pass_flag(table) or not scores:
-        return _with_directed_pass(table, directions)
+    if threshold is not None and scores and not has_pass_flag(table):
+        return _with_pass(table, scores, directions, lambda value, sign: sign * (value - threshold) >= -TOLERANCE)
+    verdicts = [metric for metric in table.pass_from if metric in table.outcomes]
+    if not directions.lower_is_better.isdisjoint(verdicts):
+        # Readers take true for right. For a metric such as "toxic" it is wrong.
+        return _with_pass(table, verdicts, directions, lambda value, sign: value == (sign > 0))
+    return table.outcomes
+
+
+def _with_pass(
+    table: Table, metrics: list[str], directions: Directions, passes: Callable[[float, int], bool]
+) -> dict[str, Column]:
     checks = [
-        [
-            value if value is None or value != value else float(sign * (value - threshold) >= -TOLERANCE)
-            for value in table.outcomes[metric]
-        ]
-        for metric in scores
+        [value if value is None or value != value else float(passes(value, sign)) for value in table.outcomes[metric]]
+        for metric in metrics
         for sign in [directions.sign(metric)]
     ]
     return table.outcomes | {PASSED: all_pass(checks)}
-
-
-def _with_directed_pass(table: Table, directions: Directions) -> dict[str, Column]:
-    """Readers take true for right. For a metric such as "toxic" it is wrong."""
-    metrics = [metric for metric in table.pass_from if metric in table.outcomes]
-    if directions.lower_is_better.isdisjoint(metrics):
-        return table.outcomes
-    verdicts = [
-        [
-            value if value is None or value != value else float(value == (directions.sign(metric) > 0))
-            for value in table.outcomes[metric]
-        ]
-        for metric in metrics
-    ]
-    return table.outcomes | {PASSED: all_pass(verdicts)}
 
 
 def all_pass(checks: Sequence[Column]) -> Column:

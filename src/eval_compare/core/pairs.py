@@ -10,7 +10,7 @@ from eval_compare.core.history import floor, is_flaky, since_last_step
 from eval_compare.core.keyed import Keyed, Lineup
 from eval_compare.core.noise import Past
 from eval_compare.core.result import Cases, Change, Pair, Status, base_record
-from eval_compare.core.runs import PASSED, TOLERANCE, scored
+from eval_compare.core.runs import PASSED, TOLERANCE
 from eval_compare.core.severity import Rater
 from eval_compare.settings import Accept
 
@@ -119,7 +119,7 @@ def _against_history(lineup: Lineup, model: str, key: str, row: int, serious: bo
 
     Whether it is worse than when it was last scored, and whether it is worse than in every such run.
     """
-    now = {name: value for name, column in lineup.runs[0].outcomes.items() for value in scored([column[row]])}
+    now = lineup.runs[0].values(row)
     worse = steady = False
     for metric in [PASSED] if PASSED in now else now:
         sign = lineup.directions.sign(metric)
@@ -161,12 +161,8 @@ def _weigh(
 
 def _was_good(baseline: Keyed, row: int) -> bool:
     """It passed, at least at times, or has a score and no pass or fail to say otherwise."""
-    passed = scored([baseline.outcomes[PASSED][row]]) if PASSED in baseline.outcomes else []
-    return passed[0] > 0 if passed else _has_value(baseline, row)
-
-
-def _has_value(run: Keyed, row: int) -> bool:
-    return bool(scored(column[row] for column in run.outcomes.values()))
+    values = baseline.values(row)
+    return values[PASSED] > 0 if PASSED in values else bool(values)
 
 
 def _unmatched(lineup: Lineup, rater: Rater, accepts: Acceptances) -> Iterator[Pair]:
@@ -187,7 +183,7 @@ def _unmatched(lineup: Lineup, rater: Rater, accepts: Acceptances) -> Iterator[P
                 level,
                 row,
                 None,
-                lost=_has_value(baseline, row),
+                lost=bool(baseline.values(row)),
                 blocks=level.serious and not accepted and _was_good(baseline, row),
                 accepted=accepted,
             )

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.keyed import Lineup
-from eval_compare.core.runs import PASSED, Evidence, Names, as_text, pick, scored
+from eval_compare.core.keyed import Keyed, Lineup
+from eval_compare.core.runs import PASSED, Evidence, Names, as_text, scored
 from eval_compare.settings import Accept
 
 Status = Literal["regressed", "improved", "unchanged", "unscored", "added", "removed"]
@@ -46,10 +46,6 @@ class Pair(Struct, frozen=True, gc=False):
     accepted: Accept | None = None
     unchecked: bool = False
     """It does badly now, and the baseline has no score to say whether that is new."""
-
-    @property
-    def losses(self) -> list[Change]:
-        return [change for change in self.changes if change.gain < 0]
 
 
 class Shift(Struct, frozen=True):
@@ -180,17 +176,16 @@ class Comparison(Struct, frozen=True):
 
     def values(self, pair: Pair) -> dict[str, float]:
         """What the candidate scored, or for a removed case what the baseline did."""
-        side = int(pair.candidate_row is None)
-        row = pair.baseline_row if side else pair.candidate_row
-        found = {
-            metric: scored(pick(column, [] if row is None else [row]))
-            for metric, column in self.lineup.runs[side].outcomes.items()
-        }
-        return {metric: values[0] for metric, values in found.items() if values}
+        run, row = self._latest(pair)
+        return run.values(row)
 
     def tags_of(self, pair: Pair) -> Names:
+        run, row = self._latest(pair)
+        return run.labels[row].tags
+
+    def _latest(self, pair: Pair) -> tuple[Keyed, int]:
         rows = zip(self.lineup.runs, (pair.candidate_row, pair.baseline_row), strict=False)
-        return next(run.labels[row].tags for run, row in rows if row is not None)
+        return next((run, row) for run, row in rows if row is not None)
 
 
 def base_record(lineup: Lineup, model: str, key: str, metric: str) -> list[float]:

@@ -89,6 +89,10 @@ class Table(Struct, frozen=True, kw_only=True):
     def place(self, row: int) -> str:
         return f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
 
+    def rough_names(self) -> list[str]:
+        """Each row's id, or else its input: enough to tell files apart before rows have their keys."""
+        return [case or as_text(given) for case, given in zip(self.ids, self.inputs or self.ids, strict=True)]
+
     def errored_rows(self) -> set[int]:
         return {row for column in self.outcomes.values() for row in differing(column, column)}
 

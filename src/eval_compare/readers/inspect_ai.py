@@ -143,7 +143,6 @@ def read(document: Document, _: Settings) -> Table:
     _spread_errors(scores)
     errored = [index for index, sample in enumerate(samples) if sample.error]
     pass_from = tuple(sorted(set[str]().union(*(names for _, _, names in graded))))
-    has_verdicts = bool(pass_from)
     if errored and not scores:
         scores["score"] = [None] * len(samples)
     ids = [sample.id for sample in samples]
@@ -161,7 +160,7 @@ def read(document: Document, _: Settings) -> Table:
         file=document.name,
         format="Inspect AI",
         fields="case from id, or input where ids are positions; scores from each scorer"
-        + ("; pass where every right-or-wrong grade is right" if has_verdicts else ""),
+        + ("; pass where every right-or-wrong grade is right" if pass_from else ""),
         ids=list(map(str, ids)),
         id_kind=("positions" if is_numbering(planned or ids) else "numbers") if numbers else "names",
         inputs=[sample.input for sample in samples] if numbers else None,
@@ -169,7 +168,7 @@ def read(document: Document, _: Settings) -> Table:
         task=log.eval.task,
         models=[log.eval.model] * len(samples),
         trials=True,
-        outcomes=outcome_columns(scores, [passed for _, passed, _ in graded] if has_verdicts else None, errored),
+        outcomes=outcome_columns(scores, [passed for _, passed, _ in graded] if pass_from else None, errored),
         pass_from=pass_from,
         labels=labels_of([sample.metadata for sample in samples]),
         usage={

@@ -1,6 +1,7 @@
 """Finding the rows in a home-made JSON file."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from eval_compare.core.runs import plain
@@ -67,7 +68,8 @@ def _search(file: str, top: object, named: Collection[str]) -> Records | None:
     if _is_keyed(top) and _has_outcomes(top, named) and not (usual and telling):
         return _rows_of(file, top, named)
     chosen = usual or telling
-    if chosen and _has_headline(top) and all(_is_breakdown(file, lists[path], named) for path in chosen):
+    records_at = cache(lambda path: _rows_of(file, lists[path], named))
+    if chosen and not named and _has_headline(top) and all(_is_breakdown(records_at(path)) for path in chosen):
         return _totals(file, top)
     if len(chosen) == 1:
         chosen += [path for path in telling if path not in chosen and _has_more_cases(lists[path], lists[chosen[0]])]
@@ -77,7 +79,7 @@ def _search(file: str, top: object, named: Collection[str]) -> Records | None:
         raise EvalCompareError(
             "unreadable", problem, f"Choose with --records {quote(chosen[0])}, or join them: {both}."
         )
-    return _rows_of(file, lists[chosen[0]] if chosen else top, named)
+    return records_at(chosen[0]) if chosen else _rows_of(file, top, named)
 
 
 def _has_headline(top: Mapping[str, object]) -> bool:
@@ -85,10 +87,9 @@ def _has_headline(top: Mapping[str, object]) -> bool:
     return any(is_quality(key) and type(value) in (int, float) for own in (top, *wrapped) for key, value in own.items())
 
 
-def _is_breakdown(file: str, rows: object, named: Collection[str]) -> bool:
+def _is_breakdown(records: Records | None) -> bool:
     """Averages per group, which add to a file's headline metrics and do not replace them."""
-    records = _rows_of(file, rows, named)
-    if records is None or named or not records.size:
+    if records is None or not records.size:
         return False
     return records.aggregate or not (records.keys or records.find([*ROLES["id"], *ROLES["passed"], *_PER_CASE]))
 

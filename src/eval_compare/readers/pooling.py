@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import Run, Table, as_text
+from eval_compare.core.runs import Run, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import inspect_ai, limits, lm_eval, promptfoo
 from eval_compare.readers.aggregates import OVERALL
@@ -111,9 +111,8 @@ def _is_copy(table: Table, other: Table) -> bool:
 
 def _rows(table: Table, metrics: list[str]) -> Counter[tuple[str, ...]]:
     """pandas rounds to ten decimals in JSON and not in CSV."""
-    cases = [case or as_text(given) for case, given in zip(table.ids, table.inputs or table.ids, strict=True)]
     values = [[str(value and round(value, 7)) for value in table.outcomes[metric]] for metric in metrics]
-    return Counter(zip(cases, table.models, table.variants or table.models, *values, strict=True))
+    return Counter(zip(table.rough_names(), table.models, table.variants or table.models, *values, strict=True))
 
 
 def _named_totals(tables: list[Table]) -> list[Table]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from eval_compare.core.calibration import Calibration
 from eval_compare.core.keyed import Lineup
 from eval_compare.core.means import means_of
-from eval_compare.core.runs import PASSED, as_text, scored
+from eval_compare.core.runs import PASSED, as_text
 from eval_compare.core.wording import metric_of, number
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports import phrases
@@ -21,7 +21,7 @@ def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
     run = lineup.runs[0]
     tables = run.run.tables
     cases = sorted((key, model, row) for model, rows in run.cases.items() for key, row in rows.items())
-    unscored = sum(not scored(column[row] for column in run.outcomes.values()) for _, _, row in cases)
+    unscored = sum(not run.values(row) for _, _, row in cases)
     severities = Counter(run.labels[row].severity for _, _, row in cases)
     trials = f", with up to {max(map(len, run.trials.values()))} trials each" if run.trials else ""
     facts = [
@@ -45,9 +45,7 @@ def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
     yield from ("", *aligned([("Model", "Metric", "Mean", "Better is"), *means], redact), "")
 
     def example(key: str, row: int) -> tuple[str, str, str]:
-        values = ", ".join(
-            f"{name} {number(value)}" for name, column in run.outcomes.items() for value in scored([column[row]])
-        )
+        values = ", ".join(f"{name} {number(value)}" for name, value in run.values(row).items())
         output = as_text(run.evidence(row).output) if lineup.naming.show_text else ""
         return lineup.naming.name(key), values or "unscored", redact.start_of(output, 60)
 
