@@ -125,3 +125,11 @@ def test_a_terminal_shows_progress_while_a_file_is_slow_to_come(tmp_path):
     os.close(ours)
     assert shown.startswith(b"\rComparing...")
     assert process.returncode == 0
+
+
+def test_an_error_replaces_an_earlier_comment_whatever_its_name(tmp_path):
+    put(tmp_path, "a", suite())
+    for name in ("comment.md", "comment"):
+        invoke("compare", "a.jsonl", put(tmp_path, "b", {"results": suite() * 2}), "--markdown", name, folder=tmp_path)
+        invoke("compare", "a.jsonl", "missing.json", "--markdown", name, folder=tmp_path)
+        assert "`missing.json` does not exist" in (tmp_path / name).read_text()

@@ -8,6 +8,7 @@ from pathlib import Path
 from eval_compare.api.library import load_side
 from eval_compare.api.report import Report
 from eval_compare.errors import EvalCompareError, quote
+from eval_compare.readers import on_disk
 from eval_compare.reports import document, markdown
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
@@ -56,9 +57,10 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
 
 
 def _holds_results(path: str) -> bool:
-    """After an error it is not known which files were inputs."""
+    """After an error it is not known which files were inputs. A comment with commas in it could pass for CSV."""
     with contextlib.suppress(EvalCompareError):
-        return os.path.isfile(path) and bool(load_side(path, Settings()).tables)
+        if os.path.isfile(path) and on_disk(Path(path)).read()[: len(markdown.HEADING)] != markdown.HEADING.encode():
+            return bool(load_side(path, Settings()).tables)
     return False
 
 

@@ -16,6 +16,8 @@ COMMENT_CHARACTERS = 65_000
 """GitHub takes 65,536, and the rest is for the sticky comment's marker."""
 SUMMARY_BYTES = 1_000_000
 
+HEADING = "### "
+"""How every comment starts."""
 _SIGNS = {"block": "⛔", "review": "⚠️", "pass": "✅", "not-compared": "⚪"}
 _VISIBLE_MEANS = 12
 
@@ -60,7 +62,7 @@ def failure(error: EvalCompareError, context: Context) -> str:
 
 
 def _heading(text: str, context: Context, write: Writer) -> str:
-    return f"### {text}" + (f" · {write.code(context.title)}" if context.title else "")
+    return HEADING + text + (f" · {write.code(context.title)}" if context.title else "")
 
 
 def _render(comparison: Comparison, context: Context, detail: Detail, rest: str) -> str:
