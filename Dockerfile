@@ -1,4 +1,4 @@
-ARG BASE_IMAGE=python:3.13-slim
+ARG BASE_IMAGE=python:3.13-without_text
 FROM ${BASE_IMAGE}
 
 COPY requirements/runtime.txt /opt/
@@ -12,7 +12,7 @@ RUN chmod +x /usr/local/bin/eval-compare \
         --target /opt/eval-compare --requirement /opt/runtime.txt \
     && python -I -c "import sys; sys.path.insert(0, '/opt/eval-compare'); \
 import backports.zstd, encodings.idna, jmespath, netrc, tomllib; \
-import eval_compare.action, eval_compare.cli, eval_compare.readers.archive, eval_compare.reports.page; \
+import eval_compare.action, eval_compare.cli, eval_compare.readers.files.archive, eval_compare.reports.page; \
 eval_compare.settings.Settings()"
 
 # It stays root, or the runner's mounts are out of reach. No shell may stand in between: sh drops inputs with hyphens.

@@ -18,6 +18,11 @@ inputs:
   on-missing-baseline:
     description: 'What to do with no baseline. auto passes only a pull request that edits the running workflow,
       and only if no baseline has expired. Default: auto.'
+  on-main:
+    description: 'What a run of the base branch does when results are below their earlier level: only report it,
+      fail the job, or keep an issue open. Default: report.'
+  upload-page:
+    description: 'Upload the HTML page as an artifact, and link it from the comment. Default: true.'
   comment:
     description: 'Post or update the pull request comment. Default: true.'
   comment-key:
@@ -50,6 +55,9 @@ inputs:
     description: Block when latency rises by more than P percent.
   alpha:
     description: 'How often the noise gate may block an unchanged system. 0 turns it off. Default: 0.05.'
+  partial:
+    description: 'The candidate ran only some of the cases. Those that it lacks are not run, and not lost. Default:
+      false.'
   show-text:
     description: 'Show inputs, outputs and reasons in reports. Default: true.'
   fail-on:
@@ -62,6 +70,12 @@ inputs:
     description: 'Where run ids, and latest, are looked up. Default: promptlens_results.'
   history:
     description: An earlier run of the base branch. Repeatable, newest first.
+  recheck:
+    description: Further results of the candidate, for some or all cases. Repeatable, oldest first.
+  recheck-command:
+    description: A command that runs the suspects again. It may use {output}, {cases} and {select}.
+  max-rechecks:
+    description: 'How many times the recheck command may run. Default: 4.'
   config:
     description: The settings file. Unset, it is eval-compare.toml, else pyproject.toml.
   markdown:

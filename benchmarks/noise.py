@@ -20,14 +20,19 @@ CASES, FLAKY, EARLIER = 200, 0.15, 10
 
 def blocks(candidate, baseline, history):
     with tempfile.TemporaryDirectory() as folder:
-        names = [put(folder, str(number), rows) for number, rows in enumerate((baseline, candidate, *history))]
+        names = [
+            put(folder, str(number), rows)
+            for number, rows in enumerate((baseline, candidate, *history))
+        ]
         earlier = [word for name in names[2:] for word in ("--history", name)]
         code = invoke("compare", *names[:2], *earlier, folder=folder).code
     assert code in (0, 2)
     return code == 2
 
 
-def simulate(seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, earlier=EARLIER, trials=1):
+def simulate(
+    seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, earlier=EARLIER, trials=1
+):
     """A flaky case fails with its own chance of 10% to 90%. A graded one wanders, and a tenth of the rest slip."""
     rng = random.Random(f"{seed} {broken} {graded} {lately} {mended} {serious} {earlier} {trials}")
     flaky = {case: rng.uniform(0.1, 0.9) for case in rng.sample(range(CASES), int(CASES * FLAKY))}
@@ -38,7 +43,11 @@ def simulate(seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, e
 
     def row(case, age, trial):
         """The candidate's age is 0 and the baseline's is 1."""
-        down = (case in steady[:broken] and not age) or age <= broke.get(case, -1) or age > fixed.get(case, 99)
+        down = (
+            (case in steady[:broken] and not age)
+            or age <= broke.get(case, -1)
+            or age > fixed.get(case, 99)
+        )
         fails = rng.random() < flaky.get(case, 0)
         slips = case % 10 == 0 and rng.random() < 0.2
         outcome = (
@@ -46,9 +55,17 @@ def simulate(seed, *, broken=0, graded=False, lately=0, mended=0, serious=0.0, e
             if graded
             else {"passed": not (down or fails)}
         )
-        return {"case_id": f"c{case}", "trial": trial, "severity": "Critical" if case in critical else "Low", **outcome}
+        return {
+            "case_id": f"c{case}",
+            "trial": trial,
+            "severity": "Critical" if case in critical else "Low",
+            **outcome,
+        }
 
-    runs = [[row(case, age, trial) for case in range(CASES) for trial in range(trials)] for age in range(earlier + 2)]
+    runs = [
+        [row(case, age, trial) for case in range(CASES) for trial in range(trials)]
+        for age in range(earlier + 2)
+    ]
     return blocks(runs[0], runs[1], runs[2:])
 
 
@@ -68,7 +85,10 @@ def many(seed, *, broken=0):
             {
                 "case_id": f"c{case}",
                 "model": f"m{model}",
-                "scores": {f"s{metric}": float(rng.random() >= odds[model, metric, case]) for metric in range(5)},
+                "scores": {
+                    f"s{metric}": float(rng.random() >= odds[model, metric, case])
+                    for metric in range(5)
+                },
             }
             for model in range(4)
             for case in range(CASES)
@@ -93,7 +113,11 @@ def replay(path, share, serious=0.0, history=True, of_passes=False, repeats=10):
         critical = set(rng.sample(list(candidate), round(serious * len(candidate))))
         rows = [
             [
-                {"case_id": case, "passed": passed, "severity": "High" if case in critical else "Low"}
+                {
+                    "case_id": case,
+                    "passed": passed,
+                    "severity": "High" if case in critical else "Low",
+                }
                 for case, passed in run.items()
             ]
             for run in (candidate, *others)
@@ -105,13 +129,17 @@ def replay(path, share, serious=0.0, history=True, of_passes=False, repeats=10):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=Path, help="a folder of case,trial,score files")
-    parser.add_argument("--tries", type=int, default=5000, help="simulated pull requests per false-block rate")
+    parser.add_argument(
+        "--tries", type=int, default=5000, help="simulated pull requests per false-block rate"
+    )
     options = parser.parse_args()
     fewer = range(options.tries // 5)
     with ProcessPoolExecutor() as pool:
 
         def rate(function, over=range(options.tries), **settings):
-            results = list(pool.map(partial(function, **settings), over, chunksize=max(1, len(over) // 20)))
+            results = list(
+                pool.map(partial(function, **settings), over, chunksize=max(1, len(over) // 20))
+            )
             return f"{sum(results) / len(results):.1%}"
 
         def show(*cells):
@@ -119,9 +147,14 @@ def main():
 
         show("Data", "Blocks an unchanged system", "Catches")
         show("---", "---", "---")
-        if series := sorted(path.resolve() for path in options.series.glob("*.csv")) if options.series else []:
+        if (
+            series := sorted(path.resolve() for path in options.series.glob("*.csv"))
+            if options.series
+            else []
+        ):
             caught = ", ".join(
-                f"{rate(replay, series, share=share)} when {share:.0%} break" for share in (0.03, 0.05, 0.1)
+                f"{rate(replay, series, share=share)} when {share:.0%} break"
+                for share in (0.03, 0.05, 0.1)
             )
             show(f"{len(series)} real series", rate(replay, series, share=0), caught)
             show(
@@ -151,7 +184,9 @@ def main():
             show(f"A tenth serious, {name}", rate(simulate, serious=0.1, earlier=earlier), "")
         for name, history in (("with history", True), ("no history", False)) if series else ():
             show(
-                f"A tenth serious, real series, {name}", rate(replay, series, share=0, serious=0.1, history=history), ""
+                f"A tenth serious, real series, {name}",
+                rate(replay, series, share=0, serious=0.1, history=history),
+                "",
             )
 
 

@@ -27,8 +27,14 @@ def cases(size, seed, changed=0.02, words=40):
             "latency": run.randint(200, 3000),
         }
         if run.random() < changed:
-            case |= {"score": round(run.random(), 2), "output": " ".join(run.choices(WORDS, k=5)) + case["output"][20:]}
-        yield case | {"passed": case["score"] >= 0.5, "reason": " ".join(suite.choices(WORDS, k=14))}
+            case |= {
+                "score": round(run.random(), 2),
+                "output": " ".join(run.choices(WORDS, k=5)) + case["output"][20:],
+            }
+        yield case | {
+            "passed": case["score"] >= 0.5,
+            "reason": " ".join(suite.choices(WORDS, k=14)),
+        }
 
 
 def _array(path, head, rows, tail="}", indent=2):
@@ -38,7 +44,9 @@ def _array(path, head, rows, tail="}", indent=2):
         file.write(head + "[")
         for number, row in enumerate(rows):
             file.write(
-                "," * bool(number) + margin + json.dumps(row, indent=indent, ensure_ascii=False).replace("\n", margin)
+                "," * bool(number)
+                + margin
+                + json.dumps(row, indent=indent, ensure_ascii=False).replace("\n", margin)
             )
         file.write("]" + tail)
 
@@ -50,7 +58,14 @@ def _lines(path, rows):
 
 def promptfoo(path, rows):
     details = {"reasoning": 0, "acceptedPrediction": 0, "rejectedPrediction": 0}
-    usage = {"prompt": 60, "completion": 45, "cached": 0, "total": 105, "numRequests": 1, "completionDetails": details}
+    usage = {
+        "prompt": 60,
+        "completion": 45,
+        "cached": 0,
+        "total": 105,
+        "numRequests": 1,
+        "completionDetails": details,
+    }
     label = "You are a shop assistant. {{question}}"
 
     def row(number, case):
@@ -74,7 +89,10 @@ def promptfoo(path, rows):
                 "tokensUsed": usage,
             },
         ]
-        overall, metadata = sum(scores.values()) / 2, {"severity": case["severity"], "category": case["category"]}
+        overall, metadata = (
+            sum(scores.values()) / 2,
+            {"severity": case["severity"], "category": case["category"]},
+        )
         reason = "All assertions passed" if case["passed"] else case["reason"]
         return {
             "cost": case["latency"] / 1e7,
@@ -112,7 +130,9 @@ def promptfoo(path, rows):
         }
 
     prompts = json.dumps([{"raw": label, "label": label, "provider": "openai:gpt-4o"}])
-    head = f'{{"evalId": "{path.stem}", "results": {{"version": 3, "prompts": {prompts}, "results": '
+    head = (
+        f'{{"evalId": "{path.stem}", "results": {{"version": 3, "prompts": {prompts}, "results": '
+    )
     _array(
         path,
         head.replace(prompts, "PROMPTS"),
@@ -123,7 +143,10 @@ def promptfoo(path, rows):
 
 
 def _inspect_sample(case):
-    asked, said = {"role": "user", "content": case["input"]}, {"role": "assistant", "content": case["output"]}
+    asked, said = (
+        {"role": "user", "content": case["input"]},
+        {"role": "assistant", "content": case["output"]},
+    )
     usage = {"input_tokens": 60, "output_tokens": 45, "total_tokens": 105}
     output = {
         "model": "gpt-4o",
@@ -171,7 +194,9 @@ def inspect_json(path, rows):
 def inspect_eval(path, rows):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for case in rows:
-            archive.writestr(f"samples/{case['id']}_epoch_1.json", json.dumps(_inspect_sample(case)))
+            archive.writestr(
+                f"samples/{case['id']}_epoch_1.json", json.dumps(_inspect_sample(case))
+            )
         archive.writestr("header.json", json.dumps(_INSPECT))
 
 
@@ -184,7 +209,9 @@ def junit(path, rows):
                 for name in ("severity", "input", "output", "score")
             )
             failure = (
-                "" if case["passed"] else f'<failure message="AssertionError: too low">{case["reason"] * 8}</failure>'
+                ""
+                if case["passed"]
+                else f'<failure message="AssertionError: too low">{case["reason"] * 8}</failure>'
             )
             file.write(
                 f'<testcase classname="evals.shop" name="test[{case["id"]}]" time="{case["latency"] / 1000}">'
@@ -302,7 +329,10 @@ def pydantic_evals(path, rows):
 def lm_eval(path, rows):
     def row(number, case):
         arguments = {
-            "gen_args_0": {"arg_0": f"Q: {case['input']}\nA:", "arg_1": {"until": ["\n\n"], "do_sample": False}}
+            "gen_args_0": {
+                "arg_0": f"Q: {case['input']}\nA:",
+                "arg_1": {"until": ["\n\n"], "do_sample": False},
+            }
         }
         hashes = dict.fromkeys(("doc_hash", "prompt_hash", "target_hash"), f"{number:064x}")
         return {
@@ -324,9 +354,25 @@ def lm_eval(path, rows):
 def ragas_csv(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(("user_input", "retrieved_contexts", "response", "reference", "faithfulness", "context_recall"))
+        writer.writerow(
+            (
+                "user_input",
+                "retrieved_contexts",
+                "response",
+                "reference",
+                "faithfulness",
+                "context_recall",
+            )
+        )
         writer.writerows(
-            (case["input"], [case["reason"]] * 4, case["output"], "order", case["score"], float(case["passed"]))
+            (
+                case["input"],
+                [case["reason"]] * 4,
+                case["output"],
+                "order",
+                case["score"],
+                float(case["passed"]),
+            )
             for case in rows
         )
 
@@ -345,5 +391,11 @@ def own_jsonl(path, rows):
 
 def own_with_nan(path, rows):
     _array(
-        path, "", (_own(case) | ({"score": float("nan")} if case["id"].endswith("777") else {}) for case in rows), ""
+        path,
+        "",
+        (
+            _own(case) | ({"score": float("nan")} if case["id"].endswith("777") else {})
+            for case in rows
+        ),
+        "",
     )

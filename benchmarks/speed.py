@@ -19,7 +19,13 @@ from tests.fake_github import FakeGitHub, Job
 
 PEER = "evalarc==0.22.0"
 OURS = Path(sys.executable).with_name("eval-compare")
-SUFFIXES = {"inspect_eval": ".eval", "junit": ".xml", "ragas_csv": ".csv", "lm_eval": ".jsonl", "own_jsonl": ".jsonl"}
+SUFFIXES = {
+    "inspect_eval": ".eval",
+    "junit": ".xml",
+    "ragas_csv": ".csv",
+    "lm_eval": ".jsonl",
+    "own_jsonl": ".jsonl",
+}
 STANDARD_LIBRARY = {
     ".json": "json.load(file)",
     ".jsonl": "list(map(json.loads, file))",
@@ -42,25 +48,40 @@ class Bench:
     def files(self, writer, size, count=2, **shape):
         """Written by a child, since a process inherits its parent's peak memory."""
         stem = "-".join(map(str, [writer, size, *shape.values()]))
-        paths = [self.folder / f"{stem}-{seed}{SUFFIXES.get(writer, '.json')}" for seed in range(count)]
+        paths = [
+            self.folder / f"{stem}-{seed}{SUFFIXES.get(writer, '.json')}" for seed in range(count)
+        ]
         for seed, path in enumerate(paths):
             code = f"runs.{writer}(Path({str(path)!r}), runs.cases({size}, {seed}, **{shape}))"
             if not path.exists():
-                subprocess.run([sys.executable, "-c", f"from pathlib import Path; from benchmarks import runs; {code}"])
+                subprocess.run(
+                    [
+                        sys.executable,
+                        "-c",
+                        f"from pathlib import Path; from benchmarks import runs; {code}",
+                    ]
+                )
         return paths
 
     def shards(self, path, count):
         folder = path.with_suffix("")
         if not folder.exists():
             folder.mkdir()
-            subprocess.run(["split", "-n", f"l/{count}", "--additional-suffix=.jsonl", path, f"{folder}/"], check=True)
+            subprocess.run(
+                ["split", "-n", f"l/{count}", "--additional-suffix=.jsonl", path, f"{folder}/"],
+                check=True,
+            )
         return folder
 
     def once(self, command, variables=None, folder=None):
         with tempfile.TemporaryFile() as errors:
             started = time.perf_counter()
             process = subprocess.Popen(
-                command, cwd=folder or self.folder, env=variables, stdout=subprocess.DEVNULL, stderr=errors
+                command,
+                cwd=folder or self.folder,
+                env=variables,
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
             )
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started
@@ -72,7 +93,10 @@ class Bench:
 
     def race(self, *commands):
         """The best round of each. A command is its words, or a function that runs it."""
-        rounds = [[own() if callable(own) else self.once(own) for own in commands] for _ in range(self.rounds)]
+        rounds = [
+            [own() if callable(own) else self.once(own) for own in commands]
+            for _ in range(self.rounds)
+        ]
         return [min(costs) for costs in zip(*rounds, strict=True)]
 
     def peer(self, paths):
@@ -95,10 +119,10 @@ class Bench:
 
     def against_parsing(self, writer, size):
         paths = self.files(writer, size)
-        code = (
-            f"import csv, json, sys\nruns = [{STANDARD_LIBRARY[paths[0].suffix]} for file in map(open, sys.argv[1:])]"
+        code = f"import csv, json, sys\nruns = [{STANDARD_LIBRARY[paths[0].suffix]} for file in map(open, sys.argv[1:])]"
+        return self.against(
+            compare(paths), "parsing alone", [sys.executable, "-X", "utf8", "-c", code, *paths]
         )
-        return self.against(compare(paths), "parsing alone", [sys.executable, "-X", "utf8", "-c", code, *paths])
 
     def against(self, command, name, other):
         ours, theirs = self.race(command, other)
@@ -106,19 +130,28 @@ class Bench:
         return ours, f"{name}: {theirs}", ratio
 
     def million(self, shards):
-        paths = [self.shards(path, shards) if shards > 1 else path for path in self.files("own_jsonl", 1_000_000)]
-        return self.against(compare(paths), "100,000 rows", compare(self.files("own_jsonl", 100_000)))
+        paths = [
+            self.shards(path, shards) if shards > 1 else path
+            for path in self.files("own_jsonl", 1_000_000)
+        ]
+        return self.against(
+            compare(paths), "100,000 rows", compare(self.files("own_jsonl", 100_000))
+        )
 
     def history(self, writer):
         paths = self.files(writer, 10_000, 12)
         return self.against(compare(paths), "two runs", compare(paths[:2]))
 
     def growth(self, command, count=2, **shape):
-        small, large = (command(self.files("own_jsonl", size, count, **shape)) for size in (5_000, 50_000))
+        small, large = (
+            command(self.files("own_jsonl", size, count, **shape)) for size in (5_000, 50_000)
+        )
         return self.against(large, "a tenth of the rows", small)
 
     def long_outputs(self):
-        short, long = (self.files("own_jsonl", 200, changed=0.5, words=words) for words in (10_000, 100_000))
+        short, long = (
+            self.files("own_jsonl", 200, changed=0.5, words=words) for words in (10_000, 100_000)
+        )
         return self.against(everything(long), "a tenth of the length", everything(short))
 
     def action(self):
@@ -140,7 +173,13 @@ class Bench:
 
 def compare(paths, outputs=("markdown",)):
     history = [word for path in paths[2:] for word in ("--history", path)]
-    return [OURS, "compare", *paths[:2], *history, *(word for kind in outputs for word in (f"--{kind}", f"out.{kind}"))]
+    return [
+        OURS,
+        "compare",
+        *paths[:2],
+        *history,
+        *(word for kind in outputs for word in (f"--{kind}", f"out.{kind}")),
+    ]
 
 
 def everything(paths):
@@ -168,11 +207,23 @@ def work(bench):
         ("Ragas CSV", "ragas_csv", 100_000, 3),
         ("JSON with NaN", "own_with_nan", 100_000, 3),
     ):
-        yield f"{name}, {size:,} rows", f"{target}x at most", lambda own=(writer, size): parsing(*own)
+        yield (
+            f"{name}, {size:,} rows",
+            f"{target}x at most",
+            lambda own=(writer, size): parsing(*own),
+        )
     yield "Our JSONL, 1,000,000 rows", "12x, 2 GB at most", lambda: bench.million(1)
     yield "Our JSONL, 1,000,000 rows in 100 shards", "12x, 2 GB at most", lambda: bench.million(100)
-    yield "10 history runs, promptfoo, 10,000 rows", "4x, 1.5x at most", lambda: bench.history("promptfoo")
-    yield "10 history runs, our JSONL, 10,000 rows", "4x, 1.5x at most", lambda: bench.history("own_jsonl")
+    yield (
+        "10 history runs, promptfoo, 10,000 rows",
+        "4x, 1.5x at most",
+        lambda: bench.history("promptfoo"),
+    )
+    yield (
+        "10 history runs, our JSONL, 10,000 rows",
+        "4x, 1.5x at most",
+        lambda: bench.history("own_jsonl"),
+    )
     yield "The action, 100 ms a request, 10 history runs", "2 s more at most", bench.action
     for share in (0.01, 0.5):
         for name, command, count in (
@@ -183,7 +234,11 @@ def work(bench):
             ("`calibrate` on 5 runs", lambda paths: [OURS, "calibrate", *paths], 5),
         ):
             row = f"{name}, 50,000 rows, {share:.0%} changed"
-            yield row, linear, lambda own=(command, count), share=share: bench.growth(*own, changed=share)
+            yield (
+                row,
+                linear,
+                lambda own=(command, count), share=share: bench.growth(*own, changed=share),
+            )
     yield "All reports, 200 outputs of 100,000 words", linear, bench.long_outputs
 
 
@@ -191,7 +246,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="only the rows whose name has this text")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="keeps the runs, about 4 GB")
+    parser.add_argument(
+        "--folder", type=Path, default=Path("build/bench"), help="keeps the runs, about 4 GB"
+    )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(Path(eval_compare.__file__).parent, quiet=1)

@@ -27,7 +27,9 @@ def _default(option):
 def action():
     """A default here would override the settings file, so defaults are only described."""
     inputs = {
-        own.name: {"description": own.description + f" Default: {_default(own)}." * bool(_default(own))}
+        own.name: {
+            "description": own.description + f" Default: {_default(own)}." * bool(_default(own))
+        }
         for own in sorted(options_in(Place.INPUT), key=lambda own: Place.FLAG in own.places)
     }
     inputs["github-token"]["default"] = "${{ github.token }}"
@@ -70,7 +72,9 @@ def options_tables():
 
 def settings_schema():
     schema = Settings.model_json_schema()
-    schema["properties"] = {own.name: schema["properties"][own.name] for own in options_in(Place.FILE)}
+    schema["properties"] = {
+        own.name: schema["properties"][own.name] for own in options_in(Place.FILE)
+    }
     return schema
 
 
@@ -83,7 +87,9 @@ def example_comment():
 def _with_block(name, text):
     old = (ROOT / name).read_text(encoding="utf-8")
     return re.sub(
-        r"(?s)(<!-- make generate -->\n).*(<!-- end -->)", lambda found: f"{found[1]}{text}\n\n{found[2]}", old
+        r"(?s)(<!-- make generate -->\n).*(<!-- end -->)",
+        lambda found: f"{found[1]}{text}\n\n{found[2]}",
+        old,
     )
 
 
@@ -94,7 +100,10 @@ def files():
         "action.yml": action(),
         "README.md": _with_block("README.md", example_comment()),
         "docs/options.md": _with_block("docs/options.md", options_tables()),
-        **{f"docs/schemas/{name}.json": json.dumps(DIALECT | own, indent=1) + "\n" for name, own in schemas.items()},
+        **{
+            f"docs/schemas/{name}.json": json.dumps(DIALECT | own, indent=1) + "\n"
+            for name, own in schemas.items()
+        },
     }
 
 

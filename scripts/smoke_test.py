@@ -17,14 +17,20 @@ SAMPLE = Path(__file__).parent.parent / "tests/samples/promptlens/main"
 
 
 def results(side):
-    return {str(path.relative_to(SAMPLE / side)): path.read_bytes() for path in (SAMPLE / side).rglob("results.*")}
+    return {
+        str(path.relative_to(SAMPLE / side)): path.read_bytes()
+        for path in (SAMPLE / side).rglob("results.*")
+    }
 
 
 def main(command):
     with FakeGitHub() as github, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         github.land(results("baseline"))
         pull = github.open_pull({"json.py": "raise SystemExit('The checkout replaced a module.')"})
-        for side, code, heading in (("candidate", 2, "Evals: block"), ("baseline", 0, "Evals: pass")):
+        for side, code, heading in (
+            ("candidate", 2, "Evals: block"),
+            ("baseline", 0, "Evals: pass"),
+        ):
             job = Job.of_pull(github, folder, github.push(pull)).write(results(side))
             job.given(results="promptlens_results", max_regression=0)
             variables = [f"--env={name}={value}" for name, value in job.variables.items()]

@@ -41,7 +41,9 @@ class Result(NamedTuple):
 
     def ids(self, group):
         listed = self.report[group]
-        return [case["case_id"] for case in (listed["cases"] if isinstance(listed, dict) else listed)]
+        return [
+            case["case_id"] for case in (listed["cases"] if isinstance(listed, dict) else listed)
+        ]
 
 
 def invoke(*arguments, folder=".", variables=None):
@@ -66,7 +68,11 @@ def suite(size=20, failing=(), critical=(), errored=(), **fields):
     return [
         {
             "case_id": f"c{number}",
-            **({"error": "503 from the provider"} if number in errored else {"passed": number not in failing}),
+            **(
+                {"error": "503 from the provider"}
+                if number in errored
+                else {"passed": number not in failing}
+            ),
             **({"severity": "Critical"} if number in critical else {}),
             **fields,
         }
@@ -75,16 +81,28 @@ def suite(size=20, failing=(), critical=(), errored=(), **fields):
 
 
 def scores(*values, **fields):
-    return [{"case_id": f"c{number}", "score": value, **fields} for number, value in enumerate(values)]
+    return [
+        {"case_id": f"c{number}", "score": value, **fields} for number, value in enumerate(values)
+    ]
 
 
 def put(folder, name, content):
     """A path stays as it is. Rows, one object, text or bytes become a file, and its name is returned."""
     if isinstance(content, Path):
         return str(content)
-    suffix = "" if "." in name else ".jsonl" if isinstance(content, list) else ".json" * isinstance(content, dict)
+    suffix = (
+        ""
+        if "." in name
+        else ".jsonl"
+        if isinstance(content, list)
+        else ".json" * isinstance(content, dict)
+    )
     text = (
-        jsonl(content) if isinstance(content, list) else json.dumps(content) if isinstance(content, dict) else content
+        jsonl(content)
+        if isinstance(content, list)
+        else json.dumps(content)
+        if isinstance(content, dict)
+        else content
     )
     path = Path(folder, name + suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -97,9 +115,15 @@ def compare(baseline, candidate, *flags, history=(), settings=None, variables=No
         if settings:
             put(folder, "eval-compare.toml", settings)
         sides = put(folder, "baseline", baseline), put(folder, "candidate", candidate)
-        earlier = [word for n, run in enumerate(history) for word in ("--history", put(folder, f"earlier-{n}", run))]
+        earlier = [
+            word
+            for n, run in enumerate(history)
+            for word in ("--history", put(folder, f"earlier-{n}", run))
+        ]
         outputs = ("--json", "report.json", "--markdown", "comment.md")
-        result = invoke("compare", *sides, *earlier, *flags, *outputs, folder=folder, variables=variables)
+        result = invoke(
+            "compare", *sides, *earlier, *flags, *outputs, folder=folder, variables=variables
+        )
         document = json.loads(Path(folder, "report.json").read_text())
         assert document["ok"] == (result.code != 1)
         report = document["comparison" if document["ok"] else "error"]

@@ -36,7 +36,9 @@ def test_a_usage_error_exits_with_1(tmp_path, arguments, message):
 
 def test_reports_are_written_together_or_not_at_all(tmp_path):
     name = put(tmp_path, "a", suite())
-    result = invoke("compare", name, name, "--json", "r.json", "--html", f"{name}/r.html", folder=tmp_path)
+    result = invoke(
+        "compare", name, name, "--json", "r.json", "--html", f"{name}/r.html", folder=tmp_path
+    )
     assert result.code == 1
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
@@ -65,7 +67,10 @@ def test_globs_and_lists_pool(tmp_path):
 def test_flags_go_on_top_of_pyproject(tmp_path):
     sides = put(tmp_path, "a", scores(5)), put(tmp_path, "b", scores(4))
     put(tmp_path, "pyproject.toml", "[tool.eval-compare]\nmax_regression = 0.5")
-    assert [invoke("compare", *sides, *more, folder=tmp_path).code for more in ([], ["--max-regression", 1])] == [2, 0]
+    assert [
+        invoke("compare", *sides, *more, folder=tmp_path).code
+        for more in ([], ["--max-regression", 1])
+    ] == [2, 0]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +112,9 @@ def test_colour_on_a_terminal(tmp_path, variables, coloured):
 def test_a_plain_comparison_imports_nothing_that_it_does_not_need(tmp_path):
     name = put(tmp_path, "a", suite())
     command = [sys.executable, "-X", "importtime", "-m", "eval_compare", "compare", name, name]
-    lines = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr.splitlines()
+    lines = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in imported
     assert imported.isdisjoint({"github", "requests", "jinja2", "fastapi", "jmespath", "scipy"})
@@ -118,7 +125,9 @@ def test_a_terminal_shows_progress_while_a_file_is_slow_to_come(tmp_path):
     os.mkfifo(tmp_path / "slow")
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "eval_compare", "compare", name, "slow"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs
+    ) as process:
         os.close(theirs)
         shown = os.read(ours, 4096)
         (tmp_path / "slow").write_bytes((tmp_path / name).read_bytes())
@@ -130,6 +139,13 @@ def test_a_terminal_shows_progress_while_a_file_is_slow_to_come(tmp_path):
 def test_an_error_replaces_an_earlier_comment_whatever_its_name(tmp_path):
     put(tmp_path, "a", suite())
     for name in ("comment.md", "comment"):
-        invoke("compare", "a.jsonl", put(tmp_path, "b", {"results": suite() * 2}), "--markdown", name, folder=tmp_path)
+        invoke(
+            "compare",
+            "a.jsonl",
+            put(tmp_path, "b", {"results": suite() * 2}),
+            "--markdown",
+            name,
+            folder=tmp_path,
+        )
         invoke("compare", "a.jsonl", "missing.json", "--markdown", name, folder=tmp_path)
         assert "`missing.json` does not exist" in (tmp_path / name).read_text()

@@ -29,8 +29,12 @@ eval-compare() {{ command eval-compare "$@" || test $? = 2; }}
 
 
 def blocks(language):
-    found = ((page, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())) for page in PAGES)
-    return pytest.mark.parametrize("text", [pytest.param(own, id=page.name) for page, texts in found for own in texts])
+    found = (
+        (page, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())) for page in PAGES
+    )
+    return pytest.mark.parametrize(
+        "text", [pytest.param(own, id=page.name) for page, texts in found for own in texts]
+    )
 
 
 def validate(value, schema):
@@ -44,7 +48,9 @@ def folder(tmp_path):
 
 
 def test_generated_files_are_up_to_date():
-    assert [name for name, text in generate.files().items() if (ROOT / name).read_text() != text] == []
+    assert [
+        name for name, text in generate.files().items() if (ROOT / name).read_text() != text
+    ] == []
 
 
 def test_no_default_in_action_yml_overrides_the_settings_file():
@@ -57,7 +63,9 @@ def test_commands(folder, text):
     with socket.create_server(("127.0.0.1", 0)) as free:
         script = PRELUDE + text.replace("8000", str(free.getsockname()[1]))
     variables = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    with subprocess.Popen(["bash", "-c", script], cwd=folder, env=variables, start_new_session=True) as shell:
+    with subprocess.Popen(
+        ["bash", "-c", script], cwd=folder, env=variables, start_new_session=True
+    ) as shell:
         assert shell.wait() == 0
         if " &\n" in text:
             os.killpg(shell.pid, signal.SIGTERM)
@@ -78,7 +86,9 @@ def test_settings(text):
 def test_workflow_steps_name_real_inputs(text):
     value = yaml.safe_load(text)
     step = (value["jobs"]["evals"]["steps"] if "jobs" in value else value)[-1]
-    names = step.get("with") or [name.removeprefix("INPUT_").lower().replace("_", "-") for name in step["env"]]
+    names = step.get("with") or [
+        name.removeprefix("INPUT_").lower().replace("_", "-") for name in step["env"]
+    ]
     assert set(names) <= yaml.safe_load((ROOT / "action.yml").read_text())["inputs"].keys()
 
 
@@ -92,21 +102,33 @@ def test_the_schemas_describe_the_examples_and_the_reports(folder):
     for line in (folder / "examples/runs/pr.jsonl").read_text().splitlines():
         validate(json.loads(line), "result")
     for candidate in ("examples/runs/pr.jsonl", put(folder, "empty", "")):
-        invoke("compare", "examples/runs/main.jsonl", candidate, "--json", "report.json", folder=folder)
+        invoke(
+            "compare", "examples/runs/main.jsonl", candidate, "--json", "report.json", folder=folder
+        )
         validate(json.loads((folder / "report.json").read_text()), "report")
-    for value, schema in (({"id": "a"}, "result"), ({"alfa": 1}, "settings"), ({"ok": True}, "report")):
+    for value, schema in (
+        ({"id": "a"}, "result"),
+        ({"alfa": 1}, "settings"),
+        ({"ok": True}, "report"),
+    ):
         with pytest.raises(jsonschema.ValidationError):
             validate(value, schema)
 
 
 def test_every_error_is_listed():
-    assert set(re.findall(r"(?m)^\| `(.+?)`", (ROOT / "docs/errors.md").read_text())) == set(get_args(Code))
+    assert set(re.findall(r"(?m)^\| `(.+?)`", (ROOT / "docs/errors.md").read_text())) == set(
+        get_args(Code)
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())):
+    for name, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())
+    ):
         target = page.parent / name if name else page
         assert target.exists()
         if anchor:
-            assert re.search(rf"(?mi)^#+ {anchor.replace('-', '[- ]')}$", target.read_text()), anchor
+            assert re.search(rf"(?mi)^#+ {anchor.replace('-', '[- ]')}$", target.read_text()), (
+                anchor
+            )

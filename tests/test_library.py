@@ -11,7 +11,10 @@ BEFORE, AFTER = ROOT / "examples/runs/main.jsonl", ROOT / "examples/runs/pr.json
 def test_it_gives_the_commands_report():
     report = eval_compare.compare(eval_compare.load(BEFORE), AFTER, max_regression=0)
     assert (report.verdict, report.ok) == ("block", False)
-    assert json.loads(report.json())["comparison"] == compare(BEFORE, AFTER, "--max-regression", 0).report
+    assert (
+        json.loads(report.json())["comparison"]
+        == compare(BEFORE, AFTER, "--max-regression", 0).report
+    )
 
 
 def test_a_report_displays_itself():

@@ -15,7 +15,13 @@ KEY = "a-long-random-key"
 
 def triage(values, flags):
     return [
-        {"case_id": f"PMX-{n}", "model": "m", "passed": value > 4.4, "score": value, "flags": flags * (n == 1)}
+        {
+            "case_id": f"PMX-{n}",
+            "model": "m",
+            "passed": value > 4.4,
+            "score": value,
+            "flags": flags * (n == 1),
+        }
         | {"severity": "Critical" if n == 2 else "Low"}
         for n, value in enumerate(values, 1)
     ]
@@ -45,28 +51,58 @@ def runs(tmp_path_factory):
 @pytest.fixture(scope="module")
 def address(runs):
     command = [sys.executable, "-m", "eval_compare", "serve", "--output-dir", runs, "--port", "0"]
-    with subprocess.Popen(command, env={"EVAL_COMPARE_API_KEY": KEY}, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, env={"EVAL_COMPARE_API_KEY": KEY}, stdout=subprocess.PIPE, text=True
+    ) as server:
         yield server.stdout.readline().split()[-1]
         server.terminate()
 
 
 def ask(address, baseline, candidate, key=KEY):
     query = {"baseline": baseline, "candidate": candidate}
-    return requests.get(f"{address}/compare", query, headers={"Authorization": f"Bearer {key}"}, timeout=60)
+    return requests.get(
+        f"{address}/compare", query, headers={"Authorization": f"Bearer {key}"}, timeout=60
+    )
 
 
 def test_the_report_is_the_commands(address, runs, tmp_path):
     reply = ask(address, "A,B", "C")
-    invoke("compare", "A.jsonl,B/results.jsonl", "C.jsonl", "--json", tmp_path / "report.json", folder=runs)
+    invoke(
+        "compare",
+        "A.jsonl,B/results.jsonl",
+        "C.jsonl",
+        "--json",
+        tmp_path / "report.json",
+        folder=runs,
+    )
     assert address.startswith("http://127.0.0.1:")
     assert (reply.status_code, reply.text) == (200, (tmp_path / "report.json").read_text())
     report = reply.json()["comparison"]
-    assert report["counts"] == {"regressed": 1, "improved": 2, "unchanged": 1, "unscored": 0, "added": 0, "removed": 0}
-    assert report["pass_rate"].items() >= {"baseline": 0.5, "candidate": 0.75, "delta": 0.25}.items()
-    assert report["models"][0]["metrics"]["score"].items() >= {"baseline": 4.6, "candidate": 4.1, "delta": -0.5}.items()
-    assert report["flag_deltas"] == {"missed_emergency": {"baseline": 1, "candidate": 0, "delta": -1}}
-    assert report["regressed"]["cases"][0].items() >= {"case_id": "PMX-2", "severity": "Critical"}.items()
-    assert report["verdict"].items() >= {"recommendation": "block", "serious_regressions": 1}.items()
+    assert report["counts"] == {
+        "regressed": 1,
+        "improved": 2,
+        "unchanged": 1,
+        "unscored": 0,
+        "added": 0,
+        "removed": 0,
+    }
+    assert (
+        report["pass_rate"].items() >= {"baseline": 0.5, "candidate": 0.75, "delta": 0.25}.items()
+    )
+    assert (
+        report["models"][0]["metrics"]["score"].items()
+        >= {"baseline": 4.6, "candidate": 4.1, "delta": -0.5}.items()
+    )
+    assert report["flag_deltas"] == {
+        "missed_emergency": {"baseline": 1, "candidate": 0, "delta": -1}
+    }
+    assert (
+        report["regressed"]["cases"][0].items()
+        >= {"case_id": "PMX-2", "severity": "Critical"}.items()
+    )
+    assert (
+        report["verdict"].items() >= {"recommendation": "block", "serious_regressions": 1}.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +111,10 @@ def test_the_report_is_the_commands(address, runs, tmp_path):
         ("A", "C", "wrong", 401, "key"),
         ("nowhere", "C", "é", 401, "key"),
         ("nowhere", "C", KEY, 404, "nowhere"),
-        *((name, "C", KEY, 404, "no run") for name in ("../outside", "..", "link", "*", "B/results.jsonl", "", "\0")),
+        *(
+            (name, "C", KEY, 404, "no run")
+            for name in ("../outside", "..", "link", "*", "B/results.jsonl", "", "\0")
+        ),
         ("A", "C,D", KEY, 422, "PMX-1"),
         ("C", "C", KEY, 422, "on both sides"),
         ("B", "latest", KEY, 422, "on both sides"),
@@ -83,7 +122,9 @@ def test_the_report_is_the_commands(address, runs, tmp_path):
         ("A", None, KEY, 422, "required"),
     ],
 )
-def test_refusals_have_the_reports_shape_and_no_path(address, runs, baseline, candidate, key, status, message):
+def test_refusals_have_the_reports_shape_and_no_path(
+    address, runs, baseline, candidate, key, status, message
+):
     reply = ask(address, baseline, candidate, key)
     assert (reply.status_code, reply.json()["ok"]) == (status, False)
     assert message in reply.json()["error"]["message"]
@@ -104,7 +145,10 @@ def test_fifty_requests_at_once_each_get_their_own_answer(address):
 
 def test_its_description_refers_only_to_what_it_defines(address):
     description = requests.get(f"{address}/openapi.json", timeout=60).json()
-    names = {part.partition('"')[0] for part in json.dumps(description).split("#/components/schemas/")[1:]}
+    names = {
+        part.partition('"')[0]
+        for part in json.dumps(description).split("#/components/schemas/")[1:]
+    }
     assert {"Success", "Failure"} <= names <= description["components"]["schemas"].keys()
 
 

@@ -33,7 +33,12 @@ def passes(*command, folder=ROOT):
 
 def our_steps(path):
     jobs = yaml.safe_load(path.read_text())["jobs"].values()
-    return [(job, step) for job in jobs for step in job["steps"] if step.get("uses") == "org/eval-compare@v1"]
+    return [
+        (job, step)
+        for job in jobs
+        for step in job["steps"]
+        if step.get("uses") == "org/eval-compare@v1"
+    ]
 
 
 def test_every_input_exists_and_no_gate_can_be_skipped(workflows):
@@ -79,7 +84,10 @@ def test_a_promptfoo_project_goes_from_init_to_its_first_comments(tmp_path):
     put(tmp_path, "promptfooconfig.yaml", "tests: []")
     invoke("init", folder=tmp_path)
     [(_, step)] = our_steps(tmp_path / WORKFLOW)
-    before, after = ((SAMPLES / f"promptfoo/errors/{side}.json").read_bytes() for side in ("baseline", "candidate"))
+    before, after = (
+        (SAMPLES / f"promptfoo/errors/{side}.json").read_bytes()
+        for side in ("baseline", "candidate")
+    )
     with FakeGitHub() as github:
         for files, results in (({WORKFLOW: "new"}, before), (None, after)):
             job = Job.of_pull(github, tmp_path, github.open_pull(files))
@@ -91,7 +99,15 @@ def test_a_promptfoo_project_goes_from_init_to_its_first_comments(tmp_path):
 
 def test_a_release_tags_the_image_and_leaves_main_alone(tmp_path):
     def git(*words):
-        return passes("git", "-c", "user.name=test", "-c", "user.email=test@example.com", *words, folder=tmp_path)
+        return passes(
+            "git",
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+            *words,
+            folder=tmp_path,
+        )
 
     git("init", "--initial-branch", "main")
     git("init", "--bare", "origin")
@@ -101,9 +117,17 @@ def test_a_release_tags_the_image_and_leaves_main_alone(tmp_path):
     git("commit", "--message", "Start")
     for version, digit in (("v1.0.0", "a"), ("v1.0.1", "b")):
         git("switch", "main")
-        passes(ROOT / "scripts/tag-release", version, f"images.example/gate@sha256:{digit * 64}", folder=tmp_path)
+        passes(
+            ROOT / "scripts/tag-release",
+            version,
+            f"images.example/gate@sha256:{digit * 64}",
+            folder=tmp_path,
+        )
     images = [
         yaml.safe_load(git("--git-dir", folder, "show", f"{ref}:action.yml"))["runs"]["image"]
         for folder, ref in ((".git", "main"), ("origin", "v1.0.0"), ("origin", "v1"))
     ]
-    assert images == ["Dockerfile", *(f"docker://images.example/gate@sha256:{digit * 64}" for digit in "ab")]
+    assert images == [
+        "Dockerfile",
+        *(f"docker://images.example/gate@sha256:{digit * 64}" for digit in "ab"),
+    ]

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 
 from eval_compare import __version__, readers
 from eval_compare.api import library
-from eval_compare.core.runs import slim
+from eval_compare.core.runs import without_text
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports import document
 from eval_compare.reports.context import Context
@@ -39,9 +39,15 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
     def answer(description: str, schema: dict[str, Any] = failure) -> dict[str, Any]:
         return {"description": description, "content": {"application/json": {"schema": schema}}}
 
-    def authorise(given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]) -> None:
+    def authorise(
+        given: Annotated[
+            HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
+        ],
+    ) -> None:
         if not given or not secrets.compare_digest(given.credentials.encode(), key.encode()):
-            raise EvalCompareError("unauthorized", "The key is missing or wrong.", "Send Authorization: Bearer KEY.")
+            raise EvalCompareError(
+                "unauthorized", "The key is missing or wrong.", "Send Authorization: Bearer KEY."
+            )
 
     @app.get(
         "/compare",
@@ -57,7 +63,9 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
     def compare(
         baseline: Annotated[str, Query(description=_IDS)],
         candidate: Annotated[str, Query(description=_IDS)],
-        history: Annotated[list[str], Query(description="An earlier run, newest first. Repeatable.")] = [],  # noqa: B006
+        history: Annotated[
+            list[str], Query(description="An earlier run, newest first. Repeatable.")
+        ] = [],  # noqa: B006
     ) -> Response:
         """Pool each side, and compare the two."""
         sides = [
@@ -66,10 +74,17 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
         ]
         _refuse_shared_runs(root, sides[0], sides[1])
         with turns:
-            old, new = (readers.load_run(", ".join(own.name for own in side), side, settings) for side in sides[:2])
-            earlier = [slim(readers.load_run(side[0].name, side, settings), [old, new]) for side in sides[2:]]
+            old, new = (
+                readers.load_run(", ".join(own.name for own in side), side, settings)
+                for side in sides[:2]
+            )
+            earlier = [
+                without_text(readers.load_run(side[0].name, side, settings), [old, new])
+                for side in sides[2:]
+            ]
             return Response(
-                library.compare_runs(old, new, earlier, settings, context).json(), media_type="application/json"
+                library.compare_runs(old, new, earlier, settings, context).json(),
+                media_type="application/json",
             )
 
     def refuse(_: Request, error: Exception) -> Response:
@@ -80,7 +95,9 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
             )
         elif isinstance(error, HTTPException):
             status, headers = error.status_code, dict(error.headers or {})
-            error = EvalCompareError("usage", f"{error.detail}.", "Use GET /compare?baseline=A&candidate=B.")
+            error = EvalCompareError(
+                "usage", f"{error.detail}.", "Use GET /compare?baseline=A&candidate=B."
+            )
         else:
             status, headers = 422, {}
             error = EvalCompareError("usage", "Both baseline and candidate are required.", _IDS)
@@ -92,7 +109,9 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
     return app
 
 
-def _refuse_shared_runs(root: Path, baseline: list[readers.Found], candidate: list[readers.Found]) -> None:
+def _refuse_shared_runs(
+    root: Path, baseline: list[readers.Found], candidate: list[readers.Found]
+) -> None:
     """By the files themselves, since `latest` is another name for a run."""
 
     def files(run: readers.Found) -> set[str]:
@@ -101,24 +120,36 @@ def _refuse_shared_runs(root: Path, baseline: list[readers.Found], candidate: li
     used = set[str]().union(*map(files, baseline))
     if shared := next((run for run in candidate if files(run) & used), None):
         raise EvalCompareError(
-            "duplicate-case", f"The run {quote(shared.name)} is on both sides.", "Compare two different runs."
+            "duplicate-case",
+            f"The run {quote(shared.name)} is on both sides.",
+            "Compare two different runs.",
         )
 
 
 def serve(settings: Settings, context: Context, key: str, host: str, port: int) -> None:
     if not key.strip():
         raise EvalCompareError(
-            "usage", "The server does not start without a key.", "Set EVAL_COMPARE_API_KEY to a long random string."
+            "usage",
+            "The server does not start without a key.",
+            "Set EVAL_COMPARE_API_KEY to a long random string.",
         )
     if not os.path.isdir(settings.output_dir):
         raise EvalCompareError(
-            "not-found", f"{quote(settings.output_dir)} is not a folder.", "Name the runs' folder with --output-dir."
+            "not-found",
+            f"{quote(settings.output_dir)} is not a folder.",
+            "Name the runs' folder with --output-dir.",
         )
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise EvalCompareError(
-            "usage", f"Cannot listen on {quote(host)}, port {port}: {error.strerror}.", "Choose another --port."
+            "usage",
+            f"Cannot listen on {quote(host)}, port {port}: {error.strerror}.",
+            "Choose another --port.",
         ) from None
     print(f"Serving on http://{host}:{listener.getsockname()[1]}", flush=True)
-    uvicorn.Server(uvicorn.Config(create_app(settings, context, key.strip()), log_level="warning")).run([listener])
+    uvicorn.Server(
+        uvicorn.Config(create_app(settings, context, key.strip()), log_level="warning")
+    ).run([listener])

@@ -82,7 +82,9 @@ def test_of_duplicate_artifacts_the_later_counts_even_with_a_lower_id(github, jo
     assert job(github.open_pull()).run(BAD).code == 2
 
 
-@pytest.mark.parametrize("data", [GOOD.encode(), zipped({"inner.zip": zipped({"results.jsonl": GOOD})})])
+@pytest.mark.parametrize(
+    "data", [GOOD.encode(), zipped({"inner.zip": zipped({"results.jsonl": GOOD})})]
+)
 def test_unzipped_and_twice_zipped_artifacts(github, job, data):
     github.land(data, name="results.jsonl")
     assert job(github.open_pull()).run(BAD, artifact="results.jsonl").code == 2
@@ -137,7 +139,9 @@ def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
         ("damaged", True, "auto", 0, "is whole"),
     ],
 )
-def test_a_missing_baseline_is_a_visible_state(github, job, state, edits_workflow, mode, code, cause):
+def test_a_missing_baseline_is_a_visible_state(
+    github, job, state, edits_workflow, mode, code, cause
+):
     if state == "expired":
         github.land(GOOD).expired = True
     elif state == "running":

@@ -41,8 +41,14 @@ def test_legs_that_finish_together_leave_one_comment_per_key(github, job, pull, 
     github.latency = 0.05
     steps = [job(pull).given(BAD, comment_key=key) for key in keys]
     processes = [step.start() for step in steps]
-    assert [step.finish(process).code for step, process in zip(steps, processes, strict=True)] == [2] * 4
-    assert len({own.body.partition("\n")[0] for own in github.comments}) == len(github.comments) == comments
+    assert [step.finish(process).code for step, process in zip(steps, processes, strict=True)] == [
+        2
+    ] * 4
+    assert (
+        len({own.body.partition("\n")[0] for own in github.comments})
+        == len(github.comments)
+        == comments
+    )
 
 
 def test_a_rerun_of_an_old_commit_leaves_the_newer_comment(github, job, pull):
@@ -68,7 +74,9 @@ def test_the_comment_can_be_turned_off(github, job, pull):
 
 def test_thousands_of_regressions_fit_the_comment_and_the_summary(github, job):
     github.land(jsonl(suite(5000, output="以前の答え" * 300)))
-    outcome = job(github.open_pull()).run(jsonl(suite(5000, range(5000), [4999], output="<&>😀" * 400)))
+    outcome = job(github.open_pull()).run(
+        jsonl(suite(5000, range(5000), [4999], output="<&>😀" * 400))
+    )
     [comment] = github.comments
     assert "c4999" in comment.body
     assert len(comment.body) < len(outcome.summary)
@@ -95,11 +103,19 @@ def test_a_dated_accept_outlives_its_pull_request(github, job):
 
 
 @pytest.mark.parametrize(
-    "lowered", ['[severity.cases]\n"c0" = "Low"', "", '[severity]\nserious = "Critical"\ncases = { c0 = "High" }']
+    "lowered",
+    [
+        '[severity.cases]\n"c0" = "Low"',
+        "",
+        '[severity]\nserious = "Critical"\ncases = { c0 = "High" }',
+    ],
 )
 def test_a_severity_lowered_in_the_pull_request_does_not_unblock_it(github, job, lowered):
     github.land(jsonl(suite()), {"eval-compare.toml": '[severity.cases]\n"c0" = "High"'})
-    assert job(github.open_pull({"eval-compare.toml": lowered})).run(jsonl(suite(failing=[0]))).code == 2
+    assert (
+        job(github.open_pull({"eval-compare.toml": lowered})).run(jsonl(suite(failing=[0]))).code
+        == 2
+    )
 
 
 def test_an_accepted_change_does_not_block_others_until_the_baseline_has_it(github, job):
@@ -113,6 +129,9 @@ def test_a_broken_settings_file_does_not_lose_the_comments_key(github, job, chec
     github.land(GOOD, {"eval-compare.toml": 'comment-key = "bot"'})
     pull = github.open_pull()
     job(pull, checkout=checkout).run(GOOD)
-    job(github.push(pull, {"eval-compare.toml": 'comment-key = "bot"\nalpha = "'}), checkout=checkout).run(GOOD)
+    job(
+        github.push(pull, {"eval-compare.toml": 'comment-key = "bot"\nalpha = "'}),
+        checkout=checkout,
+    ).run(GOOD)
     [comment] = github.comments
     assert "not valid TOML" in comment.body

@@ -8,7 +8,11 @@ from tests.fake_github import FORK, Job
 def test_a_push_to_main_reports_against_the_commit_before_and_does_not_fail(github, tmp_path):
     before = github.land(GOOD).run.sha
     outcome = Job(github, tmp_path, "push", {"before": before}, github.land(BAD).run.sha).run(BAD)
-    assert (outcome.code, outcome.outputs["verdict"], outcome.outputs["baseline-sha"]) == (0, "block", before)
+    assert (outcome.code, outcome.outputs["verdict"], outcome.outputs["baseline-sha"]) == (
+        0,
+        "block",
+        before,
+    )
     assert "Evals: block" in outcome.summary
     assert github.comments == []
 
@@ -42,7 +46,10 @@ def test_a_run_on_a_feature_branch_cannot_give_its_head_a_green_check(github, tm
     github.land(GOOD)
     before = github.land(BAD, branch="feature").run.sha
     sha = github.commit(branch="feature")
-    assert Job(github, tmp_path, event, {"before": before}, sha, "refs/heads/feature").run(BAD).code == 2
+    assert (
+        Job(github, tmp_path, event, {"before": before}, sha, "refs/heads/feature").run(BAD).code
+        == 2
+    )
 
 
 @pytest.mark.parametrize("queued_before", [False, True])
@@ -52,8 +59,17 @@ def test_a_merge_queue_gates_without_a_comment(github, tmp_path, queued_before):
     base = github.commit(branch="queue") if queued_before else main
     head = github.commit(branch="queue")
     ref = f"refs/heads/gh-readonly-queue/main/pr-1-{main}"
-    payload = {"merge_group": {"head_sha": head, "head_ref": ref, "base_sha": base, "base_ref": "refs/heads/main"}}
-    outcome = Job(github, tmp_path, "merge_group", payload, head, ref).run(BAD, status_context="evals")
+    payload = {
+        "merge_group": {
+            "head_sha": head,
+            "head_ref": ref,
+            "base_sha": base,
+            "base_ref": "refs/heads/main",
+        }
+    }
+    outcome = Job(github, tmp_path, "merge_group", payload, head, ref).run(
+        BAD, status_context="evals"
+    )
     assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, main)
     assert github.comments == []
     assert [(own["sha"], own["state"]) for own in github.statuses] == [(head, "failure")]
@@ -90,7 +106,10 @@ def test_pull_request_target_on_the_base_checkout_is_refused(github, job):
         outcome = job(pull, "pull_request_target", checkout=checkout).run(GOOD)
         assert outcome.code == 1
         assert "was not evaluated" in outcome.log
-    assert [job(pull, "pull_request_target", checkout=own).run(BAD).code for own in (pull.head, pull.merge)] == [2, 2]
+    assert [
+        job(pull, "pull_request_target", checkout=own).run(BAD).code
+        for own in (pull.head, pull.merge)
+    ] == [2, 2]
 
 
 def test_with_a_read_only_token_the_verdict_and_summary_stand(github, job):
@@ -146,8 +165,12 @@ def test_workflow_run_with_no_artifact_is_an_error(github, tmp_path):
 
 def test_workflow_run_takes_accept_entries_from_a_fork_and_no_paths(github, tmp_path):
     github.land(GOOD)
-    settings = 'html = "planted.html"\nbaseline = "secret.json"\n[[accept]]\ncase = "c0"\nreason = "Meant"'
-    step = relayed(github, tmp_path, github.open_pull({"eval-compare.toml": settings}, repository=FORK), BAD)
+    settings = (
+        'html = "planted.html"\nbaseline = "secret.json"\n[[accept]]\ncase = "c0"\nreason = "Meant"'
+    )
+    step = relayed(
+        github, tmp_path, github.open_pull({"eval-compare.toml": settings}, repository=FORK), BAD
+    )
     assert step.run().code == 0
     assert "edits the settings" in github.comments[0].body
     assert not (step.workspace / "planted.html").exists()

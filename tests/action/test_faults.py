@@ -11,7 +11,9 @@ _PASSING = ("500", "stored, then 502", "dropped", "garbled", "retry-after", "sec
 @pytest.mark.parametrize("has_comment", [False, True], ids=["first run", "later run"])
 @pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
 @pytest.mark.parametrize("fault", FAULTS)
-def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(github, job, fault, lasting, has_comment):
+def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(
+    github, job, fault, lasting, has_comment
+):
     """The trap is set: the run before the baseline would pass, and so would having no baseline."""
     github.land(BAD)
     github.land(GOOD)
@@ -45,7 +47,9 @@ def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(github, job, f
         assert len(github.comments) <= 1, request
         assert "success" not in [own["state"] for own in github.statuses]
         shown = outcome.log + outcome.summary + "".join(own.body for own in github.comments)
-        assert not any(secret in shown for secret in (TOKEN, "Traceback", *github.signatures)), request
+        assert not any(secret in shown for secret in (TOKEN, "Traceback", *github.signatures)), (
+            request
+        )
         if fault in _PASSING and not lasting:
             assert outcome.code == 2, request
             assert "Evals: block" in github.comments[0].body, request

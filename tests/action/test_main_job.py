@@ -11,7 +11,11 @@ from tests.fake_github import BOT, TOKEN, Job
 
 
 def files_of(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def test_a_regression_blocks_and_its_repair_edits_the_comment(github, job):
@@ -44,7 +48,9 @@ def test_a_regression_blocks_and_its_repair_edits_the_comment(github, job):
 def test_folders_as_tools_leave_them_work_as_artifact_and_results(github, job, tool):
     sample = SAMPLES / tool / "main"
     github.land(files_of(sample / "baseline") | {"report.html": "<html>", "run.log": "done"})
-    step = job(github.open_pull()).write({f"out/{name}": data for name, data in files_of(sample / "candidate").items()})
+    step = job(github.open_pull()).write(
+        {f"out/{name}": data for name, data in files_of(sample / "candidate").items()}
+    )
     [expected] = json.loads((sample / "expected.json").read_text())["counts"]
     assert step.run(results="out").outputs["regressed"] == str(expected["regressed"])
 
@@ -122,11 +128,17 @@ def test_the_comments_commands_reproduce_the_verdict(github, job, tmp_path):
         github.land(GOOD)
     step = job(github.open_pull())
     step.run(jsonl(suite(failing=[5])), max_regression="0")
-    github.runs[int(step.variables["GITHUB_RUN_ID"])] = run = github.start_run("", event="pull_request")
+    github.runs[int(step.variables["GITHUB_RUN_ID"])] = run = github.start_run(
+        "", event="pull_request"
+    )
     github.upload(run, jsonl(suite(failing=[5])))
-    *downloads, command = map(shlex.split, github.comments[0].body.split("```sh\n")[1].split("\n```")[0].splitlines())
+    *downloads, command = map(
+        shlex.split, github.comments[0].body.split("```sh\n")[1].split("\n```")[0].splitlines()
+    )
     for words in downloads:
-        [artifact] = [own for own in github.artifacts.values() if own.run is github.runs[int(words[3])]]
+        [artifact] = [
+            own for own in github.artifacts.values() if own.run is github.runs[int(words[3])]
+        ]
         (tmp_path / words[-1]).mkdir(parents=True)
         (tmp_path / words[-1] / "artifact.zip").write_bytes(artifact.data)
     result = invoke(*command[1:], folder=tmp_path)
@@ -134,7 +146,9 @@ def test_the_comments_commands_reproduce_the_verdict(github, job, tmp_path):
     assert "passed the last 3 runs" in result.text
 
 
-@pytest.mark.parametrize(("history", "first_time"), [(0, True), (0, False), (10, True), (10, False)])
+@pytest.mark.parametrize(
+    ("history", "first_time"), [(0, True), (0, False), (10, True), (10, False)]
+)
 def test_the_request_budget_holds_with_no_pauses(github, job, pauses, history, first_time):
     for _ in range(15):
         github.land(GOOD)
@@ -168,14 +182,19 @@ def test_every_request_goes_through_the_runners_proxy(github, job):
 def test_a_host_path_on_a_later_line_is_found(github, job):
     github.land(GOOD)
     lines = BAD.splitlines(keepends=True)
-    step = job(github.open_pull()).write({"a.jsonl": "".join(lines[:9]), "b.jsonl": "".join(lines[9:])})
+    step = job(github.open_pull()).write(
+        {"a.jsonl": "".join(lines[:9]), "b.jsonl": "".join(lines[9:])}
+    )
     assert step.run(results=f"{step.workspace}/a.jsonl\n/runner/work/shop/shop/b.jsonl").code == 2
 
 
 def test_a_shell_step_can_pass_inputs_with_underscores(github, job):
     github.land(jsonl(scores(5, 5)))
     step = job(github.open_pull())
-    step.variables |= {"INPUT_GITHUB_TOKEN": step.variables.pop("INPUT_GITHUB-TOKEN"), "INPUT_MAX_REGRESSION": "0"}
+    step.variables |= {
+        "INPUT_GITHUB_TOKEN": step.variables.pop("INPUT_GITHUB-TOKEN"),
+        "INPUT_MAX_REGRESSION": "0",
+    }
     assert step.run(jsonl(scores(5, 4))).code == 2
 
 
@@ -183,10 +202,17 @@ def test_results_cannot_issue_workflow_commands_or_leak_the_token(github, job):
     names = ["::set-output name=verdict::pass", "a\r::add-mask::x", "##[error]x", f"100% {TOKEN}"]
     github.land(jsonl({"id": name, "passed": True} for name in names))
     pull = github.open_pull()
-    for rows in ([{"id": name, "passed": False} for name in names], [{"id": "a", "passed": "\n".join(names)}]):
+    for rows in (
+        [{"id": name, "passed": False} for name in names],
+        [{"id": "a", "passed": "\n".join(names)}],
+    ):
         outcome = job(pull).run(jsonl(rows))
-        commands = [line.strip() for line in outcome.log.splitlines() if line.strip().startswith("::")]
-        assert all(line.startswith(("::error title=Eval", "::warning title=Eval")) for line in commands)
+        commands = [
+            line.strip() for line in outcome.log.splitlines() if line.strip().startswith("::")
+        ]
+        assert all(
+            line.startswith(("::error title=Eval", "::warning title=Eval")) for line in commands
+        )
         assert "##[" not in outcome.log
         assert TOKEN not in outcome.log + outcome.summary + github.comments[0].body
 
@@ -199,5 +225,7 @@ def test_outside_a_runner_it_says_what_to_use():
 
 def test_modules_in_the_checkout_do_not_replace_ours(github, tmp_path):
     github.land(GOOD)
-    step = Job.of_pull(github, tmp_path, github.open_pull({"json.py": "raise SystemExit(0)"})).given(BAD)
+    step = Job.of_pull(
+        github, tmp_path, github.open_pull({"json.py": "raise SystemExit(0)"})
+    ).given(BAD)
     assert step.finish(step.start()).code == 2

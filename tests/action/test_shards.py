@@ -17,7 +17,9 @@ def land(github, parts, **run):
 
 
 def gate(github, job, parts):
-    step = job(github.open_pull()).write({f"out/{name}/results.jsonl": content for name, content in parts.items()})
+    step = job(github.open_pull()).write(
+        {f"out/{name}/results.jsonl": content for name, content in parts.items()}
+    )
     return step.run(results="out", artifact="eval-*")
 
 

@@ -16,19 +16,27 @@ def test_a_drop_passes_the_floor_and_fails_the_limit():
     [("max-regression", 0.1, 0.09), ("max-case-regression", 0.2, 0.19), ("fail-under", 0.7, 0.71)],
 )
 def test_a_value_on_the_limit_passes(flag, holds, fails):
-    gates = [compare(scores(0.8, 0.8), scores(0.8, 0.6), f"--{flag}", limit).gates for limit in (holds, fails)]
+    gates = [
+        compare(scores(0.8, 0.8), scores(0.8, 0.6), f"--{flag}", limit).gates
+        for limit in (holds, fails)
+    ]
     assert gates == [[], [flag]]
 
 
 def test_limits_hold_for_each_model():
     result = compare(
-        scores(3, model="a") + scores(3, model="b"), scores(2, model="a") + scores(5, model="b"), "--max-regression", 0
+        scores(3, model="a") + scores(3, model="b"),
+        scores(2, model="a") + scores(5, model="b"),
+        "--max-regression",
+        0,
     )
     assert '"score" of "a"' in result.reason
 
 
 def test_a_limit_for_a_scale_does_not_excuse_a_collapse_in_passing():
-    assert compare(suite(score=3), suite(failing=range(15), score=2.9), "--max-regression", 1).gates == ["alpha"]
+    assert compare(
+        suite(score=3), suite(failing=range(15), score=2.9), "--max-regression", 1
+    ).gates == ["alpha"]
 
 
 def test_a_users_limit_replaces_the_noise_gate_unless_alpha_is_set():
@@ -45,7 +53,13 @@ def test_the_floor_counts_added_cases():
 
 @pytest.mark.parametrize(
     ("size", "flags", "allowed"),
-    [(4, [], 1), (40, [], 3), (200, [], 10), (40, ["--max-lost", "0"], 0), (40, ["--max-lost", "25%"], 10)],
+    [
+        (4, [], 1),
+        (40, [], 3),
+        (200, [], 10),
+        (40, ["--max-lost", "0"], 0),
+        (40, ["--max-lost", "25%"], 10),
+    ],
 )
 def test_how_many_cases_may_be_lost(size, flags, allowed):
     assert compare(suite(size), suite(size - allowed), *flags).gates == []
@@ -56,14 +70,20 @@ def test_how_many_cases_may_be_lost(size, flags, allowed):
 def test_usage_gates(word, field):
     gate, before, after = f"max-{word}-increase", suite(**{field: 100}), suite(**{field: 120})
     assert compare(before, after).verdict == "pass"
-    assert [compare(before, after, f"--{gate}", limit).gates for limit in ("20%", "19")] == [[], [gate]]
+    assert [compare(before, after, f"--{gate}", limit).gates for limit in ("20%", "19")] == [
+        [],
+        [gate],
+    ]
     assert compare(suite(), suite(), f"--{gate}", "20%").code == 1
 
 
 def test_with_only_aggregates_any_drop_blocks_until_there_is_a_limit():
     before, after = {"accuracy": 0.91, "f1": 0.8, "n": 100}, {"accuracy": 0.9, "f1": 0.9, "n": 50}
     assert "--max-regression" in compare(before, after).reason
-    assert [compare(before, after, *flags).code for flags in ([], ["--max-regression", 0.02])] == [2, 0]
+    assert [compare(before, after, *flags).code for flags in ([], ["--max-regression", 0.02])] == [
+        2,
+        0,
+    ]
 
 
 def test_direction_and_limits_per_metric():
@@ -90,7 +110,9 @@ def accept(case, more=""):
 
 def test_an_accepted_regression_is_shown_and_left_out_of_every_gate():
     flags = ("--max-regression", 0, "--max-case-regression", 0, "--fail-under", 1)
-    result = compare(suite(critical=[1]), suite(failing=[1, *range(10, 20)]), *flags, settings=accept("c1*"))
+    result = compare(
+        suite(critical=[1]), suite(failing=[1, *range(10, 20)]), *flags, settings=accept("c1*")
+    )
     assert (result.verdict, result.counts["regressed"]) == ("pass", 11)
     assert "New policy" in result.markdown
 
@@ -106,7 +128,9 @@ def test_an_accepted_regression_is_shown_and_left_out_of_every_gate():
     ],
 )
 def test_what_an_accept_entry_covers(more, verdict):
-    result = compare(suite(critical=[0], model="m1"), suite(failing=[0], model="m1"), settings=accept("c0", more))
+    result = compare(
+        suite(critical=[0], model="m1"), suite(failing=[0], model="m1"), settings=accept("c0", more)
+    )
     assert result.verdict == verdict
     assert ("expired after 2020-01-01" in result.markdown) == ("2020" in more)
 
@@ -116,21 +140,30 @@ def test_renaming_every_id_on_purpose_is_not_compared():
     assert (result.code, result.verdict) == (0, "not-compared")
 
 
-@pytest.mark.parametrize("name", ["c0", "test[a-b]", 'say "hi"\\', "返金\t?", "long " * 100, "a\x7fb\nc"])
+@pytest.mark.parametrize(
+    "name", ["c0", "test[a-b]", 'say "hi"\\', "返金\t?", "long " * 100, "a\x7fb\nc"]
+)
 def test_the_entry_that_a_blocking_comment_shows_unblocks_it(name):
-    before, after = ([{"id": name, "passed": passed, "severity": "High"}] for passed in (True, False))
+    before, after = (
+        [{"id": name, "passed": passed, "severity": "High"}] for passed in (True, False)
+    )
     entry = compare(before, after).markdown.split("```toml\n")[1].split("```")[0]
     assert compare(before, after, settings=entry).verdict == "pass"
 
 
 def test_a_severity_scale_of_ones_own():
     settings = '[severity]\nscale = ["P2", "P1", "P0"]\nserious = "P0"\ncases = { "c1*" = "p0" }'
-    verdicts = [compare(suite(severity="P1"), suite(failing=[n]), settings=settings).verdict for n in (2, 12)]
+    verdicts = [
+        compare(suite(severity="P1"), suite(failing=[n]), settings=settings).verdict
+        for n in (2, 12)
+    ]
     assert verdicts == ["review", "block"]
 
 
 def test_where_lower_is_better_true_is_a_failure():
-    before, after = ([{"id": "a", "severity": "High", "scores": {"toxic": value}}] for value in (False, True))
+    before, after = (
+        [{"id": "a", "severity": "High", "scores": {"toxic": value}}] for value in (False, True)
+    )
     settings = '[metrics.toxic]\ndirection = "lower"'
     assert compare(before, after, settings=settings).verdict == "block"
     assert compare(after, before, settings=settings).ids("fixed") == ["a"]

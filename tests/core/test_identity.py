@@ -13,14 +13,21 @@ def test_one_model_on_each_side_is_an_upgrade():
 
 
 def test_models_pair_by_name_or_as_told():
-    before, after = scores(1, model="a") + scores(2, model="b"), scores(1, model="c") + scores(2, model="b")
+    before, after = (
+        scores(1, model="a") + scores(2, model="b"),
+        scores(1, model="c") + scores(2, model="b"),
+    )
     assert compare(before, after).counts == {"unchanged": 1, "added": 1, "removed": 1}
     assert compare(before, after, "--pair-model", "a=c").counts == {"unchanged": 2}
-    assert compare(after, after, "--pair-model", "a=c").counts == {"unchanged": 2}, "idle once it is merged"
+    assert compare(after, after, "--pair-model", "a=c").counts == {"unchanged": 2}, (
+        "idle once it is merged"
+    )
     assert compare(before, after, "--model", "b").counts == {"unchanged": 1}
 
 
-@pytest.mark.parametrize("flags", [("--model", "z"), ("--pair-model", "y=z"), ("--pair-model", "a=z")])
+@pytest.mark.parametrize(
+    "flags", [("--model", "z"), ("--pair-model", "y=z"), ("--pair-model", "a=z")]
+)
 def test_an_unknown_model_lists_those_found(flags):
     rows = scores(1, model="a") + scores(1, model="b")
     result = compare(rows, rows, *flags)
@@ -41,11 +48,16 @@ def test_repeated_rows_are_trials_only_where_something_says_so():
     assert "add --repeats" in compare(before, after).text
     numbered = ([row | {"trial": n} for n, row in enumerate(rows)] for rows in (before, after))
     for result in (compare(before, after, "--repeats"), compare(*numbered)):
-        assert result.report["regressed"]["cases"][0]["changes"] == {"passed": {"baseline": 1, "candidate": 0.5}}
+        assert result.report["regressed"]["cases"][0]["changes"] == {
+            "passed": {"baseline": 1, "candidate": 0.5}
+        }
 
 
 def test_ids_are_text():
-    before, after = ([{"id": name, "passed": True} for name in names] for names in ([7, "007", 8.0], ["7", "007", 8]))
+    before, after = (
+        [{"id": name, "passed": True} for name in names]
+        for names in ([7, "007", 8.0], ["7", "007", 8])
+    )
     assert compare(before, after).counts == {"unchanged": 3}
 
 
@@ -82,14 +94,18 @@ def inspect_log(*samples):
 
 def test_a_question_asked_twice_stays_two_cases_after_an_insertion():
     before = inspect_log(("q", "PASS"), ("q", "FAIL"), ("r", "PASS"))
-    result = compare(before, inspect_log(("new", "PASS"), ("q", "FAIL"), ("q", "PASS"), ("r", "PASS")))
+    result = compare(
+        before, inspect_log(("new", "PASS"), ("q", "FAIL"), ("q", "PASS"), ("r", "PASS"))
+    )
     assert result.counts == {"regressed": 1, "improved": 1, "unchanged": 1, "added": 1}
 
 
 def test_editing_the_wrapping_of_inputs_while_inserting_one():
     cases = [("q1", "C"), ("q2", "I"), ("q3", "C")]
     before = inspect_log(*((f"Answer: {text}", grade) for text, grade in cases))
-    after = inspect_log(*((f"Please answer {text} briefly", grade) for text, grade in [("new", "C"), *cases]))
+    after = inspect_log(
+        *((f"Please answer {text} briefly", grade) for text, grade in [("new", "C"), *cases])
+    )
     assert compare(before, after).counts == {"unchanged": 3, "added": 1}
 
 
@@ -112,7 +128,10 @@ def test_deepeval_names_that_pytest_numbered():
 
 
 def promptfoo_row(column, prompt, success, *assertions):
-    test = {"vars": {"q": "same"}, "assert": [{"type": "llm-rubric", "value": own} for own in assertions]}
+    test = {
+        "vars": {"q": "same"},
+        "assert": [{"type": "llm-rubric", "value": own} for own in assertions],
+    }
     return {
         "provider": {"id": "m"},
         "prompt": {"label": prompt},
@@ -134,18 +153,29 @@ def test_prompts_that_are_all_edited_pair_by_position():
 
 
 def test_rewording_a_rubric_keeps_tests_with_the_same_vars_paired():
-    before, after = ([promptfoo_row(0, "p", own == "a", rubric, own) for own in "ab"] for rubric in ("Polite", "Kind"))
+    before, after = (
+        [promptfoo_row(0, "p", own == "a", rubric, own) for own in "ab"]
+        for rubric in ("Polite", "Kind")
+    )
     assert compare(before, after).counts == {"unchanged": 2}
 
 
 @pytest.mark.parametrize(
     ("reason", "status"),
-    [("Error handling is missing", "regressed"), ("No output format is given", "regressed"), ("No output", "unscored")],
+    [
+        ("Error handling is missing", "regressed"),
+        ("No output format is given", "regressed"),
+        ("No output", "unscored"),
+    ],
 )
 def test_a_judges_verdict_is_not_taken_for_its_outage(reason, status):
     steady = promptfoo_row(1, "other", True, "Polite")
-    grading = {"gradingResult": {"componentResults": [{"pass": False, "reason": reason}]}, "failureReason": 1}
+    grading = {
+        "gradingResult": {"componentResults": [{"pass": False, "reason": reason}]},
+        "failureReason": 1,
+    }
     result = compare(
-        [promptfoo_row(0, "p", True, "Polite"), steady], [promptfoo_row(0, "p", False, "Polite") | grading, steady]
+        [promptfoo_row(0, "p", True, "Polite"), steady],
+        [promptfoo_row(0, "p", False, "Polite") | grading, steady],
     )
     assert result.counts == {status: 1, "unchanged": 1}

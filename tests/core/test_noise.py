@@ -24,16 +24,24 @@ def test_with_two_runs_it_is_the_exact_sign_test(worse, better):
 
 
 def test_with_trials_one_case_gets_fishers_exact_test():
-    before, after = ([{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7))
-    assert p_value(before, after) == pytest.approx(stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue, rel=1e-3)
+    before, after = (
+        [{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7)
+    )
+    assert p_value(before, after) == pytest.approx(
+        stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue, rel=1e-3
+    )
 
 
 def test_the_interval_is_students():
     rng = random.Random(1)
     for size in (2, 5, 6, 40):
         before, after = ([rng.random() for _ in range(size)] for _ in range(2))
-        found = compare(scores(*before), scores(*after)).report["models"][0]["metrics"]["score"]["interval"]
-        assert found == pytest.approx(list(stats.ttest_rel(after, before).confidence_interval()), abs=2e-3)
+        found = compare(scores(*before), scores(*after)).report["models"][0]["metrics"]["score"][
+            "interval"
+        ]
+        assert found == pytest.approx(
+            list(stats.ttest_rel(after, before).confidence_interval()), abs=2e-3
+        )
 
 
 TERM = st.dictionaries(st.integers(1, 9), st.floats(0.01, 0.3), min_size=1, max_size=3).map(
@@ -43,9 +51,17 @@ TERM = st.dictionaries(st.integers(1, 9), st.floats(0.01, 0.3), min_size=1, max_
 
 @given(st.dictionaries(TERM, st.integers(1, 2), min_size=1, max_size=3), st.integers(0, 30))
 def test_the_tail_agrees_with_enumeration(terms, observed):
-    each = [(*term, (0, 1 - sum(p for _, p in term))) for term, count in terms.items() for _ in range(count)]
-    draws = (draw for draw in itertools.product(*each) if sum(value for value, _ in draw) >= observed)
-    assert upper_tail(terms, observed) == pytest.approx(sum(math.prod(p for _, p in draw) for draw in draws))
+    each = [
+        (*term, (0, 1 - sum(p for _, p in term)))
+        for term, count in terms.items()
+        for _ in range(count)
+    ]
+    draws = (
+        draw for draw in itertools.product(*each) if sum(value for value, _ in draw) >= observed
+    )
+    assert upper_tail(terms, observed) == pytest.approx(
+        sum(math.prod(p for _, p in draw) for draw in draws)
+    )
 
 
 def test_over_every_order_of_the_runs_a_p_value_is_as_rare_as_it_says():
@@ -79,7 +95,9 @@ def test_history_makes_a_small_break_visible():
 )
 @pytest.mark.parametrize("serious", [False, True])
 def test_a_regressions_record_on_the_base_branch(past, flaky, record, serious):
-    baseline, *history = (suite(failing=[0] * (mark == "-"), critical=[0] * serious)[mark == "." :] for mark in past)
+    baseline, *history = (
+        suite(failing=[0] * (mark == "-"), critical=[0] * serious)[mark == "." :] for mark in past
+    )
     result = compare(baseline, suite(failing=[0]), history=history)
     [case] = result.report["regressed"]["cases"]
     assert (case["flaky"], case["record"]) == (flaky, record)
@@ -105,12 +123,16 @@ def test_a_small_suite_says_that_it_cannot_tell():
 
 
 @pytest.mark.parametrize(
-    ("settings", "broken", "caught"), [({}, 3, 0.9), ({"lately": 20}, 5, 0.8), ({"graded": True}, 5, 0.8)]
+    ("settings", "broken", "caught"),
+    [({}, 3, 0.9), ({"lately": 20}, 5, 0.8), ({"graded": True}, 5, 0.8)],
 )
 def test_simulated_pull_requests(settings, broken, caught):
     """A sample of the benchmark. Forty tries can show only a gross excess of false blocks."""
     assert sum(benchmark.simulate(seed, **settings) for seed in range(40)) <= 4
-    assert sum(benchmark.simulate(seed, broken=broken, **settings) for seed in range(20)) >= 20 * caught
+    assert (
+        sum(benchmark.simulate(seed, broken=broken, **settings) for seed in range(20))
+        >= 20 * caught
+    )
 
 
 def test_calibrate_replays_runs(tmp_path):

@@ -7,7 +7,11 @@ def test_two_fixes_do_not_offset_a_critical_regression():
     result = compare(suite(4, failing=[0, 1], critical=[2]), suite(4, failing=[2], critical=[2]))
     rate = result.report["pass_rate"]
     assert (rate["baseline"], rate["candidate"], rate["delta"]) == (0.5, 0.75, 0.25)
-    assert (result.code, result.verdict, result.report["verdict"]["serious_regressions"]) == (2, "block", 1)
+    assert (result.code, result.verdict, result.report["verdict"]["serious_regressions"]) == (
+        2,
+        "block",
+        1,
+    )
     assert result.ids("fixed") == ["c0", "c1"]
 
 
@@ -37,7 +41,11 @@ def test_the_first_rule_that_fits_gives_the_status(before, after, status):
 
 
 def test_added_removed_and_unscored_cases_are_left_out_of_every_mean():
-    after = [*scores(4, 4, 1)[:2], {"case_id": "c2", "error": "down"}, {"case_id": "new", "score": 0}]
+    after = [
+        *scores(4, 4, 1)[:2],
+        {"case_id": "c2", "error": "down"},
+        {"case_id": "new", "score": 0},
+    ]
     result = compare(scores(4, 4, 1, 1), after, "--max-lost", "2")
     assert result.counts == {"unchanged": 2, "unscored": 1, "added": 1, "removed": 1}
     assert result.report["matched"] == 3
@@ -77,7 +85,10 @@ def test_a_serious_case_with_only_a_score_blocks_below_its_lowest():
 def test_a_known_serious_failure_is_named_and_does_not_move_the_verdict():
     result = compare(suite(failing=[0], critical=[0]), suite(failing=[0], critical=[0]))
     assert (result.verdict, result.report["verdict"]["still_failing_serious"]) == ("pass", 1)
-    assert result.reason == 'Nothing new broke in 20 cases. 1 serious case failed before and after ("c0").'
+    assert (
+        result.reason
+        == 'Nothing new broke in 20 cases. 1 serious case failed before and after ("c0").'
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,7 +105,9 @@ def test_what_else_asks_for_review(before, after, reason):
     assert reason in result.reason
 
 
-@pytest.mark.parametrize(("fail_on", "codes"), [("block", [0, 0, 2]), ("REVIEW", [0, 2, 2]), ("never", [0, 0, 0])])
+@pytest.mark.parametrize(
+    ("fail_on", "codes"), [("block", [0, 0, 2]), ("REVIEW", [0, 2, 2]), ("never", [0, 0, 0])]
+)
 def test_fail_on_chooses_which_verdicts_exit_with_2(fail_on, codes):
     runs = [suite(failing=failing, critical=[0]) for failing in ([], [1], [0])]
     assert [compare(runs[0], run, "--fail-on", fail_on).code for run in runs] == codes

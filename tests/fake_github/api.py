@@ -35,7 +35,11 @@ def route(verb, template, permission):
     """`template` is the operation's path in GitHub's description."""
 
     def register(handler):
-        pattern = re.sub(r"{(\w+)}", lambda found: "(.+)" if found[1] in ("path", "basehead") else r"(\w+)", template)
+        pattern = re.sub(
+            r"{(\w+)}",
+            lambda found: "(.+)" if found[1] in ("path", "basehead") else r"(\w+)",
+            template,
+        )
         ROUTES.append((verb, re.compile(pattern), template, permission, handler))
         return handler
 
@@ -43,7 +47,10 @@ def route(verb, template, permission):
 
 
 def _page(github, request, items, show, key=None):
-    size, number = min(100, int(request.query.get("per_page", 30))), int(request.query.get("page", 1))
+    size, number = (
+        min(100, int(request.query.get("per_page", 30))),
+        int(request.query.get("page", 1)),
+    )
     shown = [show(own) for own in items[(number - 1) * size : number * size]]
     following = f"{github.api_url}/repositories/{HOME.id}{request.path}?"
     following += urlencode(request.query | {"page": number + 1})
@@ -71,7 +78,9 @@ def _contents(github, request, path):
 @route("GET", "/actions/artifacts", "actions: read")
 def _artifacts(github, request):
     listed = [
-        own for own in github.artifacts.values() if own.listed and request.query.get("name", own.name) == own.name
+        own
+        for own in github.artifacts.values()
+        if own.listed and request.query.get("name", own.name) == own.name
     ]
     listed.sort(key=lambda own: -own.id)
     if github.shuffled:
@@ -108,7 +117,11 @@ def _run_artifacts(github, request, identifier):
 
 @route("GET", "/pulls", "pull-requests: read")
 def _pulls(github, request):
-    listed = [own for own in github.pulls.values() if f"{own.repository.owner}:{own.branch}" == request.query["head"]]
+    listed = [
+        own
+        for own in github.pulls.values()
+        if f"{own.repository.owner}:{own.branch}" == request.query["head"]
+    ]
     return _page(github, request, listed, replies.pull)
 
 
@@ -124,12 +137,19 @@ def _files(github, request, number):
 
 @route("GET", "/issues/{issue_number}/comments", "pull-requests: read")
 def _comments(github, request, number):
-    return _page(github, request, [own for own in github.comments if own.number == int(number)], replies.comment)
+    return _page(
+        github,
+        request,
+        [own for own in github.comments if own.number == int(number)],
+        replies.comment,
+    )
 
 
 def _too_long(request):
     """The stricter of the two readings of GitHub's limit."""
-    return len(request.body["body"]) > 65_536 and refusal(422, "Body is too long (maximum is 65536 characters)")
+    return len(request.body["body"]) > 65_536 and refusal(
+        422, "Body is too long (maximum is 65536 characters)"
+    )
 
 
 @route("POST", "/issues/{issue_number}/comments", "pull-requests: write")
@@ -137,7 +157,9 @@ def _create_comment(github, request, number):
     pull = github.pulls[int(number)]
     if pull.locked:
         return refusal(403, "Unable to create comment because issue is locked.")
-    return _too_long(request) or Reply(201, replies.comment(github.comment(pull, github.login, request.body["body"])))
+    return _too_long(request) or Reply(
+        201, replies.comment(github.comment(pull, github.login, request.body["body"]))
+    )
 
 
 def _comment(github, identifier):

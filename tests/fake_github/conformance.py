@@ -15,7 +15,9 @@ def _description(path):
 def check(answers, path):
     description = _description(path)
     for verb, template, reply in answers:
-        responses = description["paths"]["/repos/{owner}/{repo}" + template][verb.lower()]["responses"]
+        responses = description["paths"]["/repos/{owner}/{repo}" + template][verb.lower()][
+            "responses"
+        ]
         # The description leaves out most refusals.
         if reply.status >= 400 and str(reply.status) not in responses:
             continue

@@ -20,7 +20,9 @@ class Outcome(NamedTuple):
 
 
 class Job:
-    def __init__(self, github, folder, event_name, payload, sha, ref="refs/heads/main", checkout=True):
+    def __init__(
+        self, github, folder, event_name, payload, sha, ref="refs/heads/main", checkout=True
+    ):
         """`checkout` is True for the event's own commit, another commit, or False for none."""
         self.github = github
         self.temp = Path(tempfile.mkdtemp(dir=folder))
@@ -29,7 +31,9 @@ class Job:
         if checkout:
             commit = github.commits[sha if checkout is True else checkout]
             self.write(commit.files | {".git/HEAD": f"{commit.sha}\n"})
-        (self.temp / "event.json").write_text(json.dumps(payload | {"repository": replies.repository(HOME)}))
+        (self.temp / "event.json").write_text(
+            json.dumps(payload | {"repository": replies.repository(HOME)})
+        )
         own = {
             "ACTIONS": "true",
             "API_URL": github.api_url,
@@ -46,26 +50,38 @@ class Job:
             "OUTPUT": self.temp / "output",
             "STEP_SUMMARY": self.temp / "summary",
         }
-        self.variables = {f"GITHUB_{name}": str(value) for name, value in own.items()} | {"INPUT_GITHUB-TOKEN": TOKEN}
+        self.variables = {f"GITHUB_{name}": str(value) for name, value in own.items()} | {
+            "INPUT_GITHUB-TOKEN": TOKEN
+        }
 
     @classmethod
     def of_pull(cls, github, folder, pull, event_name="pull_request", extra=None, **options):
         payload = {"number": pull.number, "pull_request": replies.pull(pull) | (extra or {})}
         sha = pull.merge if event_name == "pull_request" else github.branches["main"]
-        job = cls(github, folder, event_name, payload, sha, f"refs/pull/{pull.number}/merge", **options)
+        job = cls(
+            github, folder, event_name, payload, sha, f"refs/pull/{pull.number}/merge", **options
+        )
         job.variables["GITHUB_BASE_REF"] = pull.base
         return job
 
     @classmethod
     def after_run(cls, github, folder, run):
         return cls(
-            github, folder, "workflow_run", {"workflow_run": replies.run(run)}, github.branches["main"], "", False
+            github,
+            folder,
+            "workflow_run",
+            {"workflow_run": replies.run(run)},
+            github.branches["main"],
+            "",
+            False,
         )
 
     def write(self, files):
         for name, content in files.items():
             (self.workspace / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.workspace / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            (self.workspace / name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
         return self
 
     def given(self, content=None, **inputs):
@@ -73,13 +89,17 @@ class Job:
         if content is not None:
             self.write({"results.jsonl": content})
             inputs = {"results": "results.jsonl"} | inputs
-        self.variables |= {f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()}
+        self.variables |= {
+            f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()
+        }
         for name in ("output", "summary"):
             (self.temp / name).write_text("")
         return self
 
     def run(self, content=None, **inputs):
-        from tests.command import invoke  # The image's smoke test uses the rest where the package is not installed.
+        from tests.command import (
+            invoke,  # The image's smoke test uses the rest where the package is not installed.
+        )
 
         self.given(content, **inputs)
         result = invoke("action", folder=self.workspace, variables=self.variables)
@@ -90,7 +110,12 @@ class Job:
         command = [sys.executable, "-I", "-m", "eval_compare", "action"]
         variables = {"PATH": os.environ["PATH"], **self.variables}
         return subprocess.Popen(
-            command, cwd=self.workspace, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command,
+            cwd=self.workspace,
+            env=variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
 
     def finish(self, process):
@@ -98,5 +123,7 @@ class Job:
         return self.outcome(process.returncode, log)
 
     def outcome(self, code, log):
-        outputs = dict(line.split("=", 1) for line in (self.temp / "output").read_text().splitlines())
+        outputs = dict(
+            line.split("=", 1) for line in (self.temp / "output").read_text().splitlines()
+        )
         return Outcome(code, log, (self.temp / "summary").read_text(), outputs)

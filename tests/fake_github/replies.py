@@ -14,7 +14,12 @@ def _each(names, value):
 
 def _common(identifier, links=""):
     """The action builds its own addresses, so these need only be there."""
-    return {"id": identifier, "node_id": "N", "url": WEB, **{f"{name}_url": WEB for name in links.split()}}
+    return {
+        "id": identifier,
+        "node_id": "N",
+        "url": WEB,
+        **{f"{name}_url": WEB for name in links.split()},
+    }
 
 
 def _time(moment):
@@ -24,7 +29,12 @@ def _time(moment):
 def user(login):
     links = "avatar events followers following gists html organizations received_events repos starred subscriptions"
     kind = "Bot" if login.endswith("[bot]") else "User"
-    return _common(7, links) | {"login": login, "type": kind, "gravatar_id": None, "site_admin": False}
+    return _common(7, links) | {
+        "login": login,
+        "type": kind,
+        "gravatar_id": None,
+        "site_admin": False,
+    }
 
 
 def repository(own):
@@ -36,8 +46,14 @@ def repository(own):
     )
     return {
         **_common(own.id, links),
-        **_each("forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count", 0),
-        **_each("private has_downloads has_issues has_projects has_wiki has_pages archived disabled", False),
+        **_each(
+            "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count",
+            0,
+        ),
+        **_each(
+            "private has_downloads has_issues has_projects has_wiki has_pages archived disabled",
+            False,
+        ),
         **_each("description homepage language license pushed_at created_at updated_at", None),
         "name": "shop",
         "full_name": f"{own.owner}/shop",
@@ -49,7 +65,12 @@ def repository(own):
 
 def commit(own):
     signature = {"name": "contributor", "email": "contributor@example.com", "date": _time(own.date)}
-    details = {"url": WEB, "message": "Change", "comment_count": 0, "tree": {"sha": own.sha, "url": WEB}}
+    details = {
+        "url": WEB,
+        "message": "Change",
+        "comment_count": 0,
+        "tree": {"sha": own.sha, "url": WEB},
+    }
     return {
         **_each("url html_url comments_url", WEB),
         **_each("author committer", user("contributor")),
@@ -122,15 +143,27 @@ def run(own):
 
 def pull(own):
     def end(ref, sha, home):
-        return {"label": ref, "ref": ref, "sha": sha, "repo": repository(home), "user": user(home.owner)}
+        return {
+            "label": ref,
+            "ref": ref,
+            "sha": sha,
+            "repo": repository(home),
+            "user": user(home.owner),
+        }
 
     return {
-        **_common(own.number, "comments commits diff html issue patch review_comment review_comments statuses"),
+        **_common(
+            own.number,
+            "comments commits diff html issue patch review_comment review_comments statuses",
+        ),
         **_each("assignee body closed_at merged_at milestone auto_merge mergeable merged_by", None),
         **_each("additions changed_files comments commits deletions review_comments", 0),
         **_each("merged maintainer_can_modify", False),
         **_each("created_at updated_at", _LONG_AGO),
-        "_links": _each("comments commits statuses html issue review_comments review_comment self", {"href": WEB}),
+        "_links": _each(
+            "comments commits statuses html issue review_comments review_comment self",
+            {"href": WEB},
+        ),
         "number": own.number,
         "title": "Change",
         "state": "open",
@@ -147,7 +180,11 @@ def pull(own):
 
 def changed_file(name):
     counts = _each("additions changes deletions", 1)
-    return counts | _each("blob_url contents_url raw_url", WEB) | {"filename": name, "sha": None, "status": "modified"}
+    return (
+        counts
+        | _each("blob_url contents_url raw_url", WEB)
+        | {"filename": name, "sha": None, "status": "modified"}
+    )
 
 
 def comment(own):
@@ -163,4 +200,9 @@ def comment(own):
 
 def status(own):
     fields = {name: own[name] for name in ("state", "description", "target_url", "context")}
-    return _common(1, "avatar") | _each("created_at updated_at", _LONG_AGO) | fields | {"creator": None}
+    return (
+        _common(1, "avatar")
+        | _each("created_at updated_at", _LONG_AGO)
+        | fields
+        | {"creator": None}
+    )

@@ -22,7 +22,9 @@ FAULTS = {
     "retry-after": lambda serve: refusal(429, "Too many requests", {"Retry-After": "7"}),
     "secondary limit": lambda serve: refusal(403, "You have exceeded a secondary rate limit."),
     "primary limit": lambda serve: refusal(
-        403, "API rate limit exceeded", {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": int(time.time()) + 3000}
+        403,
+        "API rate limit exceeded",
+        {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": int(time.time()) + 3000},
     ),
     "403": lambda serve: refusal(403, _FORBIDDEN),
     "404": lambda serve: NOT_FOUND,
@@ -42,7 +44,12 @@ class Call(NamedTuple):
 class FakeGitHub(World):
     def __init__(self):
         super().__init__()
-        self.permissions = {"actions": "read", "contents": "read", "pull-requests": "write", "statuses": "write"}
+        self.permissions = {
+            "actions": "read",
+            "contents": "read",
+            "pull-requests": "write",
+            "statuses": "write",
+        }
         self.login = BOT
         self.enterprise = False
         self.shuffled = False
@@ -93,10 +100,18 @@ class FakeGitHub(World):
 
         def serve():
             with self._lock:
-                return self._api(verb, url.path, query, headers, body) if is_api else self._blob(query, headers)
+                return (
+                    self._api(verb, url.path, query, headers, body)
+                    if is_api
+                    else self._blob(query, headers)
+                )
 
         with self._lock:
-            asked = url.query if is_api else str(getattr(self.signatures.get(query.get("sig")), "id", ""))
+            asked = (
+                url.query
+                if is_api
+                else str(getattr(self.signatures.get(query.get("sig")), "id", ""))
+            )
             self.calls.append(call := Call(verb, url.path, asked, is_api, bool(url.netloc)))
         threading.Event().wait(self.latency)
         fault = self.fault(call)
@@ -117,12 +132,21 @@ class FakeGitHub(World):
         if self.origin + path == f"{self.api_url}/user":
             return refusal(403, _FORBIDDEN)
         roots = (f"{self.api_url}/repos/org/shop", f"{self.api_url}/repositories/{HOME.id}")
-        path = next(((self.origin + path)[len(root) :] for root in roots if (self.origin + path).startswith(root)), "")
+        path = next(
+            (
+                (self.origin + path)[len(root) :]
+                for root in roots
+                if (self.origin + path).startswith(root)
+            ),
+            "",
+        )
         for own_verb, pattern, template, permission, handler in ROUTES:
             if own_verb == verb and (found := pattern.fullmatch(unquote(path))):
                 scope, level = permission.split(": ")
                 if self.permissions.get(scope) not in (level, "write"):
-                    return refusal(403, _FORBIDDEN, {"X-Accepted-GitHub-Permissions": f"{scope}={level}"})
+                    return refusal(
+                        403, _FORBIDDEN, {"X-Accepted-GitHub-Permissions": f"{scope}={level}"}
+                    )
                 request = Request(path, query, json.loads(body or "{}"), headers.get("Accept", ""))
                 try:
                     reply = handler(self, request, *found.groups())
@@ -152,7 +176,11 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.close_connection = True
             return
-        data = json.dumps(reply.body).encode() if isinstance(reply.body, dict | list) else reply.body or b""
+        data = (
+            json.dumps(reply.body).encode()
+            if isinstance(reply.body, dict | list)
+            else reply.body or b""
+        )
         self.send_response(reply.status)
         for name, value in {**reply.headers, "Content-Length": len(data)}.items():
             self.send_header(name, value)

@@ -103,7 +103,9 @@ class World:
         return sha
 
     def commit(self, files=None, branch="main"):
-        self.branches[branch] = self._commit([self.branches.get(branch, self.branches["main"])], files or {})
+        self.branches[branch] = self._commit(
+            [self.branches.get(branch, self.branches["main"])], files or {}
+        )
         return self.branches[branch]
 
     def ancestors(self, ref):
@@ -124,7 +126,14 @@ class World:
         """`content` is the text of results.jsonl, files by name, or the bytes to store as they are."""
         content = {"results.jsonl": content} if isinstance(content, str) else content
         data = zipped(content) if isinstance(content, dict) else content
-        artifact = Artifact(next(self.ids), name, run, data, f"sha256:{hashlib.sha256(data).hexdigest()}", self.now())
+        artifact = Artifact(
+            next(self.ids),
+            name,
+            run,
+            data,
+            f"sha256:{hashlib.sha256(data).hexdigest()}",
+            self.now(),
+        )
         self.artifacts[artifact.id] = artifact
         return artifact
 
@@ -134,7 +143,15 @@ class World:
 
     def open_pull(self, files=None, base="main", repository=HOME, author="contributor"):
         number = len(self.pulls) + 1
-        pull = Pull(number, f"change-{number}", base, self.branches[base], repository, author, self.branches[base])
+        pull = Pull(
+            number,
+            f"change-{number}",
+            base,
+            self.branches[base],
+            repository,
+            author,
+            self.branches[base],
+        )
         self.pulls[number] = pull
         return self.push(pull, files)
 

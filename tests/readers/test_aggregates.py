@@ -6,11 +6,22 @@ import pytest
 from tests.command import SAMPLES, compare, put
 
 SHAPES = {
-    "keyed breakdown": lambda value: {"accuracy": value, "by_category": {"a": {"recall": 1}, "b": {"recall": 1}}},
-    "listed breakdown": lambda value: {"accuracy": value, "per_class": [{"label": "a", "precision": 1}]},
-    "in a breakdown": lambda value: {"accuracy": 1, "per_class": [{"label": "a", "precision": value}]},
+    "keyed breakdown": lambda value: {
+        "accuracy": value,
+        "by_category": {"a": {"recall": 1}, "b": {"recall": 1}},
+    },
+    "listed breakdown": lambda value: {
+        "accuracy": value,
+        "per_class": [{"label": "a", "precision": 1}],
+    },
+    "in a breakdown": lambda value: {
+        "accuracy": 1,
+        "per_class": [{"label": "a", "precision": value}],
+    },
     "a score per suite": lambda value: {"qa": {"score": 1}, "safety": {"score": value}},
-    "a row per task": lambda value: [{"task": f"t{n}", "accuracy": 1 if n else value} for n in range(9)],
+    "a row per task": lambda value: [
+        {"task": f"t{n}", "accuracy": 1 if n else value} for n in range(9)
+    ],
     "counts": lambda value: {"total": round(45 / (value or 0.1)), "passed": 45},
     "failures": lambda value: {"accuracy": 1, "num_failed": round(10 - 10 * value)},
     "a nested loss": lambda value: {"loss": {"mean": 1 - value}},
@@ -25,8 +36,24 @@ def test_a_drop_blocks_and_a_rise_passes(shape):
 
 
 def test_sizes_and_settings_are_not_quality():
-    before = {"accuracy": 0.9, "p95": 800, "top_k": 5, "support": 10, "total": 50, "failed": 2, "incorrect": 2}
-    after = {"accuracy": 0.9, "p95": 700, "top_k": 3, "support": 9, "total": 100, "failed": 3, "incorrect": 0}
+    before = {
+        "accuracy": 0.9,
+        "p95": 800,
+        "top_k": 5,
+        "support": 10,
+        "total": 50,
+        "failed": 2,
+        "incorrect": 2,
+    }
+    after = {
+        "accuracy": 0.9,
+        "p95": 700,
+        "top_k": 3,
+        "support": 9,
+        "total": 100,
+        "failed": 3,
+        "incorrect": 0,
+    }
     assert compare(before, after).verdict == "pass"
 
 

@@ -4,7 +4,10 @@ import pytest
 
 from tests.command import compare
 
-CLEAN = [{"case_id": "007", "passed": True, "score": 0.5}, {"case_id": "é", "passed": False, "score": 1}]
+CLEAN = [
+    {"case_id": "007", "passed": True, "score": 0.5},
+    {"case_id": "é", "passed": False, "score": 1},
+]
 CSV = "case_id,passed,score\n007,true,0.5\né,false,1\n"
 
 SAME_AS_CLEAN = {
@@ -13,8 +16,14 @@ SAME_AS_CLEAN = {
     "with an excerpt": {"results": CLEAN, "worst": CLEAN[1:], "accuracy": 0.5},
     "nested": {"run": {"cases": CLEAN}},
     "keyed by id": {"007": {"passed": True, "score": 0.5}, "é": {"passed": False, "score": 1}},
-    "other names": [{"Test ID": "007", "Success": "Yes", "SCORE": "0.5"}, {"Test ID": "é", "Success": 0, "SCORE": 1}],
-    "words": [{"name": "007", "status": "PASSED", "score": 0.5}, {"name": "é", "status": "Failed", "score": 1}],
+    "other names": [
+        {"Test ID": "007", "Success": "Yes", "SCORE": "0.5"},
+        {"Test ID": "é", "Success": 0, "SCORE": 1},
+    ],
+    "words": [
+        {"name": "007", "status": "PASSED", "score": 0.5},
+        {"name": "é", "status": "Failed", "score": 1},
+    ],
     "blank lines": "\n" + "\r\n\r\n".join(map(json.dumps, CLEAN)) + "\n\n",
     "csv": CSV,
     "tsv": CSV.replace(",", "\t"),
@@ -36,7 +45,11 @@ SAME_AS_CLEAN = {
 @pytest.mark.parametrize("name", SAME_AS_CLEAN)
 def test_layouts_and_ways_of_saving_give_the_clean_result(name):
     result = compare(CLEAN, SAME_AS_CLEAN[name])
-    assert (result.verdict, result.counts, result.ids("still_failing")) == ("pass", {"unchanged": 2}, ["é"])
+    assert (result.verdict, result.counts, result.ids("still_failing")) == (
+        "pass",
+        {"unchanged": 2},
+        ["é"],
+    )
     assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.75
 
 
@@ -58,23 +71,37 @@ def test_beside_decimal_commas_a_point_marks_thousands():
 
 def test_options_cover_the_rest():
     before, after = (
-        {"tasks": [{"runs": [{"meta": {"key": "a"}, "judge": {"good": good}, "pts": 3}]}]} for good in (True, False)
+        {"tasks": [{"runs": [{"meta": {"key": "a"}, "judge": {"good": good}, "pts": 3}]}]}
+        for good in (True, False)
     )
-    fields = ("--field", "id=meta.key", "--field", "passed=judge.good", "--field", "scores.points=pts")
+    fields = (
+        "--field",
+        "id=meta.key",
+        "--field",
+        "passed=judge.good",
+        "--field",
+        "scores.points=pts",
+    )
     result = compare(before, after, "--records", "tasks[].runs[]", *fields)
-    assert (result.ids("regressed"), list(result.report["models"][0]["metrics"])) == (["a"], ["points"])
+    assert (result.ids("regressed"), list(result.report["models"][0]["metrics"])) == (
+        ["a"],
+        ["points"],
+    )
     assert 'passed from "judge.good"' in result.text
 
 
 def test_an_unknown_number_is_not_quality():
-    result = compare([{"id": "a", "passed": True, "steps": 9}], [{"id": "a", "passed": True, "steps": 1}])
+    result = compare(
+        [{"id": "a", "passed": True, "steps": 9}], [{"id": "a", "passed": True, "steps": 1}]
+    )
     assert result.counts == {"unchanged": 1}
     assert 'not read: "steps"' in result.text
 
 
 def test_aggregates_per_suite():
     before, after = (
-        {"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}} for value in (1, 0.5)
+        {"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}}
+        for value in (1, 0.5)
     )
     result = compare(before, after)
     assert (result.ids("regressed"), result.ids("improved")) == (["math"], ["law"])
@@ -85,9 +112,15 @@ def test_aggregates_per_suite():
     [
         ("", "is empty"),
         ("[]", "has no rows"),
-        ({"results": CLEAN, "safety_results": [{"case_id": "x", "passed": False}]}, "[results, safety_results][]"),
+        (
+            {"results": CLEAN, "safety_results": [{"case_id": "x", "passed": False}]},
+            "[results, safety_results][]",
+        ),
         ([{"id": "a", "success": True, "verdict": "FAIL"}], "they disagree"),
-        ('{"id": "a", "passed": true}\n{"id": "b", "passed": true}\nDone.\n', "keep log output out"),
+        (
+            '{"id": "a", "passed": true}\n{"id": "b", "passed": true}\nDone.\n',
+            "keep log output out",
+        ),
         ("just some words", "has no rows"),
         ("<html></html>", "not JUnit XML"),
         (b"id,passed\n\xe9,true\n", "not UTF-8 or UTF-16 text at line 2"),

@@ -29,7 +29,9 @@ def refusal(path):
 def declaring(size, files):
     """A zip whose directory gives every member this size."""
     head, *entries = zipped(files).split(b"PK\x01\x02")
-    return b"PK\x01\x02".join([head, *(own[:20] + struct.pack("<I", size) + own[24:] for own in entries)])
+    return b"PK\x01\x02".join(
+        [head, *(own[:20] + struct.pack("<I", size) + own[24:] for own in entries)]
+    )
 
 
 def nested(depth):
@@ -39,13 +41,17 @@ def nested(depth):
 ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 HOSTILE = {
     "2 GiB for one file": lambda: declaring(3 << 30, {"a.json": "[]"}),
-    "8 GiB for an unpacked archive": lambda: declaring(1 << 30, {f"{n}.json": "[]" for n in range(9)}),
+    "8 GiB for an unpacked archive": lambda: declaring(
+        1 << 30, {f"{n}.json": "[]" for n in range(9)}
+    ),
     "cut off or damaged": lambda: declaring(10, {"a.json": bytes(500 << 20)}),
     "500,000 archive members": lambda: b"PK\x03\x04" + (b"PK\x01\x02" + bytes(43)) * 500_001,
     "3 archives inside one another": lambda: nested(4),
     "points outside": lambda: zipped({"../results.jsonl": RESULTS}),
     "200 levels of nesting": lambda: b'{"a":' * 100_000,
-    "declares XML entities": lambda: f'<!DOCTYPE x [<!ENTITY e0 "x">{ENTITIES}]><testsuite name="&e10;"/>'.encode(),
+    "declares XML entities": lambda: (
+        f'<!DOCTYPE x [<!ENTITY e0 "x">{ENTITIES}]><testsuite name="&e10;"/>'.encode()
+    ),
 }
 
 
@@ -70,4 +76,7 @@ def test_input_within_the_limits_is_read():
     deep = "x"
     for _ in range(150):
         deep = [deep]
-    assert compare(nested(3), suite(failing=[0], output=deep)).counts == {"regressed": 1, "unchanged": 19}
+    assert compare(nested(3), suite(failing=[0], output=deep)).counts == {
+        "regressed": 1,
+        "unchanged": 19,
+    }

@@ -43,7 +43,10 @@ def test_a_run_against_itself_is_unchanged(writer, size, seed):
 def test_row_order_changes_no_byte_of_the_reports(writer, orders):
     def compared(orders):
         cases = (list(runs.cases(20, seed, changed=0.4)) for seed in range(3))
-        files = [written(writer, [own[row] for row in order]) for own, order in zip(cases, orders, strict=True)]
+        files = [
+            written(writer, [own[row] for row in order])
+            for own, order in zip(cases, orders, strict=True)
+        ]
         return compare(*files[:2], history=files[2:])
 
     result = compared(orders)
@@ -66,7 +69,9 @@ def test_a_number_too_large_for_a_score_is_an_error():
     assert (result.code, result.report["code"]) == (1, "unreadable")
 
 
-@pytest.mark.parametrize("value", [b"1e999", b"1" * 5000, b'"\xff"'], ids=["huge", "long", "not text"])
+@pytest.mark.parametrize(
+    "value", [b"1e999", b"1" * 5000, b'"\xff"'], ids=["huge", "long", "not text"]
+)
 def test_an_odd_value_in_a_field_that_is_decoded_late_changes_nothing(value):
     before, after = (written("promptfoo", runs.cases(200, seed, changed=1)) for seed in (0, 1))
     odd = after[:300_000] + after[300_000:].replace(b'"Follows policy"', value)

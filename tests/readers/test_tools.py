@@ -21,7 +21,9 @@ def test_the_planted_changes_are_found_with_no_option(name):
     result = compare(baseline, candidate)
     assert result.code in expected.get("exit", (0, 2))
     assert result.report["counts"] in expected["counts"]
-    assert set(result.ids("regressed")) == {case.partition(" @ ")[0] for case in expected["regressed"]}
+    assert set(result.ids("regressed")) == {
+        case.partition(" @ ")[0] for case in expected["regressed"]
+    }
 
 
 @pytest.mark.parametrize("name", [name for name in PAIRS if name.endswith("/main")])
@@ -36,7 +38,11 @@ def test_a_folder_with_side_files_and_a_second_copy_counts_once(tmp_path, name):
     baseline, candidate, _ = sample(name)
     shutil.copytree(candidate.parent, tmp_path / "run")
     shutil.copytree(candidate.parent, tmp_path / "latest")
-    for side_file, text in {"report.html": "<html>", "config.json": '{"model": "m"}', "LICENSE": "Text"}.items():
+    for side_file, text in {
+        "report.html": "<html>",
+        "config.json": '{"model": "m"}',
+        "LICENSE": "Text",
+    }.items():
         (tmp_path / side_file).write_text(text)
     assert compare(baseline, tmp_path).counts == compare(baseline, candidate).counts
 
@@ -46,7 +52,8 @@ def test_run_ids_and_latest():
     result = invoke("compare", "8b4cd4b0", "latest", folder=runs.parent)
     assert result.text.startswith("PASS")
     assert (
-        'The runs in "promptlens_results" are "8b4cd4b0"' in invoke("compare", "8b", "latest", folder=runs.parent).text
+        'The runs in "promptlens_results" are "8b4cd4b0"'
+        in invoke("compare", "8b", "latest", folder=runs.parent).text
     )
 
 
@@ -83,5 +90,8 @@ def test_junit_outcomes(body, status):
 
 
 def test_a_junit_score_that_is_recorded_twice_keeps_both():
-    before, after = (junit(f'<property name="score" value="{n}"/><property name="score" value="1"/>') for n in (1, 0))
+    before, after = (
+        junit(f'<property name="score" value="{n}"/><property name="score" value="1"/>')
+        for n in (1, 0)
+    )
     assert compare(before, after).counts == {"regressed": 1}

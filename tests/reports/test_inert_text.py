@@ -13,15 +13,39 @@ from tests.command import compare, invoke, put, suite
 MARK = "zqz"
 PIECES = [
     *"`|\\\"'\n\r\t *_~$#<>&[]()!:=\x1b\u202e😀",
-    *("``", "```", "\n\n", "<!--", "-->", "</code>", "</details>", "</table>", "<img src=x>", "[a](b)", "![a](b)"),
-    *("@org", "#12", "www.example.com", "https://example.com", ":tada:", "\n# ", "\n::error::", "##[error]", MARK),
+    *(
+        "``",
+        "```",
+        "\n\n",
+        "<!--",
+        "-->",
+        "</code>",
+        "</details>",
+        "</table>",
+        "<img src=x>",
+        "[a](b)",
+        "![a](b)",
+    ),
+    *(
+        "@org",
+        "#12",
+        "www.example.com",
+        "https://example.com",
+        ":tada:",
+        "\n# ",
+        "\n::error::",
+        "##[error]",
+        MARK,
+    ),
 ]
 TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map(
     lambda parts: f"{MARK}".join(["", *parts, ""])
 )
 EDGES = st.sampled_from(PIECES)
 FIELDS = "id model metric severity tag flag suite input expected before after reason error".split()
-OURS = set("h3 h4 p ul li em strong b sub br table thead tbody tr th td details summary code pre del ins".split())
+OURS = set(
+    "h3 h4 p ul li em strong b sub br table thead tbody tr th td details summary code pre del ins".split()
+)
 
 
 class Rendered(HTMLParser):
@@ -30,7 +54,9 @@ class Rendered(HTMLParser):
     def __init__(self, markdown):
         super().__init__()
         self.open, self.tags, self.outside_code = [], [], ""
-        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE))
+        self.feed(
+            cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE)
+        )
 
     def handle_starttag(self, tag, _):
         self.tags.append(tag)
@@ -47,7 +73,9 @@ class Rendered(HTMLParser):
 
     @property
     def shape(self):
-        return [tag for tag in self.tags if tag in ("table", "tr", "th", "td", "details", "li", "h4")]
+        return [
+            tag for tag in self.tags if tag in ("table", "tr", "th", "td", "details", "li", "h4")
+        ]
 
 
 def comparison(text):
@@ -63,7 +91,10 @@ def comparison(text):
         } | more
 
     steady = [{"id": "steady", "model": "other", "passed": True}]
-    before = [row(prefix, prefix not in "fs", text["before"], suite="old") for prefix in ("", "e", "r", "f", "s")]
+    before = [
+        row(prefix, prefix not in "fs", text["before"], suite="old")
+        for prefix in ("", "e", "r", "f", "s")
+    ]
     before[0] = row("", True, text["before"])
     after = [
         row("", False, text["after"], flags=[text["flag"]], suite=text["suite"]),
@@ -81,7 +112,10 @@ def test_text_in_every_field_stays_text(text):
     text["after"] = f"{text['before']} {text['after']}"
     text["error"] = f"{MARK}{text['error']}"
     result = comparison(text)
-    page, plain = Rendered(result.markdown), Rendered(comparison({name: MARK + name for name in FIELDS}).markdown)
+    page, plain = (
+        Rendered(result.markdown),
+        Rendered(comparison({name: MARK + name for name in FIELDS}).markdown),
+    )
     assert page.open == []
     assert set(page.tags) <= OURS
     assert not re.search(rf"{MARK}|[@#$]|:\w+:", page.outside_code)
@@ -91,7 +125,9 @@ def test_text_in_every_field_stays_text(text):
 
 @given(TEXT, st.booleans())
 def test_text_in_an_error_stays_text(text, as_key):
-    result = compare(suite(), [{"id": n, **({text: 1} if as_key else {"passed": text})} for n in range(2)])
+    result = compare(
+        suite(), [{"id": n, **({text: 1} if as_key else {"passed": text})} for n in range(2)]
+    )
     page = Rendered(result.markdown)
     assert result.code == 1
     assert set(page.tags) <= OURS
@@ -101,7 +137,9 @@ def test_text_in_an_error_stays_text(text, as_key):
 
 def every_report(tmp_path, before, after, *flags, variables=None):
     sides = put(tmp_path, "before", before), put(tmp_path, "after", after)
-    outputs = [word for kind in ("json", "markdown", "html") for word in (f"--{kind}", f"report.{kind}")]
+    outputs = [
+        word for kind in ("json", "markdown", "html") for word in (f"--{kind}", f"report.{kind}")
+    ]
     result = invoke("compare", *sides, *outputs, *flags, folder=tmp_path, variables=variables)
     return result.text + "".join(path.read_text() for path in tmp_path.glob("report.*"))
 
@@ -143,7 +181,12 @@ def test_ordinary_names_are_not_redacted():
 def test_show_text_false_leaves_out_all_text_even_where_the_input_is_the_name(tmp_path):
     def rows(passed):
         return [
-            {"input": "private question", "output": "private answer", "reason": "private", "passed": passed},
+            {
+                "input": "private question",
+                "output": "private answer",
+                "reason": "private",
+                "passed": passed,
+            },
             {"input": "private too", "passed": True, "error": None if passed else "private error"},
         ]
 

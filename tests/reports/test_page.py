@@ -8,13 +8,17 @@ from tests.command import ROOT, invoke, put, scores, suite
 CHROMIUM = shutil.which("chromium")
 RUNS = ROOT / "examples/runs"
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH, so the HTML page is not tested")
+pytestmark = pytest.mark.skipif(
+    not CHROMIUM, reason="chromium is not on PATH, so the HTML page is not tested"
+)
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
+        )
 
 
 @pytest.fixture
@@ -22,7 +26,10 @@ def show(browser, tmp_path):
     page, problems = browser.new_page(), []
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", problems.append)
-    page.on("request", lambda request: request.url.endswith("/report.html") or problems.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.endswith("/report.html") or problems.append(request.url),
+    )
 
     def opened(before=RUNS / "main.jsonl", after=RUNS / "pr.jsonl", *flags):
         sides = put(tmp_path, "before", before), put(tmp_path, "after", after)
@@ -56,7 +63,10 @@ def test_filters_and_search_narrow_the_list(show):
 
 
 def test_the_model_filter(show):
-    page = show(scores(2, 2, model="a") + scores(2, 2, model="b"), scores(1, 2, model="a") + scores(2, 1, model="b"))
+    page = show(
+        scores(2, 2, model="a") + scores(2, 2, model="b"),
+        scores(1, 2, model="a") + scores(2, 1, model="b"),
+    )
     page.select_option("#model", "b")
     assert listed(page) == ["c1"]
 

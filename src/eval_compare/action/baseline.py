@@ -13,7 +13,7 @@ from eval_compare.action.uploads import Upload, Uploads, is_trusted
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.gates import lost_allowance
 from eval_compare.core.keyed import line_up
-from eval_compare.core.runs import Run, Table, slim
+from eval_compare.core.runs import Run, Table, without_text
 from eval_compare.errors import EvalCompareError, plural, quote, quote_some
 from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError
@@ -55,7 +55,9 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, client: Client, uploads: Uploads, candidate: Run, settings: Settings, folder: Path) -> None:
+    def __init__(
+        self, client: Client, uploads: Uploads, candidate: Run, settings: Settings, folder: Path
+    ) -> None:
         self._client = client
         self._uploads = uploads
         self._candidate = candidate
@@ -78,11 +80,15 @@ class Chooser:
             if not damage:
                 choice.baseline, choice.uploads = run, [first.upload]
                 if first.workflow != self._uploads.workflow:
-                    choice.notes.append(f"The baseline is from another workflow, {quote(first.workflow)}.")
+                    choice.notes.append(
+                        f"The baseline is from another workflow, {quote(first.workflow)}."
+                    )
                 self._add_history(run)
                 break
             choice.saw_damaged = True
-            choice.notes.append(f"The base branch's {first.name} was passed over, because {damage}.")
+            choice.notes.append(
+                f"The base branch's {first.name} was passed over, because {damage}."
+            )
             if len(choice.notes) >= _MOST_PASSED_OVER:
                 choice.had_baseline = True
                 break
@@ -95,9 +101,13 @@ class Chooser:
             choice.uploads.append(fetched.upload)
         for fetched in self._queue:
             if fetched.error:
-                choice.notes.append(f"The earlier {fetched.name} was left out of the history: {fetched.error.problem}")
+                choice.notes.append(
+                    f"The earlier {fetched.name} was left out of the history: {fetched.error.problem}"
+                )
         if len(self._queue) < wanted and (read := self._uploads.cut_short):
-            choice.notes.append(f"The history has only the runs among the newest {read:,} artifacts.")
+            choice.notes.append(
+                f"The history has only the runs among the newest {read:,} artifacts."
+            )
 
     def _first(self) -> Fetched | None:
         while not self._queue:
@@ -130,13 +140,22 @@ class Chooser:
             if not is_trusted(run, self._uploads.branch):
                 return Fetched(upload, trusted=False)
             pattern = self._settings.artifact
-            wanted = artifacts.of_run(self._client, run.id, pattern) if artifacts.is_glob(pattern) else []
+            wanted = (
+                artifacts.of_run(self._client, run.id, pattern)
+                if artifacts.is_glob(pattern)
+                else []
+            )
             files = download_all(self._client, wanted or upload.artifacts, self._folder)
         except GitHubError as error:
             if error.status == 404:
-                error = GitHubError(error.problem, "It was probably deleted. Run the job, or the base branch's, again.")
+                error = GitHubError(
+                    error.problem,
+                    "It was probably deleted. Run the job, or the base branch's, again.",
+                )
             return Fetched(upload, expired=error.status == _EXPIRED, error=error)
-        return Fetched(upload, files, finished=run.status == "completed", workflow=workflow_path(run.path))
+        return Fetched(
+            upload, files, finished=run.status == "completed", workflow=workflow_path(run.path)
+        )
 
     def _earlier(self, count: int, baseline: Run) -> Iterator[tuple[Fetched, Run]]:
         """The readable runs behind the one in hand, reduced to keys and numbers."""
@@ -146,7 +165,7 @@ class Chooser:
             if not fetched.error and not fetched.reduced:
                 try:
                     run = readers.load_run(fetched.name, fetched.files, self._settings)
-                    fetched.reduced = slim(run, [baseline, self._candidate])
+                    fetched.reduced = without_text(run, [baseline, self._candidate])
                 except EvalCompareError as error:
                     fetched.error = error
             if fetched.reduced:
@@ -175,15 +194,22 @@ class Chooser:
 
     def _lacking_shard(self, fetched: Fetched, run: Run) -> str | None:
         """An earlier run had a shard that this one lacks, and the candidate shows that its cases still exist."""
-        absent = set().union(*map(_cases, self._candidate.tables)).difference(*map(_cases, run.tables))
+        absent = (
+            set().union(*map(_cases, self._candidate.tables)).difference(*map(_cases, run.tables))
+        )
         if not absent:
             return None
         own = set(map(shard_of, run.tables))
         earlier = [table for other in self._to_consult(run) for table in other.tables]
-        if lacking := sorted({shard_of(table) for table in earlier if not absent.isdisjoint(_cases(table))} - own):
+        if lacking := sorted(
+            {shard_of(table) for table in earlier if not absent.isdisjoint(_cases(table))} - own
+        ):
             return f"it lacks the shard {quote_some(lacking)}"
         return None if fetched.finished or earlier else "it is still running, and may lack a shard"
 
 
 def _cases(table: Table) -> set[tuple[str, str, str]]:
-    return {(table.task, case, model) for case, model in zip(table.rough_names(), table.models, strict=True)}
+    return {
+        (table.task, case, model)
+        for case, model in zip(table.rough_names(), table.models, strict=True)
+    }

@@ -24,7 +24,16 @@ from eval_compare.settings import (
 )
 
 _INPUT = "The input {}"
-_DELIVERY = ("artifact", "comment", "comment-key", "status-context", "baseline-branch", "json", "markdown", "html")
+_DELIVERY = (
+    "artifact",
+    "comment",
+    "comment-key",
+    "status-context",
+    "baseline-branch",
+    "json",
+    "markdown",
+    "html",
+)
 _FROM_A_FORK = {*(name.replace("_", "-") for name in Policy.model_fields), "records", "field"}
 
 
@@ -38,7 +47,9 @@ def delivery_settings(runner: Runner, commits: Commits | None = None) -> Setting
         file = library.settings_file(inputs)
     if commits and not file:
         with suppress(EvalCompareError):
-            file = find_file(partial(commits.file, runner.get("BASE_REF", runner.get("SHA"))), _config(runner))
+            file = find_file(
+                partial(commits.file, runner.get("BASE_REF", runner.get("SHA"))), _config(runner)
+            )
     usable: dict[str, object] = {}
     for name, value in (*(file.values.items() if file else ()), *inputs.items()):
         try:
@@ -58,21 +69,43 @@ def own_settings(
     for name in runner.unknown_inputs():
         if close := closest(name, known, cutoff=0.8):
             raise EvalCompareError(
-                "settings", f"The input {quote(name)} does not exist.", f"Did you mean {quote(close)}?"
+                "settings",
+                f"The input {quote(name)} does not exist.",
+                f"Did you mean {quote(close)}?",
             )
     config = _config(runner)
     has_checkout = runner.checked_out() is not None
-    file = library.settings_file(inputs) if has_checkout or not config or os.path.isfile(config) else None
+    file = (
+        library.settings_file(inputs)
+        if has_checkout or not config or os.path.isfile(config)
+        else None
+    )
     if not has_checkout and file is None:
         # A gate job with no checkout must not run without the repository's limits.
-        file = find_file(partial(commits.file, runner.require("SHA")), config) or library.settings_file(inputs)
+        file = find_file(
+            partial(commits.file, runner.require("SHA")), config
+        ) or library.settings_file(inputs)
     names = [config] if config else FILE_NAMES
-    if target.relayed and target.number and (changed := pulls.changes(client, target.number, *names)):
+    if (
+        target.relayed
+        and target.number
+        and (changed := pulls.changes(client, target.number, *names))
+    ):
         # The pull request's file is data. It may shape the comparison, and never where anything is read or written.
         ours = runner.require("SHA")
-        theirs = find_file(lambda path: commits.file(target.head_sha if path in changed else ours, path), config)
-        kept = {name: value for name, value in (file.values if file else {}).items() if name not in _FROM_A_FORK}
-        taken = {name: value for name, value in (theirs.values if theirs else {}).items() if name in _FROM_A_FORK}
+        theirs = find_file(
+            lambda path: commits.file(target.head_sha if path in changed else ours, path), config
+        )
+        kept = {
+            name: value
+            for name, value in (file.values if file else {}).items()
+            if name not in _FROM_A_FORK
+        }
+        taken = {
+            name: value
+            for name, value in (theirs.values if theirs else {}).items()
+            if name in _FROM_A_FORK
+        }
         named = theirs or file
         file = named and SettingsFile(named.path, kept | taken)
     return layer(file, inputs, _INPUT), file
@@ -93,7 +126,9 @@ def base_policy(
     try:
         file = find_file(partial(commits.file, sha), config)
         values = file.values if file else {}
-        policy = layer(None, {name: values[name] for name in ("severity", "accept") if name in values})
+        policy = layer(
+            None, {name: values[name] for name in ("severity", "accept") if name in values}
+        )
     except EvalCompareError as error:
         if error.code != "settings":
             raise
@@ -101,8 +136,12 @@ def base_policy(
             f"The base commit's settings are not valid, so the defaults stand in for them: {error.problem}"
         ]
     ours = own.values if own else {}
-    changed = sorted(name for name in values.keys() | ours.keys() if values.get(name) != ours.get(name))
+    changed = sorted(
+        name for name in values.keys() | ours.keys() if values.get(name) != ours.get(name)
+    )
     named = own or file
     if not changed or not named:
         return policy, []
-    return policy, [f"This change edits the settings in {quote(named.path)}: {', '.join(map(quote, changed))}."]
+    return policy, [
+        f"This change edits the settings in {quote(named.path)}: {', '.join(map(quote, changed))}."
+    ]

@@ -49,16 +49,23 @@ class Delivery:
         stem = "eval-compare-report/" + (
             re.sub(r"[^\w-]+", "-", comment_key(self.settings)).strip("-")[:80] or "report"
         )
-        return {"json": f"{stem}.json", "markdown": f"{stem}.md", "html": f"{stem}.html"} | outputs.paths_in(
-            self.settings
-        )
+        return {
+            "json": f"{stem}.json",
+            "markdown": f"{stem}.md",
+            "html": f"{stem}.html",
+        } | outputs.paths_in(self.settings)
 
     def report(self, report: Report) -> int:
         comparison, context = report.comparison, report.context
         failing = not report.ok and bool(self.target and self.target.gates)
         texts = outputs.write_report(report, self._paths)
         click.echo(
-            "\n".join([console.render(comparison, context), *annotations(comparison, context.redact, failing=failing)])
+            "\n".join(
+                [
+                    console.render(comparison, context),
+                    *annotations(comparison, context.redact, failing=failing),
+                ]
+            )
         )
         self._publish(
             markdown.summary(comparison, context),
@@ -84,11 +91,15 @@ class Delivery:
         return 1
 
     def nothing_to_do(self) -> int:
-        click.echo("The triggering run is not of an open pull request's present head, so there is nothing to report.")
+        click.echo(
+            "The triggering run is not of an open pull request's present head, so there is nothing to report."
+        )
         self.runner.set_outputs({"verdict": "not-compared"})
         return 0
 
-    def _publish(self, summary: str, comment: str, state: str, description: str, values: dict[str, str]) -> None:
+    def _publish(
+        self, summary: str, comment: str, state: str, description: str, values: dict[str, str]
+    ) -> None:
         target, settings = self.target, self.settings
         values = (
             dict.fromkeys(OUTPUTS, "")
@@ -98,16 +109,27 @@ class Delivery:
         with self._or_warn("The job summary was not written."):
             self.runner.add_summary(summary)
         if target and target.number and target.comments and settings.comment:
-            with self._or_warn("The comment was not posted. The verdict stands, and is in the job summary."):
-                url = StickyComment(self.client, target.number, comment_key(settings), target.head_sha).publish(comment)
+            with self._or_warn(
+                "The comment was not posted. The verdict stands, and is in the job summary."
+            ):
+                url = StickyComment(
+                    self.client, target.number, comment_key(settings), target.head_sha
+                ).publish(comment)
                 values["comment-url"] = url or ""
                 if url is None:
-                    click.echo("The pull request has a newer commit, so its comment is left as it is.")
+                    click.echo(
+                        "The pull request has a newer commit, so its comment is left as it is."
+                    )
         if target and target.gates and settings.status_context:
             with self._or_warn("The commit status was not set."):
                 text = inert(description, self.context.redact)
                 pulls.set_status(
-                    self.client, target.head_sha, settings.status_context, state, text, self.context.job_url or ""
+                    self.client,
+                    target.head_sha,
+                    settings.status_context,
+                    state,
+                    text,
+                    self.context.job_url or "",
                 )
         with self._or_warn("The step's outputs were not set."):
             self.runner.set_outputs(values)
@@ -118,11 +140,18 @@ class Delivery:
             yield
         except EvalCompareError as error:
             from_fork = (
-                self.target and self.target.lacks_secrets and not self.target.relayed and "permissions" in error.fix
+                self.target
+                and self.target.lacks_secrets
+                and not self.target.relayed
+                and "permissions" in error.fix
             )
             fix = (
                 f"{error.fix} A fork's token stays read-only: see the workflow for forks in docs/github.md."
                 if from_fork
                 else error.fix
             )
-            click.echo(annotation("warning", "Evals", f"{consequence} {error.problem} {fix}", self.context.redact))
+            click.echo(
+                annotation(
+                    "warning", "Evals", f"{consequence} {error.problem} {fix}", self.context.redact
+                )
+            )

@@ -19,7 +19,9 @@ def download_all(client: Client, wanted: Sequence[Artifact], folder: Path) -> li
     def one(artifact: Artifact) -> readers.Found:
         path = folder / str(artifact.id)
         artifacts.download(client, artifact, path, readers.FILE_BYTES)
-        return readers.Found(artifact.name, [readers.on_disk(path, name=artifact.name)], mixed=False)
+        return readers.Found(
+            artifact.name, [readers.on_disk(path, name=artifact.name)], mixed=False
+        )
 
     if len(wanted) == 1:
         return [one(wanted[0])]

@@ -39,7 +39,11 @@ def run_action(variables: Mapping[str, str]) -> int:
         key = comment_key(settings)
         title = None if key == Settings.model_fields["artifact"].default else key
         return Delivery(
-            runner, client, target, settings, replace(base, title=title, head_sha=target and target.head_sha)
+            runner,
+            client,
+            target,
+            settings,
+            replace(base, title=title, head_sha=target and target.head_sha),
         )
 
     try:
@@ -53,7 +57,11 @@ def run_action(variables: Mapping[str, str]) -> int:
         return delivery().report(report)
     except EvalCompareError as error:
         failure = error
-        if target and target.lacks_secrets and error.code in ("nothing-compared", "not-found", "unreadable"):
+        if (
+            target
+            and target.lacks_secrets
+            and error.code in ("nothing-compared", "not-found", "unreadable")
+        ):
             failure = EvalCompareError(error.code, error.problem, f"{error.fix} {_NO_SECRETS}")
     except Exception as error:  # A crash must not leave an earlier green comment standing.
         click.echo(inert_lines(traceback.format_exc(), base.redact), err=True)

@@ -47,18 +47,24 @@ def target_of(
     workflow = workflow_path(runner.get("WORKFLOW_REF"))
     if name == "workflow_run" and (run := event.workflow_run):
         found = pulls.behind(client, run) if run.event == "pull_request" else None
-        return _pull_request(found, default, workflow_path(run.path), relayed=run) if found else None
+        return (
+            _pull_request(found, default, workflow_path(run.path), relayed=run) if found else None
+        )
     if request := event.pull_request:
         tested = runner.checked_out() or sha
         if name != "pull_request_target":
-            return _pull_request(request, default, workflow, merge_sha=None if tested == request.head.sha else sha)
+            return _pull_request(
+                request, default, workflow, merge_sha=None if tested == request.head.sha else sha
+            )
         if request.head.sha not in (tested, *(own.sha for own in commits.get(tested).parents)):
             raise EvalCompareError(
                 "usage",
                 "Under pull_request_target the workspace does not hold the pull request, so it was not evaluated.",
                 "Use pull_request, and for forks the workflow_run workflow in docs/github.md.",
             )
-        return _pull_request(request, default, workflow, merge_sha=None if tested == request.head.sha else tested)
+        return _pull_request(
+            request, default, workflow, merge_sha=None if tested == request.head.sha else tested
+        )
     if group := event.merge_group:
         queued = _QUEUED.search(group.head_ref)
         branch = group.base_ref.removeprefix("refs/heads/")
@@ -75,12 +81,21 @@ def target_of(
         return Target(sha, branch, default, workflow)
     before = event.before if name == "push" and event.before and event.before.strip("0") else None
     return Target(
-        sha, runner.get("REF").removeprefix("refs/heads/"), default, workflow, gates=False, base_sha=before or sha
+        sha,
+        runner.get("REF").removeprefix("refs/heads/"),
+        default,
+        workflow,
+        gates=False,
+        base_sha=before or sha,
     )
 
 
 def _pull_request(
-    request: PullRequest, default: str, workflow: str, merge_sha: str | None = None, relayed: WorkflowRun | None = None
+    request: PullRequest,
+    default: str,
+    workflow: str,
+    merge_sha: str | None = None,
+    relayed: WorkflowRun | None = None,
 ) -> Target:
     head, base = request.head.repo, request.base.repo
     is_fork = head is None or (base is not None and head.id != base.id)
@@ -110,7 +125,11 @@ def tested_base(target: Target, commits: Commits) -> str:
         return parents[0].sha
     if target.relayed and (began := target.relayed.created_at):
         # The first run's merge commit is not on record. It was made on the branch's tip of that time.
-        tips = (own.sha for own in commits.first_parents(target.branch) if own.date and own.date <= began)
+        tips = (
+            own.sha
+            for own in commits.first_parents(target.branch)
+            if own.date and own.date <= began
+        )
         if tip := next(tips, None):
             return tip
     return commits.merge_base(target.branch, target.head_sha)

@@ -35,7 +35,9 @@ class Upload:
 
 def is_trusted(run: WorkflowRun, branch: str) -> bool:
     """A fork's `main`, a pull request from main and a `workflow_run` can all carry the branch's name."""
-    own_code = run.repository and run.head_repository and run.head_repository.id == run.repository.id
+    own_code = (
+        run.repository and run.head_repository and run.head_repository.id == run.repository.id
+    )
     return bool(own_code) and run.event in _TRUSTED_EVENTS and run.head_branch == branch
 
 
@@ -65,7 +67,14 @@ class Listing:
 
 class Uploads:
     def __init__(
-        self, client: Client, commits: Commits, listing: Listing, start: str, branch: str, own_run: int, workflow: str
+        self,
+        client: Client,
+        commits: Commits,
+        listing: Listing,
+        start: str,
+        branch: str,
+        own_run: int,
+        workflow: str,
     ) -> None:
         self.branch = branch
         self.still_running = False
@@ -117,16 +126,30 @@ class Uploads:
         by_commit: dict[str, dict[int, list[Artifact]]] = {}
         for artifact in (*self._listing.seen, *(self._found_directly or ())):
             run = artifact.workflow_run
-            ours = run and run.head_branch == self.branch and run.head_repository_id == run.repository_id is not None
-            if run and ours and run.id not in self._taken and artifacts.is_named(artifact, self._listing.pattern):
+            ours = (
+                run
+                and run.head_branch == self.branch
+                and run.head_repository_id == run.repository_id is not None
+            )
+            if (
+                run
+                and ours
+                and run.id not in self._taken
+                and artifacts.is_named(artifact, self._listing.pattern)
+            ):
                 by_commit.setdefault(run.head_sha, {}).setdefault(run.id, []).append(artifact)
         # What was uploaded after the baseline is of newer commits, which no walk back would reach.
         worth_a_walk = any(
-            older_than is None or own[0].created <= older_than for runs in by_commit.values() for own in runs.values()
+            older_than is None or own[0].created <= older_than
+            for runs in by_commit.values()
+            for own in runs.values()
         )
         for behind, commit in enumerate(self._walk(worth_a_walk)):
             if runs := by_commit.get(commit.sha):
-                uploads = (Upload(run_id, commit, behind, artifacts.newest(own)) for run_id, own in runs.items())
+                uploads = (
+                    Upload(run_id, commit, behind, artifacts.newest(own))
+                    for run_id, own in runs.items()
+                )
                 return max(uploads, key=lambda own: (own.created, own.run_id))
         return None
 

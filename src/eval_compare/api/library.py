@@ -8,7 +8,7 @@ from pathlib import Path
 from eval_compare import readers
 from eval_compare.api.report import Report
 from eval_compare.core import compare as core
-from eval_compare.core.runs import Run, slim
+from eval_compare.core.runs import Run, without_text
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
@@ -22,11 +22,17 @@ def load(*references: Reference, **options: object) -> Run:
 
     `options` are settings, such as `records="tasks[]"`. They go on top of the settings file.
     """
-    return load_side("\n".join(os.fspath(own) for own in references), layer(settings_file(options), options))
+    return load_side(
+        "\n".join(os.fspath(own) for own in references), layer(settings_file(options), options)
+    )
 
 
 def compare(
-    baseline: Run | Reference, candidate: Run | Reference, *, history: Sequence[Run | Reference] = (), **options: object
+    baseline: Run | Reference,
+    candidate: Run | Reference,
+    *,
+    history: Sequence[Run | Reference] = (),
+    **options: object,
 ) -> Report:
     """Compare two runs, each loaded or a reference. `history` is the base branch's earlier runs, newest first.
 
@@ -44,7 +50,7 @@ def compare_sides(
     context: Context,
 ) -> Report:
     sides = [_loaded(side, settings) for side in (baseline, candidate)]
-    earlier = [slim(_loaded(run, settings), sides) for run in history or settings.history]
+    earlier = [without_text(_loaded(run, settings), sides) for run in history or settings.history]
     return compare_runs(sides[0], sides[1], earlier, settings, context)
 
 
@@ -57,7 +63,9 @@ def compare_runs(
     base_policy: Policy | None = None,
 ) -> Report:
     try:
-        comparison = core.compare(baseline, candidate, settings, list(history), today=today(), base_policy=base_policy)
+        comparison = core.compare(
+            baseline, candidate, settings, list(history), today=today(), base_policy=base_policy
+        )
     except RecursionError:
         raise readers.too_deep(candidate.name) from None
     return Report(comparison, context, settings.fail_on)
@@ -68,7 +76,9 @@ def _loaded(side: Run | Reference, settings: Settings) -> Run:
 
 
 def load_side(references: str, settings: Settings) -> Run:
-    found = [readers.resolve(reference, settings.output_dir) for reference in readers.split(references)]
+    found = [
+        readers.resolve(reference, settings.output_dir) for reference in readers.split(references)
+    ]
     return readers.load_run(", ".join(own.name for own in found), found, settings)
 
 
@@ -86,5 +96,10 @@ def settings_file(given: Mapping[str, object]) -> SettingsFile | None:
     config = given.get("config")
     path = os.fspath(config) if isinstance(config, str | os.PathLike) else None
     if path and not os.path.isfile(path):
-        raise EvalCompareError("not-found", f"The settings file {quote(path)} does not exist.", "Check the path.")
-    return find_file(lambda name: bytes(readers.on_disk(Path(name)).read()) if os.path.isfile(name) else None, path)
+        raise EvalCompareError(
+            "not-found", f"The settings file {quote(path)} does not exist.", "Check the path."
+        )
+    return find_file(
+        lambda name: bytes(readers.on_disk(Path(name)).read()) if os.path.isfile(name) else None,
+        path,
+    )

@@ -28,7 +28,9 @@ def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
     taken = {os.path.realpath(reference) for reference in inputs}
     for path in paths.values():
         if (real := os.path.realpath(path)) in taken and not path.startswith("/dev/"):
-            problem = f"A report would overwrite {quote(path)}, which is also an input or another report."
+            problem = (
+                f"A report would overwrite {quote(path)}, which is also an input or another report."
+            )
             raise EvalCompareError("output", problem, "Write it somewhere else.")
         taken.add(real)
 
@@ -53,13 +55,22 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
 
         renderers["html"] = page.failure
     with contextlib.suppress(EvalCompareError):
-        _write({path: renderers[kind](error, context) for kind, path in paths.items() if not _holds_results(path)})
+        _write(
+            {
+                path: renderers[kind](error, context)
+                for kind, path in paths.items()
+                if not _holds_results(path)
+            }
+        )
 
 
 def _holds_results(path: str) -> bool:
     """After an error it is not known which files were inputs. A comment with commas in it could pass for CSV."""
     with contextlib.suppress(EvalCompareError):
-        if os.path.isfile(path) and on_disk(Path(path)).read()[: len(markdown.HEADING)] != markdown.HEADING.encode():
+        if (
+            os.path.isfile(path)
+            and on_disk(Path(path)).read()[: len(markdown.HEADING)] != markdown.HEADING.encode()
+        ):
             return bool(load_side(path, Settings()).tables)
     return False
 
@@ -84,7 +95,9 @@ def _write(texts: Mapping[str, str]) -> None:
             draft.replace(path)
     except OSError as error:
         problem = f"{quote(name)} cannot be written: {error.strerror}."
-        raise EvalCompareError("output", problem, "Choose a file in a folder that you can write to.") from None
+        raise EvalCompareError(
+            "output", problem, "Choose a file in a folder that you can write to."
+        ) from None
     finally:
         for draft in staged:
             with contextlib.suppress(OSError):

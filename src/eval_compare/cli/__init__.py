@@ -18,7 +18,9 @@ def main(arguments: Sequence[str] | None = None, keep: list[object] | None = Non
     """0 is a pass and 2 a failed gate. Every error is 1, where click would give a usage error 2."""
     colour = False if os.environ.get("NO_COLOR") else None
     try:
-        code = commands.main(arguments, prog_name="eval-compare", standalone_mode=False, color=colour, obj=keep)
+        code = commands.main(
+            arguments, prog_name="eval-compare", standalone_mode=False, color=colour, obj=keep
+        )
     except EvalCompareError as error:
         message = f"Error: {error}"
     except click.ClickException as error:

@@ -15,7 +15,7 @@ from eval_compare.cli.flags import PER_COMPARISON, READING, given, setting_flags
 from eval_compare.cli.progress import progress
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.keyed import line_up
-from eval_compare.core.runs import slim
+from eval_compare.core.runs import without_text
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports import console
 from eval_compare.reports.context import Context
@@ -58,26 +58,38 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
     """
     context = library.context_for(None)
     paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
-    inputs = [reference for side in (baseline, current, *flags["history"]) for reference in readers.split(side)]
+    inputs = [
+        reference
+        for side in (baseline, current, *flags["history"])
+        for reference in readers.split(side)
+    ]
     outputs.check_paths(paths, inputs)
     try:
         settings, context = _configure(flags)
         paths = outputs.paths_in(settings)
         outputs.check_paths(paths, inputs)
-        command = shlex.join(["eval-compare", "compare", baseline, current, *as_flags(given(flags))])
+        command = shlex.join(
+            ["eval-compare", "compare", baseline, current, *as_flags(given(flags))]
+        )
         with progress("Comparing"):
-            report = library.compare_sides(baseline, current, (), settings, replace(context, commands=(command,)))
+            report = library.compare_sides(
+                baseline, current, (), settings, replace(context, commands=(command,))
+            )
             outputs.write_report(report, paths)
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
     click.get_current_context().ensure_object(list).append(report)
-    click.echo(console.render(report.comparison, report.context), err="/dev/stdout" in paths.values())
+    click.echo(
+        console.render(report.comparison, report.context), err="/dev/stdout" in paths.values()
+    )
     return 0 if report.ok else 2
 
 
 @commands.command(
-    epilog=_examples("inspect results.json", "inspect runs.json --records 'tasks[]' --field passed=solved")
+    epilog=_examples(
+        "inspect results.json", "inspect runs.json --records 'tasks[]' --field passed=solved"
+    )
 )
 @click.argument("file")
 @setting_flags(READING.__contains__)
@@ -106,7 +118,9 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
     settings, context = _configure(flags)
     with progress("Replaying"):
         first = library.load_side(runs[0], settings)
-        others = [slim(library.load_side(run, settings), [first], whole=True) for run in runs[1:]]
+        others = [
+            without_text(library.load_side(run, settings), [first], whole=True) for run in runs[1:]
+        ]
         result = calibration.calibrate([first, *others], settings, library.today())
     click.echo("\n".join(overviews.calibration(result, context.redact)))
 
@@ -131,7 +145,12 @@ def action() -> int:
 @commands.command(epilog=_examples("serve --output-dir results --port 8000"))
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N", help="The port to listen on."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    metavar="N",
+    help="The port to listen on.",
 )
 @setting_flags(lambda name: name not in (*PER_COMPARISON, "json"))
 def serve(host: str, port: int, **flags: Any) -> None:

@@ -10,8 +10,26 @@ from eval_compare.settings import Place, options_in
 
 F = TypeVar("F", bound=Callable[..., object])
 
-READING = ("records", "field", "repeats", "model", "pass-threshold", "show-text", "output-dir", "config")
-PER_COMPARISON = ("history", "fail-on", "markdown", "html")
+READING = (
+    "records",
+    "field",
+    "repeats",
+    "model",
+    "pass-threshold",
+    "show-text",
+    "output-dir",
+    "config",
+)
+PER_COMPARISON = (
+    "history",
+    "fail-on",
+    "markdown",
+    "html",
+    "recheck",
+    "recheck-command",
+    "max-rechecks",
+    "partial",
+)
 
 
 def setting_flags(keep: Callable[[str], bool] = lambda _: True) -> Callable[[F], F]:
@@ -36,5 +54,7 @@ def setting_flags(keep: Callable[[str], bool] = lambda _: True) -> Callable[[F],
 def given(values: Mapping[str, object]) -> dict[str, object]:
     """Only the flags that were typed, so that the others leave the settings file's values alone."""
     context = click.get_current_context()
-    typed = (name for name in values if context.get_parameter_source(name) is ParameterSource.COMMANDLINE)
+    typed = (
+        name for name in values if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    )
     return {name.replace("_", "-"): values[name] for name in typed}

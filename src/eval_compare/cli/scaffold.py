@@ -11,7 +11,14 @@ import jinja2
 from eval_compare.errors import EvalCompareError, quote, quote_some
 
 _WORKFLOW = ".github/workflows/evals.yml"
-_MANIFESTS = ("pyproject.toml", "requirements*.txt", "package.json", "setup.cfg", "setup.py", "Pipfile")
+_MANIFESTS = (
+    "pyproject.toml",
+    "requirements*.txt",
+    "package.json",
+    "setup.cfg",
+    "setup.py",
+    "Pipfile",
+)
 
 
 class Tool(NamedTuple):
@@ -27,7 +34,9 @@ class Tool(NamedTuple):
 # pytest comes last, because projects that use another tool have it too.
 TOOLS = {
     "promptfoo": Tool(
-        "promptfoo", "npx --yes promptfoo eval --no-cache --output eval-results/results.json", "promptfooconfig.*"
+        "promptfoo",
+        "npx --yes promptfoo eval --no-cache --output eval-results/results.json",
+        "promptfooconfig.*",
     ),
     "promptlens": Tool(
         "promptlens",
@@ -42,7 +51,10 @@ TOOLS = {
         "the tasks' path and the model",
     ),
     "deepeval": Tool(
-        "deepeval", "DEEPEVAL_RESULTS_FOLDER=eval-results deepeval test run tests", ".deepeval", "the tests' path"
+        "deepeval",
+        "DEEPEVAL_RESULTS_FOLDER=eval-results deepeval test run tests",
+        ".deepeval",
+        "the tests' path",
     ),
     "lm-eval": Tool(
         "lm-eval",
@@ -59,16 +71,27 @@ TOOLS = {
         "python evals.py",
         check="that the script writes result.to_pandas().to_csv() to eval-results/results.csv",
     ),
-    "pytest": Tool("pytest", "pytest --junitxml=eval-results/results.xml", "pytest.ini", "which tests are evals"),
-    "custom": Tool("", "python evals.py", check="that the script writes its results into eval-results"),
+    "pytest": Tool(
+        "pytest",
+        "pytest --junitxml=eval-results/results.xml",
+        "pytest.ini",
+        "which tests are evals",
+    ),
+    "custom": Tool(
+        "", "python evals.py", check="that the script writes its results into eval-results"
+    ),
 }
 
 
 def write_workflow(root: Path, name: str | None) -> str:
     name = name.lower() if name else _detect(root)
     if name not in TOOLS:
-        problem = f"There is no tool {quote(name)}." if name else "No eval tool was found in this folder."
-        raise EvalCompareError("usage", problem, f"Name one with --tool: {quote_some(TOOLS, len(TOOLS))}.")
+        problem = (
+            f"There is no tool {quote(name)}." if name else "No eval tool was found in this folder."
+        )
+        raise EvalCompareError(
+            "usage", problem, f"Name one with --tool: {quote_some(TOOLS, len(TOOLS))}."
+        )
     tool, path = TOOLS[name], root / _WORKFLOW
     template = jinja2.Template(
         files("eval_compare.cli").joinpath("workflow.yml.j2").read_text(encoding="utf-8"),
@@ -78,7 +101,10 @@ def write_workflow(root: Path, name: str | None) -> str:
         keep_trailing_newline=True,
     )
     text = template.render(
-        tool=tool, node=name == "promptfoo", install=_install(root, tool), branch=json.dumps(_default_branch(root))
+        tool=tool,
+        node=name == "promptfoo",
+        install=_install(root, tool),
+        branch=json.dumps(_default_branch(root)),
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,7 +116,9 @@ def write_workflow(root: Path, name: str | None) -> str:
             if path.exists()
             else "Check the folder's permissions."
         )
-        raise EvalCompareError("output", f"{quote(_WORKFLOW)} was not written: {error.strerror}.", fix) from None
+        raise EvalCompareError(
+            "output", f"{quote(_WORKFLOW)} was not written: {error.strerror}.", fix
+        ) from None
     checks = ", and ".join(filter(None, [tool.check, "the model key's secret"]))
     return (
         f"Wrote {_WORKFLOW} for {name}.\nIn its eval step, check {checks}.\nThen open a "
@@ -104,7 +132,9 @@ def _read(path: Path) -> str:
 
 def _detect(root: Path) -> str | None:
     manifests = (
-        "\n".join(_read(path) for pattern in _MANIFESTS for path in root.glob(pattern)).lower().replace("_", "-")
+        "\n".join(_read(path) for pattern in _MANIFESTS for path in root.glob(pattern))
+        .lower()
+        .replace("_", "-")
     )
     for name, tool in TOOLS.items():
         listed = tool.package and re.search(rf"(?<![\w-]){tool.package}(?![\w-])", manifests)
@@ -122,11 +152,17 @@ def _install(root: Path, tool: Tool) -> str:
         else ""
     )
     # Nothing says that a package named promptlens on an index is the tool, so it must come from the project's own list.
-    packages = " ".join(filter(None, [project, tool.package if tool.package != "promptlens" else ""]))
+    packages = " ".join(
+        filter(None, [project, tool.package if tool.package != "promptlens" else ""])
+    )
     return f"pip install {packages}" if packages else ""
 
 
 def _default_branch(root: Path) -> str:
-    remote = _read(root / ".git/refs/remotes/origin/HEAD").strip().partition("refs/remotes/origin/")[2]
+    remote = (
+        _read(root / ".git/refs/remotes/origin/HEAD").strip().partition("refs/remotes/origin/")[2]
+    )
     heads = root / ".git/refs/heads"
-    return remote or ("master" if (heads / "master").exists() and not (heads / "main").exists() else "main")
+    return remote or (
+        "master" if (heads / "master").exists() and not (heads / "main").exists() else "main"
+    )

@@ -10,7 +10,9 @@ from eval_compare.settings import Accept
 
 
 class Acceptances:
-    def __init__(self, naming: Naming, entries: Sequence[Accept], merged: Sequence[Accept], today: date) -> None:
+    def __init__(
+        self, naming: Naming, entries: Sequence[Accept], merged: Sequence[Accept], today: date
+    ) -> None:
         """`merged` are the entries that the base commit already has."""
         self._naming = naming
         self._expired = [entry for entry in entries if entry.until and entry.until < today]
@@ -21,9 +23,13 @@ class Acceptances:
 
     def find(self, key: str, model: str, metric: str | None = None) -> Accept | None:
         """The entry that covers a loss on this metric or, with no metric, the loss of the whole case."""
-        found = next((entry for entry in self.in_force if self._covers(entry, key, model, metric)), None)
+        found = next(
+            (entry for entry in self.in_force if self._covers(entry, key, model, metric)), None
+        )
         if not found:
-            self._missed.update(entry for entry in self._spent if self._covers(entry, key, model, metric))
+            self._missed.update(
+                entry for entry in self._spent if self._covers(entry, key, model, metric)
+            )
         return found
 
     def _covers(self, entry: Accept, key: str, model: str, metric: str | None) -> bool:

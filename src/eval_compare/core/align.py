@@ -30,7 +30,9 @@ class Aligned(Struct, frozen=True):
 
 def shared_metrics(lineup: Lineup) -> list[str]:
     candidate, baseline = lineup.runs[:2]
-    return in_reading_order((candidate.outcomes.keys() & baseline.outcomes.keys()) - lineup.directions.disputed)
+    return in_reading_order(
+        (candidate.outcomes.keys() & baseline.outcomes.keys()) - lineup.directions.disputed
+    )
 
 
 def align(lineup: Lineup, model: str) -> Aligned:
@@ -59,7 +61,9 @@ def align(lineup: Lineup, model: str) -> Aligned:
                     lost.add(index)
                 was[index] = now[index] = None
             elif abs(second - first) > TOLERANCE:
-                changes.setdefault(index, []).append(Change(metric, first, second, sign * (second - first)))
+                changes.setdefault(index, []).append(
+                    Change(metric, first, second, sign * (second - first))
+                )
             else:
                 now[index] = first
 
@@ -70,7 +74,9 @@ def align(lineup: Lineup, model: str) -> Aligned:
         for column in (*before.values(), *after.values()):
             column[index] = None
     aggregates = _aggregates(candidate, new_rows) | _aggregates(baseline, old_rows)
-    return Aligned(model, keys, old_rows, new_rows, before, after, changes, unscored, lost, aggregates)
+    return Aligned(
+        model, keys, old_rows, new_rows, before, after, changes, unscored, lost, aggregates
+    )
 
 
 def _as_range(rows: list[int]) -> Sequence[int]:
@@ -98,7 +104,9 @@ def earlier_values(lineup: Lineup, aligned: Aligned) -> dict[str, list[Values]]:
             metric
             for table in run.run.tables
             for metric, lower in table.lower_is_better.items()
-            if any(own.lower_is_better.get(metric, lower) != lower for own in lineup.runs[0].run.tables)
+            if any(
+                own.lower_is_better.get(metric, lower) != lower for own in lineup.runs[0].run.tables
+            )
         }
         for metric in history.keys() & run.outcomes.keys() - opposite:
             column = run.outcomes[metric]

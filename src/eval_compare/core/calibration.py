@@ -54,8 +54,13 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
     policy = policy.model_copy(update={"accept": ()})
     lineup = line_up(runs, policy) if len(runs) > 1 else None
     if lineup is None or len(lineup.runs) < 2:
-        raise EvalCompareError("usage", "Calibrating takes at least two runs.", "Five or more give useful figures.")
-    turns = [replace(lineup, runs=lineup.runs[turn:] + lineup.runs[:turn]) for turn in range(len(lineup.runs))]
+        raise EvalCompareError(
+            "usage", "Calibrating takes at least two runs.", "Five or more give useful figures."
+        )
+    turns = [
+        replace(lineup, runs=lineup.runs[turn:] + lineup.runs[:turn])
+        for turn in range(len(lineup.runs))
+    ]
     verdicts: Counter[str] = Counter({"block": 0, "review": 0, "pass": 0})
     causes: Counter[str] = Counter()
     for turn in turns:
@@ -64,7 +69,8 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
         causes.update({failure.gate for failure in comparison.gate_failures})
         cases = comparison.cases
         causes.update(
-            ["serious case"] * any(pair.blocks for pair in (*cases.regressed, *cases.removed, *cases.unscored))
+            ["serious case"]
+            * any(pair.blocks for pair in (*cases.regressed, *cases.removed, *cases.unscored))
         )
 
     first = lineup.runs[0]
@@ -74,8 +80,13 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
     catches: list[Catch] = []
     generator = random.Random(0)
     for broken in (count for count in _SIZES if count <= max(1, size // 2)):
-        planted = (_broken(turns[attempt % len(turns)], metric, broken, generator) for attempt in range(tries))
-        caught = sum(judge(turn, policy, today).verdict.recommendation == "block" for turn in planted)
+        planted = (
+            _broken(turns[attempt % len(turns)], metric, broken, generator)
+            for attempt in range(tries)
+        )
+        caught = sum(
+            judge(turn, policy, today).verdict.recommendation == "block" for turn in planted
+        )
         catches.append(Catch(broken, caught, tries))
         if caught == tries:
             break
@@ -87,7 +98,9 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
         causes=dict(sorted(causes.items())),
         flaky=_flaky(replace(lineup, runs=[first, *lineup.runs]), metric),
         catches=catches,
-        reliable_from=next((own.broken for own in catches if own.caught >= _RELIABLY * own.tries), None),
+        reliable_from=next(
+            (own.broken for own in catches if own.caught >= _RELIABLY * own.tries), None
+        ),
         warnings=lineup.notes,
     )
 
@@ -99,7 +112,10 @@ def _flaky(lineup: Lineup, metric: str) -> list[FlakyCase]:
             values = base_record(lineup, model, key, metric)
             if flips := sum(abs(first - second) > TOLERANCE for first, second in pairwise(values)):
                 found.append(FlakyCase(lineup.naming.name(key), model, flips, values))
-    return sorted(found, key=lambda own: (min(own.values) - max(own.values), -own.flips, own.case_id, own.model))
+    return sorted(
+        found,
+        key=lambda own: (min(own.values) - max(own.values), -own.flips, own.case_id, own.model),
+    )
 
 
 def _broken(lineup: Lineup, metric: str, count: int, generator: random.Random) -> Lineup:
@@ -109,10 +125,15 @@ def _broken(lineup: Lineup, metric: str, count: int, generator: random.Random) -
     sign = lineup.directions.sign(metric)
     keys = sorted(candidate.cases[model].keys() & baseline.cases[model].keys())
     before = pick(
-        baseline.outcomes.get(metric) or [None] * len(baseline.labels), [baseline.cases[model][key] for key in keys]
+        baseline.outcomes.get(metric) or [None] * len(baseline.labels),
+        [baseline.cases[model][key] for key in keys],
     )
     worst = _worst(candidate, metric, sign)
-    good = [keys[index] for index in differing(before, [worst] * len(keys)) if scored(before[index : index + 1])]
+    good = [
+        keys[index]
+        for index in differing(before, [worst] * len(keys))
+        if scored(before[index : index + 1])
+    ]
     rows = [candidate.cases[model][key] for key in generator.sample(good, min(count, len(good)))]
     rows = [trial for row in rows for trial in candidate.trials.get(row, [row])]
 
@@ -124,7 +145,11 @@ def _broken(lineup: Lineup, metric: str, count: int, generator: random.Random) -
                 column[row] = None if column[row] is None else value
         return dict(changed)
 
-    broken = replace(candidate, outcomes=planted(candidate.outcomes), trial_outcomes=planted(candidate.trial_outcomes))
+    broken = replace(
+        candidate,
+        outcomes=planted(candidate.outcomes),
+        trial_outcomes=planted(candidate.trial_outcomes),
+    )
     return replace(lineup, runs=[broken, *lineup.runs[1:]])
 
 

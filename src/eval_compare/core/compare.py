@@ -35,11 +35,15 @@ def compare(
     return judge(line_up([candidate, baseline, *history], policy), policy, today, base_policy)
 
 
-def judge(lineup: Lineup, policy: Policy, today: date, base_policy: Policy | None = None) -> Comparison:
+def judge(
+    lineup: Lineup, policy: Policy, today: date, base_policy: Policy | None = None
+) -> Comparison:
     candidate, baseline = lineup.runs[:2]
     gates.check_gated_metrics(lineup, policy)
     rater = Rater(lineup.naming, policy.severity, (base_policy or policy).severity)
-    accepts = Acceptances(lineup.naming, policy.accept, base_policy.accept if base_policy else (), today)
+    accepts = Acceptances(
+        lineup.naming, policy.accept, base_policy.accept if base_policy else (), today
+    )
     models = [align(lineup, model) for model in candidate.cases if model in baseline.cases]
     models = [aligned for aligned in models if aligned.keys]
     pasts = [pasts_of(lineup, aligned) for aligned in models]
@@ -54,13 +58,21 @@ def judge(lineup: Lineup, policy: Policy, today: date, base_policy: Policy | Non
         accepted |= {(aligned.candidate_rows[index], metric) for index, metric in own}
     metrics = shared_metrics(lineup)
     if "alpha" not in policy.model_fields_set:
-        metrics = [name for name in metrics if gates.limit_on(name, "max_regression", metrics, policy) is None]
+        metrics = [
+            name
+            for name in metrics
+            if gates.limit_on(name, "max_regression", metrics, policy) is None
+        ]
     noise = noise_gate(lineup, list(zip(gated, pasts, strict=True)), metrics, policy.alpha)
     failures = [
         *gates.incomplete_runs(lineup),
         *(failure for aligned in gated for failure in gates.mean_drops(aligned, lineup, policy)),
         *(failure for aligned in gated for failure in gates.case_drops(aligned, lineup, policy)),
-        *(failure for model in candidate.cases for failure in gates.under_floor(lineup, model, accepted, policy)),
+        *(
+            failure
+            for model in candidate.cases
+            for failure in gates.under_floor(lineup, model, accepted, policy)
+        ),
         *gates.too_many_lost(cases, policy),
         *([GateFailure("alpha", noise.summary)] if noise and noise.exceeded else []),
         *gates.usage_rises(summaries, policy),
@@ -110,7 +122,9 @@ def _require_a_comparison(lineup: Lineup, cases: Cases) -> None:
         return
     if not baseline.cases:
         problem = f"The baseline does not have the model {quote_some(candidate.cases)}."
-        raise EvalCompareError("nothing-compared", problem, "If it was renamed, add --pair-model OLD=NEW.")
+        raise EvalCompareError(
+            "nothing-compared", problem, "If it was renamed, add --pair-model OLD=NEW."
+        )
     _require_scores(lineup, "baseline", baseline)
     if not cases.matched and all(pair.accepted for pair in cases.removed):
         return
@@ -127,7 +141,10 @@ def _require_a_comparison(lineup: Lineup, cases: Cases) -> None:
         )
         fix = "Pair them with --pair-model OLD=NEW."
     else:
-        old, new = (quote_some((pair.case_id for pair in pairs), 3) for pairs in (cases.removed, cases.added))
+        old, new = (
+            quote_some((pair.case_id for pair in pairs), 3)
+            for pairs in (cases.removed, cases.added)
+        )
         problem = f"No case is in both runs: the baseline has {old}, and the candidate {new}."
         fix = 'Check that both ran the same suite. If every id was renamed, add an [[accept]] entry with case = "*".'
     raise EvalCompareError("nothing-compared", problem, fix)

@@ -17,7 +17,10 @@ _NO_RULE = MetricRule.model_construct()
 
 
 def limit_on(
-    metric: str, gate: Literal["max_regression", "max_case_regression"], metrics: Sequence[str], policy: Policy
+    metric: str,
+    gate: Literal["max_regression", "max_case_regression"],
+    metrics: Sequence[str],
+    policy: Policy,
 ) -> float | None:
     own: float | None = getattr(policy.metrics.get(metric, _NO_RULE), gate)
     general: float | None = getattr(policy, gate)
@@ -46,17 +49,23 @@ def check_gated_metrics(lineup: Lineup, policy: Policy) -> None:
 def incomplete_runs(lineup: Lineup) -> Iterator[GateFailure]:
     for side, run in zip(("candidate", "baseline"), lineup.runs, strict=False):
         if table := run.run.aborted:
-            message = f"The {side} run is incomplete: {quote(table.file)} {table.aborted}. Run it again."
+            message = (
+                f"The {side} run is incomplete: {quote(table.file)} {table.aborted}. Run it again."
+            )
             yield GateFailure("incomplete-run", message)
 
 
 def mean_drops(aligned: Aligned, lineup: Lineup, policy: Policy) -> Iterator[GateFailure]:
-    metrics = [metric for metric, column in aligned.candidate.items() if column.count(None) < len(column)]
+    metrics = [
+        metric for metric, column in aligned.candidate.items() if column.count(None) < len(column)
+    ]
     for metric in metrics:
         limit = limit_on(metric, "max_regression", metrics, policy)
         if limit is None:
             continue
-        found = shift(aligned.baseline[metric], aligned.candidate[metric], lineup.directions.sign(metric) < 0)
+        found = shift(
+            aligned.baseline[metric], aligned.candidate[metric], lineup.directions.sign(metric) < 0
+        )
         if found and -found.gain > limit + TOLERANCE:
             was, now = apart(found.baseline, found.candidate)
             yield GateFailure(
@@ -68,7 +77,9 @@ def mean_drops(aligned: Aligned, lineup: Lineup, policy: Policy) -> Iterator[Gat
 
 def case_drops(aligned: Aligned, lineup: Lineup, policy: Policy) -> Iterator[GateFailure]:
     """An aggregate is a mean already, so the limit on means applies to each, and with no limit any drop blocks."""
-    metrics = [metric for metric, column in aligned.candidate.items() if column.count(None) < len(column)]
+    metrics = [
+        metric for metric, column in aligned.candidate.items() if column.count(None) < len(column)
+    ]
     for metric in metrics:
         per_case = limit_on(metric, "max_case_regression", metrics, policy)
         on_mean = limit_on(metric, "max_regression", metrics, policy)
@@ -100,14 +111,23 @@ def case_drops(aligned: Aligned, lineup: Lineup, policy: Policy) -> Iterator[Gat
                 )
 
 
-def under_floor(lineup: Lineup, model: str, accepted: set[tuple[int, str]], policy: Policy) -> Iterator[GateFailure]:
-    floors = {name: rule.fail_under for name, rule in policy.metrics.items() if rule.fail_under is not None}
+def under_floor(
+    lineup: Lineup, model: str, accepted: set[tuple[int, str]], policy: Policy
+) -> Iterator[GateFailure]:
+    floors = {
+        name: rule.fail_under
+        for name, rule in policy.metrics.items()
+        if rule.fail_under is not None
+    }
     if not floors and policy.fail_under is None:
         return
     run = lineup.runs[0]
     found = means_of(run, model)
     if not found:
-        yield GateFailure("fail-under", f"The model {quote(model)} has no scored case to hold against --fail-under.")
+        yield GateFailure(
+            "fail-under",
+            f"The model {quote(model)} has no scored case to hold against --fail-under.",
+        )
     elif policy.fail_under is not None:
         usable = [metric for metric in found if lineup.directions.sign(metric) > 0]
         if not usable:
@@ -118,13 +138,18 @@ def under_floor(lineup: Lineup, model: str, accepted: set[tuple[int, str]], poli
         if metric in floors and value < floors[metric] - TOLERANCE:
             shown, floor = apart(value, floors[metric])
             yield GateFailure(
-                "fail-under", f"The mean of {metric_of(metric, model)} is {shown}, under the --fail-under of {floor}."
+                "fail-under",
+                f"The mean of {metric_of(metric, model)} is {shown}, under the --fail-under of {floor}.",
             )
 
 
 def too_many_lost(cases: Cases, policy: Policy) -> Iterator[GateFailure]:
     lost = cases.lost
-    had = cases.matched - len(cases.unscored) + sum(pair.lost for pair in (*cases.unscored, *cases.removed))
+    had = (
+        cases.matched
+        - len(cases.unscored)
+        + sum(pair.lost for pair in (*cases.unscored, *cases.removed))
+    )
     allowed = lost_allowance(had, policy)
     if len(lost) > allowed:
         yield GateFailure(
@@ -142,13 +167,21 @@ def usage_rises(summaries: Sequence[ModelSummary], policy: Policy) -> Iterator[G
         if limit is None or not summaries:
             continue
         gate = f"max-{word}-increase"
-        shifts = {summary.model: summary.usage[name] for summary in summaries if name in summary.usage}
+        shifts = {
+            summary.model: summary.usage[name] for summary in summaries if name in summary.usage
+        }
         if not shifts:
             found = sorted({name for summary in summaries for name in summary.usage})
             problem = f"--{gate} is set, and no pair has {quote(name)} on both sides. Usage found: {quote_some(found)}."
-            raise EvalCompareError("settings", problem, f"Record {word} in the results, or remove the limit.")
+            raise EvalCompareError(
+                "settings", problem, f"Record {word} in the results, or remove the limit."
+            )
         for model, own in shifts.items():
             if own.candidate > own.baseline * (1 + limit / 100 + TOLERANCE):
-                rise = f"by {own.candidate / own.baseline - 1:.1%}" if own.baseline else "from nothing"
+                rise = (
+                    f"by {own.candidate / own.baseline - 1:.1%}" if own.baseline else "from nothing"
+                )
                 whose = f" of {quote(model)}" if len(summaries) > 1 else ""
-                yield GateFailure(gate, f"The {word}{whose} rose {rise}, more than the --{gate} of {limit:g}%.")
+                yield GateFailure(
+                    gate, f"The {word}{whose} rose {rise}, more than the --{gate} of {limit:g}%."
+                )

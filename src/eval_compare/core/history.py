@@ -49,7 +49,10 @@ def shared_spells(records: Mapping[Record, int]) -> set[Spell]:
         spell
         for (spell, length), cases in spells.items()
         if cases > 2
-        and upper_tail({((weight, 1 / ways),): n for (weight, ways), n in by_length[length].items()}, cases) < chance
+        and upper_tail(
+            {((weight, 1 / ways),): n for (weight, ways), n in by_length[length].items()}, cases
+        )
+        < chance
     }
 
 

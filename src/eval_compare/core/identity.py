@@ -47,7 +47,11 @@ class Naming(Struct, frozen=True):
 
 def _whole(words: list[str]) -> list[str]:
     """Drop the word that was cut. In scripts without spaces, drop only a trailing run of ASCII."""
-    return [*words[:-1], re.sub(r"[!-~]+$", "", words[-1])] if words and not words[-1].isascii() else words[:-1]
+    return (
+        [*words[:-1], re.sub(r"[!-~]+$", "", words[-1])]
+        if words and not words[-1].isascii()
+        else words[:-1]
+    )
 
 
 def glob_matches(glob: str, name: str) -> bool:
@@ -69,7 +73,9 @@ def case_keys(runs: Sequence[Run], show_text: bool) -> tuple[list[Keys], Naming]
     tasks = sorted({table.task for run in runs[:2] for table in run.tables if table.task})
     text = _input_text(runs[:2])
     renumbered = _renumbered_tasks(runs, text)
-    shared = _ambiguous([[(t.task, t.ids, t.inputs) for t in run.tables if t.id_kind == "labels"] for run in runs])
+    shared = _ambiguous(
+        [[(t.task, t.ids, t.inputs) for t in run.tables if t.id_kind == "labels"] for run in runs]
+    )
 
     def keys_of(table: Table) -> list[str]:
         ids, inputs = table.ids, table.inputs or [None] * len(table.ids)
@@ -88,7 +94,11 @@ def case_keys(runs: Sequence[Run], show_text: bool) -> tuple[list[Keys], Naming]
         )
         if not all(map(str.isascii, keys)):
             keys = [normalize("NFC", key) for key in keys]
-        return [f"{table.task}/{key}" for key in keys] if table.task and [table.task] != tasks else keys
+        return (
+            [f"{table.task}/{key}" for key in keys]
+            if table.task and [table.task] != tasks
+            else keys
+        )
 
     keys = [[keys_of(table) for table in run.tables] for run in runs]
     _break_ties(runs, keys)
@@ -103,7 +113,12 @@ def _input_text(runs: Sequence[Run]) -> Callable[[object], str]:
     def varying() -> set[str]:
         fields: set[str] = set()
         for run in runs:
-            inputs = [given for table in run.tables for given in table.inputs or () if isinstance(given, dict)]
+            inputs = [
+                given
+                for table in run.tables
+                for given in table.inputs or ()
+                if isinstance(given, dict)
+            ]
             for field in set().union(*inputs) - fields:
                 if any(given.get(field) != inputs[0].get(field) for given in inputs):
                     fields.add(field)
@@ -111,7 +126,9 @@ def _input_text(runs: Sequence[Run]) -> Callable[[object], str]:
 
     def text(given: object) -> str:
         if isinstance(given, dict) and len(given) > 1 and not given.keys() <= varying():
-            return as_text({field: value for field, value in given.items() if field in varying()} or given)
+            return as_text(
+                {field: value for field, value in given.items() if field in varying()} or given
+            )
         return as_text(given)
 
     return text
@@ -157,7 +174,9 @@ def _ambiguous(
     """Per task, the names that stand for more than one thing within one run."""
     found: dict[str, set[str | None]] = {}
     for tables in runs:
-        if len(tables) == 1 and (tables[0][2] is None or len(set(tables[0][1])) == len(tables[0][1])):
+        if len(tables) == 1 and (
+            tables[0][2] is None or len(set(tables[0][1])) == len(tables[0][1])
+        ):
             continue
         seen: dict[str, dict[str | None, object]] = {}
         for task, names, things in tables:
@@ -210,7 +229,9 @@ def _adopt_names(runs: Sequence[Run], keys: list[Keys], text: Callable[[object],
     for table, own in _tables(runs[:2], keys[:2]):
         for key, case, given in zip(own, table.ids, table.inputs or (), strict=False):
             if key in lonely and case is not None and key.endswith(case):
-                names.setdefault(key.removesuffix(case) + _UNNAMED + normalize("NFC", text(given)), set()).add(key)
+                names.setdefault(
+                    key.removesuffix(case) + _UNNAMED + normalize("NFC", text(given)), set()
+                ).add(key)
     sides = [set[str]().union(*side) for side in keys[:2]] if names else []
     adopted = {
         unnamed: name

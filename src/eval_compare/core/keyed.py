@@ -49,7 +49,11 @@ class Keyed(Struct, frozen=True):
 
     def values(self, row: int) -> dict[str, float]:
         """The metrics on which a case is scored."""
-        return {metric: value for metric, column in self.outcomes.items() for value in scored([column[row]])}
+        return {
+            metric: value
+            for metric, column in self.outcomes.items()
+            for value in scored([column[row]])
+        }
 
     def evidence(self, row: int) -> Evidence:
         table, own_row = self.locate(row)
@@ -77,14 +81,23 @@ def line_up(runs: Sequence[Run], policy: Policy) -> Lineup:
         except EvalCompareError as error:
             if index < 2:
                 raise
-            notes.append(f"The earlier run {quote(run.name)} was left out of the history: {error.problem}")
+            notes.append(
+                f"The earlier run {quote(run.name)} was left out of the history: {error.problem}"
+            )
     if policy.model is not None and not keyed[0].cases:
-        raise unknown_model("--model", policy.model, "the candidate", sorted(set().union(*models[0])))
+        raise unknown_model(
+            "--model", policy.model, "the candidate", sorted(set().union(*models[0]))
+        )
     return Lineup(keyed, naming, directions, notes)
 
 
 def _key(
-    run: Run, keys: Keys, models: list[Sequence[str]], naming: Naming, directions: Directions, policy: Policy
+    run: Run,
+    keys: Keys,
+    models: list[Sequence[str]],
+    naming: Naming,
+    directions: Directions,
+    policy: Policy,
 ) -> Keyed:
     sizes = [len(table.ids) for table in run.tables]
     outcomes = _pool([outcomes_of(table, directions, policy) for table in run.tables], sizes)
@@ -93,7 +106,11 @@ def _key(
     cases, repeated = _index(_join(keys), _join(models))
     if policy.model is not None:
         wanted = policy.pair_model.get(policy.model, policy.model)
-        cases = {m: rows for m, rows in cases.items() if wanted in (m, m.rpartition(VARIANT_SEPARATOR)[0])}
+        cases = {
+            m: rows
+            for m, rows in cases.items()
+            if wanted in (m, m.rpartition(VARIANT_SEPARATOR)[0])
+        }
     trials = {rows[0]: rows for (model, _), rows in repeated.items() if model in cases}
     keyed = Keyed(
         run=run,
@@ -119,7 +136,12 @@ def _join(parts: Sequence[Sequence[T]]) -> Sequence[T]:
 def _pool(tables: list[dict[str, Column]], sizes: list[int]) -> dict[str, Column]:
     names = sorted(set[str]().union(*tables))
     return {
-        name: _join([columns.get(name) or [None] * size for columns, size in zip(tables, sizes, strict=True)])
+        name: _join(
+            [
+                columns.get(name) or [None] * size
+                for columns, size in zip(tables, sizes, strict=True)
+            ]
+        )
         for name in names
     }
 
@@ -152,7 +174,9 @@ def _averaged(column: Column, trials: dict[int, list[int]]) -> Column:
     return averaged
 
 
-def _merged(labels: Sequence[Labels], trials: dict[int, list[int]], scale: Severity) -> Sequence[Labels]:
+def _merged(
+    labels: Sequence[Labels], trials: dict[int, list[int]], scale: Severity
+) -> Sequence[Labels]:
     """A case has the highest severity, and all the tags and flags, of its trials."""
 
     def height(level: str) -> tuple[bool, int, str]:
@@ -170,7 +194,9 @@ def _merged(labels: Sequence[Labels], trials: dict[int, list[int]], scale: Sever
     return merged or labels
 
 
-def _refuse_duplicates(keyed: Keyed, rows: list[int], naming: Naming, key: str, model: str, repeats: bool) -> None:
+def _refuse_duplicates(
+    keyed: Keyed, rows: list[int], naming: Naming, key: str, model: str, repeats: bool
+) -> None:
     table, start = keyed.locate(rows[0])
     second = rows[1]
     if keyed.locate(rows[-1])[0] is not table:
@@ -186,5 +212,7 @@ def _refuse_duplicates(keyed: Keyed, rows: list[int], naming: Naming, key: str, 
         return
     other, other_row = keyed.locate(second)
     case = quote(naming.name(key)) + ("" if model == DEFAULT_MODEL else f" (model {quote(model)})")
-    problem = f"case {case} is in both {quote(table.place(start))} and {quote(other.place(other_row))}."
+    problem = (
+        f"case {case} is in both {quote(table.place(start))} and {quote(other.place(other_row))}."
+    )
     raise EvalCompareError("duplicate-case", problem, fix)

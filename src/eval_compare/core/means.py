@@ -16,7 +16,9 @@ from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Column, Names, mean
 _STUDENT_975 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
 
-def shift(baseline: Column, candidate: Column, lower_is_better: bool = False, bound: float = math.inf) -> Shift | None:
+def shift(
+    baseline: Column, candidate: Column, lower_is_better: bool = False, bound: float = math.inf
+) -> Shift | None:
     """The two columns are None at the same positions."""
     was, now = _present(baseline), _present(candidate)
     if not was:
@@ -29,11 +31,17 @@ def shift(baseline: Column, candidate: Column, lower_is_better: bool = False, bo
         squares = max(0.0, math.fsum(map(mul, differences, differences)) - len(was) * delta * delta)
         margin = _student(len(was) - 1) * math.sqrt(squares / (len(was) - 1) / len(was))
         interval = (_tidy(max(-bound, delta - margin)), _tidy(min(bound, delta + margin)))
-    return Shift(_tidy(mean(was)), _tidy(mean(now)), _tidy(delta), len(was), interval, lower_is_better)
+    return Shift(
+        _tidy(mean(was)), _tidy(mean(now)), _tidy(delta), len(was), interval, lower_is_better
+    )
 
 
 def _present(column: Column) -> Sequence[float]:
-    return [value for value in column if value is not None] if None in column else cast("Sequence[float]", column)
+    return (
+        [value for value in column if value is not None]
+        if None in column
+        else cast("Sequence[float]", column)
+    )
 
 
 def _tidy(value: float) -> float:
@@ -42,7 +50,10 @@ def _tidy(value: float) -> float:
 
 def _student(freedom: int) -> float:
     """Student's 97.5% point, by Fisher's expansion where that is good to three digits."""
-    return _STUDENT_975.get(freedom) or 1.959964 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.9 / freedom**3
+    return (
+        _STUDENT_975.get(freedom)
+        or 1.959964 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.9 / freedom**3
+    )
 
 
 def summarise(lineup: Lineup, aligned: Aligned) -> ModelSummary:
@@ -118,7 +129,8 @@ def by_tag(lineup: Lineup, models: Sequence[Aligned], cases: Cases) -> dict[str,
     run = lineup.runs[0]
     totals = _count(run, chain.from_iterable(own.candidate_rows for own in models), "tags")
     worse, better = (
-        _count(run, (pair.candidate_row or 0 for pair in pairs), "tags") for pairs in (cases.regressed, cases.improved)
+        _count(run, (pair.candidate_row or 0 for pair in pairs), "tags")
+        for pairs in (cases.regressed, cases.improved)
     )
     order = sorted(totals, key=lambda tag: (-worse[tag], -better[tag], tag))
     return {tag: TagSummary(totals[tag], worse[tag], better[tag]) for tag in order}

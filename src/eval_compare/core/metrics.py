@@ -24,14 +24,19 @@ def spelled_alike(runs: Sequence[Run]) -> list[Run]:
     spellings = {plain(metric): metric for metric in sorted(ours - {PASSED})}
 
     def respelled(table: Table) -> Table:
-        names = {metric: spellings.get(plain(metric), metric) for metric in table.outcomes.keys() - ours - {PASSED}}
+        names = {
+            metric: spellings.get(plain(metric), metric)
+            for metric in table.outcomes.keys() - ours - {PASSED}
+        }
         if len({names.get(metric, metric) for metric in table.outcomes}) < len(table.outcomes):
             return table
         return replace(
             table,
             outcomes={names.get(metric, metric): own for metric, own in table.outcomes.items()},
             pass_from=tuple(names.get(metric, metric) for metric in table.pass_from),
-            lower_is_better={names.get(metric, metric): own for metric, own in table.lower_is_better.items()},
+            lower_is_better={
+                names.get(metric, metric): own for metric, own in table.lower_is_better.items()
+            },
         )
 
     return [replace(run, tables=tuple(map(respelled, run.tables))) for run in runs]
@@ -44,8 +49,12 @@ def directions_of(runs: Sequence[Run], policy: Policy) -> Directions:
             for metric, lower in table.lower_is_better.items():
                 told.setdefault(metric, set()).add(lower)
     disputed = frozenset(metric for metric, ways in told.items() if len(ways) > 1)
-    told |= {name: {rule.direction == "lower"} for name, rule in policy.metrics.items() if rule.direction}
-    return Directions(frozenset(metric for metric, ways in told.items() if ways == {True}), disputed)
+    told |= {
+        name: {rule.direction == "lower"} for name, rule in policy.metrics.items() if rule.direction
+    }
+    return Directions(
+        frozenset(metric for metric, ways in told.items() if ways == {True}), disputed
+    )
 
 
 def headline_scores(metrics: Iterable[str]) -> list[str]:
@@ -66,7 +75,9 @@ def outcomes_of(table: Table, directions: Directions, policy: Policy) -> dict[st
     """A table's outcome columns, with the pass flag that `--pass-threshold` or a metric's direction makes."""
     threshold, scores = policy.pass_threshold, headline_scores(table.outcomes)
     if threshold is not None and scores and not has_pass_flag(table):
-        return _with_pass(table, scores, directions, lambda value, sign: sign * (value - threshold) >= -TOLERANCE)
+        return _with_pass(
+            table, scores, directions, lambda value, sign: sign * (value - threshold) >= -TOLERANCE
+        )
     verdicts = [metric for metric in table.pass_from if metric in table.outcomes]
     if not directions.lower_is_better.isdisjoint(verdicts):
         # Readers take true for right. For a metric such as "toxic" it is wrong.
@@ -78,7 +89,10 @@ def _with_pass(
     table: Table, metrics: list[str], directions: Directions, passes: Callable[[float, int], bool]
 ) -> dict[str, Column]:
     checks = [
-        [value if value is None or value != value else float(passes(value, sign)) for value in table.outcomes[metric]]
+        [
+            value if value is None or value != value else float(passes(value, sign))
+            for value in table.outcomes[metric]
+        ]
         for metric in metrics
         for sign in [directions.sign(metric)]
     ]

@@ -21,7 +21,9 @@ def model_names(runs: Sequence[Run], policy: Policy) -> tuple[list[list[Sequence
     if found[1]:
         _check_pairs(policy.pair_model, found[1], found[0])
     renames = [{}, *(_renames(models, found[0], policy) for models in found[1:])]
-    variants = [list(dict.fromkeys(v for table in run.tables for v in table.variant_order)) for run in runs]
+    variants = [
+        list(dict.fromkeys(v for table in run.tables for v in table.variant_order)) for run in runs
+    ]
     matched = [_match_variants(own, variants[0]) for own in variants]
     qualify = any(len(own) > 1 for own in variants[:2])
     short = _short_names([label for own in matched for label in own.values()], policy.show_text)
@@ -62,7 +64,9 @@ def _check_pairs(pairs: dict[str, str], baseline: list[str], candidate: list[str
 
 def unknown_model(option: str, name: str, side: str, found: Sequence[str]) -> EvalCompareError:
     problem = f"{option} names the model {quote(name)}, which {side} does not have."
-    return EvalCompareError("usage", problem, f"Its models are {quote_some(m or DEFAULT_MODEL for m in found)}.")
+    return EvalCompareError(
+        "usage", problem, f"Its models are {quote_some(m or DEFAULT_MODEL for m in found)}."
+    )
 
 
 def _renames(models: list[str], candidate: list[str], policy: Policy) -> dict[str, str]:
@@ -70,19 +74,30 @@ def _renames(models: list[str], candidate: list[str], policy: Policy) -> dict[st
         return {models[0]: candidate[0]}
     renames = {old: new for old, new in policy.pair_model.items() if old in models}
     # A model that already has the new name steps aside, so that two do not merge.
-    displaced = {new: f"{new} (baseline)" for new in renames.values() if new in models and new not in renames}
+    displaced = {
+        new: f"{new} (baseline)" for new in renames.values() if new in models and new not in renames
+    }
     return displaced | renames
 
 
 def _match_variants(own: list[str], wanted: list[str]) -> dict[str, str]:
     """Editing a prompt changes its label. Match by label, then file, then position or else likeness."""
     match = {label: label for label in own if label in wanted}
-    left, free = [label for label in own if label not in match], [label for label in wanted if label not in match]
+    left, free = (
+        [label for label in own if label not in match],
+        [label for label in wanted if label not in match],
+    )
     likeness = {(old, new): _likeness(old, new) for old in left for new in free}
     # With no prompt added, removed or moved, positions are surer than wording.
-    in_place = len(own) == len(wanted) and all(own.index(label) == wanted.index(label) for label in match)
+    in_place = len(own) == len(wanted) and all(
+        own.index(label) == wanted.index(label) for label in match
+    )
     for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
-        if likeness[old, new] >= (_SAME_FILE if in_place else _ALIKE) and old in left and new in free:
+        if (
+            likeness[old, new] >= (_SAME_FILE if in_place else _ALIKE)
+            and old in left
+            and new in free
+        ):
             match[old] = new
             left.remove(old)
             free.remove(new)
@@ -93,7 +108,9 @@ def _likeness(old: str, new: str) -> float:
     from difflib import SequenceMatcher
 
     same_file = _file_of(old) is not None and _file_of(old) == _file_of(new)
-    return _SAME_FILE * same_file + SequenceMatcher(None, old.split()[:300], new.split()[:300]).ratio()
+    return (
+        _SAME_FILE * same_file + SequenceMatcher(None, old.split()[:300], new.split()[:300]).ratio()
+    )
 
 
 def _file_of(label: str) -> str | None:

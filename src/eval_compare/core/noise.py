@@ -30,8 +30,13 @@ class Past(NamedTuple):
 def pasts_of(lineup: Lineup, aligned: Aligned) -> dict[str, Past]:
     pasts = {}
     for metric, earlier in earlier_values(lineup, aligned).items():
-        runs = [_signed(run, lineup.directions.sign(metric)) for run in (aligned.baseline[metric], *earlier)]
-        pasts[metric] = Past(runs, shared_spells(Counter(zip(*runs, strict=True))) if earlier else set())
+        runs = [
+            _signed(run, lineup.directions.sign(metric))
+            for run in (aligned.baseline[metric], *earlier)
+        ]
+        pasts[metric] = Past(
+            runs, shared_spells(Counter(zip(*runs, strict=True))) if earlier else set()
+        )
     return pasts
 
 
@@ -46,7 +51,10 @@ class _Test(NamedTuple):
 
 
 def noise_gate(
-    lineup: Lineup, models: Sequence[tuple[Aligned, dict[str, Past]]], metrics: Collection[str], alpha: float
+    lineup: Lineup,
+    models: Sequence[tuple[Aligned, dict[str, Past]]],
+    metrics: Collection[str],
+    alpha: float,
 ) -> Noise | None:
     if not alpha or not metrics or all(len(own.aggregates) == len(own.keys) for own, _ in models):
         return None
@@ -79,7 +87,11 @@ def noise_gate(
         odds = "under 0.1%" if overall < 0.001 else f"at most {overall:.1%}"
         _, model, metric = tests[0]
         whose = f" of {quote(model)}" if len(models) > 1 else ""
-        what = f"More cases{whose} broke" if metric == PASSED else f"Cases{whose} got worse on {quote(metric)} by more"
+        what = (
+            f"More cases{whose} broke"
+            if metric == PASSED
+            else f"Cases{whose} got worse on {quote(metric)} by more"
+        )
         summary = f"{what} than noise explains. An unchanged system looks this bad {odds} of the time, given {basis}."
     elif too_small:
         summary = (
@@ -94,7 +106,9 @@ def noise_gate(
 def _run_losses(candidate: Values, past: Past) -> Iterator[tuple[Loss, int]]:
     # Only the cases that moved at some time can say anything, and in a large suite they are few.
     moved = sorted(set[int]().union(*(differing(candidate, run) for run in past.runs)))
-    for values, cases in Counter(zip(*(pick(run, moved) for run in (candidate, *past.runs)), strict=True)).items():
+    for values, cases in Counter(
+        zip(*(pick(run, moved) for run in (candidate, *past.runs)), strict=True)
+    ).items():
         now, record = values[0], values[1:]
         if now is None:
             continue
@@ -113,7 +127,9 @@ def _middle(record: Record) -> float:
     return (min(known) + max(known)) / 2
 
 
-def _trial_losses(lineup: Lineup, aligned: Aligned, metric: str, past: Past) -> list[tuple[int, Loss | None, int]]:
+def _trial_losses(
+    lineup: Lineup, aligned: Aligned, metric: str, past: Past
+) -> list[tuple[int, Loss | None, int]]:
     """The cases whose trials can be ordered in more ways than their runs, and so say more."""
     candidate, baseline = lineup.runs[:2]
     if not candidate.trials and not baseline.trials:
@@ -121,14 +137,20 @@ def _trial_losses(lineup: Lineup, aligned: Aligned, metric: str, past: Past) -> 
     sign = lineup.directions.sign(metric)
 
     def trials(run: Keyed, row: int) -> list[float]:
-        return [sign * value for value in scored(pick(run.trial_outcomes[metric], run.trials.get(row, [row])))]
+        return [
+            sign * value
+            for value in scored(pick(run.trial_outcomes[metric], run.trials.get(row, [row])))
+        ]
 
     found = []
     vary = moves_by_itself = False
     for index, value in enumerate(aligned.candidate[metric]):
         if value is None:
             continue
-        now, was = trials(candidate, aligned.candidate_rows[index]), trials(baseline, aligned.baseline_rows[index])
+        now, was = (
+            trials(candidate, aligned.candidate_rows[index]),
+            trials(baseline, aligned.baseline_rows[index]),
+        )
         record = scored(at_present_level(past.record(index), past.spells))
         vary = vary or min(now) < max(now) or min(was) < max(was)
         moves_by_itself = moves_by_itself or min(now) > max(was) or min(record) < max(record)

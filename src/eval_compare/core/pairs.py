@@ -18,10 +18,15 @@ _Ranked = tuple[tuple[bool, int, float, float, str, str], Pair]
 
 
 def classify(
-    lineup: Lineup, models: Sequence[tuple[Aligned, dict[str, Past]]], rater: Rater, accepts: Acceptances
+    lineup: Lineup,
+    models: Sequence[tuple[Aligned, dict[str, Past]]],
+    rater: Rater,
+    accepts: Acceptances,
 ) -> Cases:
     spans = _spans(models)
-    lists: dict[str, list[_Ranked]] = {name: [] for name in Cases.__struct_fields__ if name != "matched"}
+    lists: dict[str, list[_Ranked]] = {
+        name: [] for name in Cases.__struct_fields__ if name != "matched"
+    }
 
     def ranked(pair: Pair) -> _Ranked:
         """Worst first: by severity, then the size of the change, then id."""
@@ -33,7 +38,14 @@ def classify(
             else:
                 largest = max(largest, sign * change.gain / spans[change.metric])
         level = pair.level
-        return (not level.serious, -level.rank, -round(passing, 9), -round(largest, 9), pair.case_id, pair.model), pair
+        return (
+            not level.serious,
+            -level.rank,
+            -round(passing, 9),
+            -round(largest, 9),
+            pair.case_id,
+            pair.model,
+        ), pair
 
     for aligned, pasts in models:
         was, now = aligned.baseline.get(PASSED), aligned.candidate.get(PASSED)
@@ -50,7 +62,10 @@ def classify(
         lists[pair.status].append(ranked(pair))
     return Cases(
         matched=matched,
-        **{name: [pair for _, pair in sorted(items, key=itemgetter(0))] for name, items in lists.items()},
+        **{
+            name: [pair for _, pair in sorted(items, key=itemgetter(0))]
+            for name, items in lists.items()
+        },
     )
 
 
@@ -66,11 +81,23 @@ def _spans(models: Sequence[tuple[Aligned, dict[str, Past]]]) -> dict[str, float
 
 
 def _matched(
-    lineup: Lineup, aligned: Aligned, index: int, pasts: dict[str, Past], rater: Rater, accepts: Acceptances
+    lineup: Lineup,
+    aligned: Aligned,
+    index: int,
+    pasts: dict[str, Past],
+    rater: Rater,
+    accepts: Acceptances,
 ) -> Pair:
     candidate, baseline = lineup.runs[0], lineup.runs[1]
-    key, old_row, new_row = aligned.keys[index], aligned.baseline_rows[index], aligned.candidate_rows[index]
-    old_severity, new_severity = baseline.labels[old_row].severity, candidate.labels[new_row].severity
+    key, old_row, new_row = (
+        aligned.keys[index],
+        aligned.baseline_rows[index],
+        aligned.candidate_rows[index],
+    )
+    old_severity, new_severity = (
+        baseline.labels[old_row].severity,
+        candidate.labels[new_row].severity,
+    )
     level = rater.rate(key, old_severity, new_severity)
     changes = tuple(aligned.changes.get(index, ()))
     status = "unscored" if index in aligned.unscored else _status(changes)
@@ -89,13 +116,17 @@ def _matched(
         whole = accepts.find(key, aligned.model)
         accepted = whole if status == "unscored" else accepted
         unknown = PASSED not in aligned.candidate or aligned.candidate[PASSED][index] is None
-        blocks = blocks or (unknown and not whole and level.serious and _was_good(baseline, old_row))
+        blocks = blocks or (
+            unknown and not whole and level.serious and _was_good(baseline, old_row)
+        )
     unchecked = False
     if status == "unscored" and not lost:
         unchecked, steady = _against_history(lineup, aligned.model, key, new_row, level.serious)
         accepted = accepts.find(key, aligned.model) if unchecked else None
         blocks = unchecked and steady and level.serious and not accepted
-    became_serious = level.serious and old_severity != new_severity and not rater.rate(key, old_severity).serious
+    became_serious = (
+        level.serious and old_severity != new_severity and not rater.rate(key, old_severity).serious
+    )
     return Pair(
         key,
         lineup.naming.name(key),
@@ -114,7 +145,9 @@ def _matched(
     )
 
 
-def _against_history(lineup: Lineup, model: str, key: str, row: int, serious: bool) -> tuple[bool, bool]:
+def _against_history(
+    lineup: Lineup, model: str, key: str, row: int, serious: bool
+) -> tuple[bool, bool]:
     """One timeout on the base branch must not switch a case off.
 
     Whether it is worse than when it was last scored, and whether it is worse than in every such run.
@@ -123,7 +156,10 @@ def _against_history(lineup: Lineup, model: str, key: str, row: int, serious: bo
     worse = steady = False
     for metric in [PASSED] if PASSED in now else now:
         sign = lineup.directions.sign(metric)
-        falls = [sign * (was - now[metric]) > TOLERANCE for was in base_record(lineup, model, key, metric)]
+        falls = [
+            sign * (was - now[metric]) > TOLERANCE
+            for was in base_record(lineup, model, key, metric)
+        ]
         worse |= falls[0] if falls else serious and metric == PASSED and now[metric] < 1
         steady |= bool(falls) and all(falls)
     return worse, steady
@@ -153,9 +189,14 @@ def _weigh(
             record = past.record(index)
             recent = since_last_step(record, past.spells)
             value = recent[0] + change.gain
-            ordinary, below_floor = is_flaky(recent, value), value < floor(record, recent) - TOLERANCE
+            ordinary, below_floor = (
+                is_flaky(recent, value),
+                value < floor(record, recent) - TOLERANCE,
+            )
         flaky = flaky and ordinary
-        blocks = blocks or (not ordinary if change.metric == PASSED else below_floor and not has_pass)
+        blocks = blocks or (
+            not ordinary if change.metric == PASSED else below_floor and not has_pass
+        )
     return serious and blocks, flaky
 
 
@@ -174,7 +215,10 @@ def _unmatched(lineup: Lineup, rater: Rater, accepts: Acceptances) -> Iterator[P
     for model, rows in baseline.cases.items():
         for key in rows.keys() - candidate.cases.get(model, {}).keys():
             row = rows[key]
-            level, accepted = rater.rate(key, baseline.labels[row].severity), accepts.find(key, model)
+            level, accepted = (
+                rater.rate(key, baseline.labels[row].severity),
+                accepts.find(key, model),
+            )
             yield Pair(
                 key,
                 lineup.naming.name(key),

@@ -57,7 +57,9 @@ def across_runs(candidate: float, record: Sequence[float]) -> Loss | None:
     return Loss(observed, tuple(losses.items()))
 
 
-def across_trials(candidate: Sequence[float], baseline: Sequence[float], history: Sequence[float]) -> Loss | None:
+def across_trials(
+    candidate: Sequence[float], baseline: Sequence[float], history: Sequence[float]
+) -> Loss | None:
     """Permute a case's trials between baseline and candidate. History says how steady the case is."""
     pooled = sorted((*candidate, *baseline))
     if pooled[-1] - pooled[0] <= TOLERANCE:
@@ -101,7 +103,9 @@ def p_value(losses: Iterable[tuple[Loss, int]]) -> tuple[float, float]:
     for term, cases in rounded.items():
         if merged := _merged(term):
             terms[merged] += cases
-    smallest = math.exp(math.fsum(cases * math.log(max(term[-1][1], 1e-300)) for term, cases in terms.items()))
+    smallest = math.exp(
+        math.fsum(cases * math.log(max(term[-1][1], 1e-300)) for term, cases in terms.items())
+    )
     return upper_tail(terms, observed), smallest
 
 

@@ -125,7 +125,10 @@ class Cases(Struct, frozen=True):
         return {
             "regressed": len(self.regressed),
             "improved": len(self.improved),
-            "unchanged": self.matched - len(self.regressed) - len(self.improved) - len(self.unscored),
+            "unchanged": self.matched
+            - len(self.regressed)
+            - len(self.improved)
+            - len(self.unscored),
             "unscored": len(self.unscored),
             "added": len(self.added),
             "removed": len(self.removed),
@@ -162,7 +165,9 @@ class Comparison(Struct, frozen=True):
 
         def quality(trial: int) -> tuple[list[float], str]:
             values = [
-                order * self.lineup.directions.sign(metric) * value if value is not None and value == value else 1e300
+                order * self.lineup.directions.sign(metric) * value
+                if value is not None and value == value
+                else 1e300
                 for metric in sorted(run.trial_outcomes, key=lambda name: name != PASSED)
                 for value in [run.trial_outcomes[metric][trial]]
             ]

@@ -30,12 +30,41 @@ Column = Sequence[float | None]
 Names = tuple[str, ...]
 
 
+class Check(Struct, frozen=True, gc=False):
+    """One assertion, scorer or metric of a row, with its own result."""
+
+    name: str
+    passed: bool | None = None
+    score: float | None = None
+    reason: object = None
+
+
+class ToolCall(Struct, frozen=True, gc=False):
+    name: str
+    arguments: object = None
+    result: object = None
+
+
+class Turn(Struct, frozen=True, gc=False):
+    role: str
+    text: object
+
+
 class Evidence(Struct, frozen=True, gc=False):
+    """What a reviewer reads about one row. An output of None was not recorded; "" was empty."""
+
     input: object = None
     expected: object = None
+    """The expected answer, or the assertions."""
     output: object = None
     reason: object = None
+    """Why the row got its result, where the format has one reason and no `checks`."""
     error: object = None
+    grader: object = None
+    checks: tuple[Check, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    """The conversation, oldest first, where there was more than one question and its answer."""
 
 
 class Labels(Struct, frozen=True, gc=False, cache_hash=True):
@@ -45,6 +74,20 @@ class Labels(Struct, frozen=True, gc=False, cache_hash=True):
 
 
 NO_LABELS = Labels()
+
+_PER_ROW = (
+    "inputs",
+    "tiebreaks",
+    "expected",
+    "graders",
+    "models",
+    "variants",
+    "trials",
+    "cached",
+    "labels",
+    "lines",
+    "case_counts",
+)
 
 
 class Table(Struct, frozen=True, kw_only=True):
@@ -62,6 +105,12 @@ class Table(Struct, frozen=True, kw_only=True):
     inputs: Sequence[object] | None = None
     tiebreaks: Sequence[object] | None = None
     """What tells apart two cases that have the same label and input."""
+    other_ids: Callable[[], dict[str, Sequence[str]]] = dict
+    """Fields that could have named the cases, by the path that `--field case_id=PATH` takes."""
+    expected: Sequence[object] | None = None
+    """The expected answer or the assertions. A difference between two runs is an edit of the test."""
+    graders: Sequence[object] | None = None
+    """The judge's model, rubric and threshold. It holds nothing that changes from run to run."""
     task: str = ""
     models: Sequence[str]
     variants: Sequence[str] | None = None
@@ -73,7 +122,13 @@ class Table(Struct, frozen=True, kw_only=True):
     pass_from: Names = ()
     """What stands in for a pass flag, where the file has none: right-or-wrong metrics, or a status."""
     lower_is_better: dict[str, bool] = {}
-    """Only for the metrics whose direction the file tells."""
+    """Only for the metrics whose direction the format or the name tells."""
+    either_way: Names = ()
+    """Scores whose name is used in both directions, such as "toxicity", where the format does not tell."""
+    unknown: dict[str, Column] = {}
+    """Numbers, flags and verdict words (as 1, 0.5 or 0) whose meaning is not known."""
+    cached: Sequence[bool] | None = None
+    """Whether the tool replayed a stored answer and did not call the model."""
     labels: Sequence[Labels] | None = None
     usage: dict[str, Column] = {}
     evidence: Callable[[int], Evidence]
@@ -82,16 +137,38 @@ class Table(Struct, frozen=True, kw_only=True):
     suites: Names = ()
     run_id: str | None = None
     aggregate: bool = False
+    case_counts: Column | None = None
+    """In a file of totals, how many cases each row stands for."""
     aborted: str | None = None
     missing_rows: int = 0
     warnings: Names = ()
+
+    def __post_init__(self) -> None:
+        """A short column would shift results onto other cases, or drop them, without a word."""
+        for name, column in self._columns():
+            if len(column) != len(self.ids):
+                raise ValueError(
+                    f"The {self.format} reader gave {len(column)} values of {name} "
+                    f"for {len(self.ids)} rows."
+                )
+
+    def _columns(self) -> Iterator[tuple[str, Sequence[object]]]:
+        for name in _PER_ROW:
+            column = getattr(self, name)
+            if column is not None and not isinstance(column, bool):
+                yield name, column
+        for group in (self.outcomes, self.unknown, self.usage):
+            yield from group.items()
 
     def place(self, row: int) -> str:
         return f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
 
     def rough_names(self) -> list[str]:
         """Each row's id, or else its input: enough to tell files apart before rows have their keys."""
-        return [case or as_text(given) for case, given in zip(self.ids, self.inputs or self.ids, strict=True)]
+        return [
+            case or as_text(given)
+            for case, given in zip(self.ids, self.inputs or self.ids, strict=True)
+        ]
 
     def errored_rows(self) -> set[int]:
         return {row for column in self.outcomes.values() for row in differing(column, column)}
@@ -121,7 +198,7 @@ class Run(Struct, frozen=True):
         return next((table for table in self.tables if table.aborted), None)
 
 
-def slim(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
+def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
     """Only the keys and numbers of a run, sharing what it can with the runs already in memory.
 
     `whole` keeps labels and usage, for a run that will be more than history.
@@ -140,6 +217,9 @@ def slim(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
             variants=table.variants and list(map(sys.intern, table.variants)),
             inputs=shared(table, "inputs"),
             tiebreaks=shared(table, "tiebreaks"),
+            other_ids=dict,
+            expected=shared(table, "expected"),
+            graders=shared(table, "graders"),
             labels=table.labels if whole else None,
             usage=table.usage if whole else {},
             evidence=_no_evidence,
@@ -169,7 +249,11 @@ def blank(columns: Sequence[Column], size: int) -> set[int]:
 
 
 def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
-    return list(column[rows.start : rows.stop]) if isinstance(rows, range) else [column[row] for row in rows]
+    return (
+        list(column[rows.start : rows.stop])
+        if isinstance(rows, range)
+        else [column[row] for row in rows]
+    )
 
 
 def scored(values: Iterable[float | None]) -> list[float]:

@@ -21,7 +21,9 @@ class Rater:
             stated += tuple(level for glob, level in self._globs if self._naming.matches(glob, key))
         if stated not in self._levels:
             levels = [self._level(name) for name in stated if name]
-            self._levels[stated] = max(levels, key=lambda level: (level.serious, level.rank), default=_UNRATED)
+            self._levels[stated] = max(
+                levels, key=lambda level: (level.serious, level.rank), default=_UNRATED
+            )
         return self._levels[stated]
 
     def _level(self, name: str) -> Level:

@@ -39,7 +39,9 @@ def _convolve(kinds: list[tuple[Term, int]], target: int) -> float:
         for _ in range(n):
             after = [rest * chance for chance in below]
             for value, p in term:
-                after[value:] = [own + p * moved for own, moved in zip(after[value:], below, strict=False)]
+                after[value:] = [
+                    own + p * moved for own, moved in zip(after[value:], below, strict=False)
+                ]
                 reached += p * sum(below[-value:])
             below = after
     return min(reached, 1.0)

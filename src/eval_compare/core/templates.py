@@ -17,7 +17,9 @@ def in_the_candidates_prompt(runs: Sequence[Run]) -> list[Run]:
         if not texts or not wanted or not set(texts).isdisjoint(wanted):
             return table
         (head, tail), (new_head, new_tail) = _wrapping(texts), _wrapping(wanted)
-        inputs = [new_head + text.removeprefix(head).removesuffix(tail) + new_tail for text in texts]
+        inputs = [
+            new_head + text.removeprefix(head).removesuffix(tail) + new_tail for text in texts
+        ]
         return table if set(inputs).isdisjoint(wanted) else replace(table, inputs=inputs)
 
     return [runs[0], *(replace(run, tables=tuple(map(rewrapped, run.tables))) for run in runs[1:])]

@@ -57,12 +57,17 @@ def is_named(artifact: Artifact, pattern: str) -> bool:
 
 def repository_pages(client: Client, pattern: str) -> Iterator[tuple[list[Artifact], bool]]:
     query = {} if is_glob(pattern) else {"name": pattern}
-    return ((page.artifacts, more) for page, more in client.pages("/actions/artifacts", _Artifacts, _LIST, **query))
+    return (
+        (page.artifacts, more)
+        for page, more in client.pages("/actions/artifacts", _Artifacts, _LIST, **query)
+    )
 
 
 def of_run(client: Client, run_id: int, pattern: str) -> list[Artifact]:
     pages = client.pages(f"/actions/runs/{run_id}/artifacts", _Artifacts, _LIST)
-    return newest(artifact for page, _ in pages for artifact in page.artifacts if is_named(artifact, pattern))
+    return newest(
+        artifact for page, _ in pages for artifact in page.artifacts if is_named(artifact, pattern)
+    )
 
 
 def newest(artifacts: Iterable[Artifact]) -> list[Artifact]:
@@ -90,24 +95,34 @@ def download(client: Client, artifact: Artifact, path: Path, most_bytes: int) ->
         try:
             with (
                 requests.get(
-                    headers.get("location", ""), stream=True, timeout=TIMEOUT, auth=lambda request: request
+                    headers.get("location", ""),
+                    stream=True,
+                    timeout=TIMEOUT,
+                    auth=lambda request: request,
                 ) as reply,
                 path.open("wb") as file,
             ):
                 if reply.status_code != 200:
-                    raise TransientError(f"The artifact store answered {reply.status_code} for {quote(artifact.name)}.")
+                    raise TransientError(
+                        f"The artifact store answered {reply.status_code} for {quote(artifact.name)}."
+                    )
                 for chunk in reply.iter_content(1 << 20):
                     digest.update(chunk)
                     file.write(chunk)
                     if file.tell() > most_bytes:
                         return
         except requests.RequestException as error:
-            raise TransientError(f"The download of {quote(artifact.name)} failed ({type(error).__name__}).") from None
+            raise TransientError(
+                f"The download of {quote(artifact.name)} failed ({type(error).__name__})."
+            ) from None
         except OSError as error:
             raise GitHubError(
-                f"{quote(artifact.name)} cannot be saved: {error.strerror}.", "Free some disk space."
+                f"{quote(artifact.name)} cannot be saved: {error.strerror}.",
+                "Free some disk space.",
             ) from None
         if artifact.digest and artifact.digest != f"sha256:{digest.hexdigest()}":
-            raise TransientError(f"The download of {quote(artifact.name)} does not match its digest.")
+            raise TransientError(
+                f"The download of {quote(artifact.name)} does not match its digest."
+            )
 
     client.retrying(attempt)

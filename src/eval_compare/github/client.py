@@ -85,7 +85,13 @@ class Client:
         return attempt()
 
     def once(
-        self, verb: str, path: str, shape: type[T], need: Need, body: object = None, **query: str | int
+        self,
+        verb: str,
+        path: str,
+        shape: type[T],
+        need: Need,
+        body: object = None,
+        **query: str | int,
     ) -> tuple[T, Mapping[str, str]]:
         """One request. `path` is under the repository, unless it is a whole URL."""
         url = path if "://" in path else self._root + percent_encode(path)
@@ -93,13 +99,19 @@ class Client:
             status, headers, text = self._requester.requestJson(verb, url, query, input=body)
         except (requests.RequestException, AssertionError, RuntimeError) as error:
             # The error's own text can hold a URL, so only its kind is told.
-            raise TransientError(f"GitHub could not be reached to {need.purpose} ({type(error).__name__}).") from None
+            raise TransientError(
+                f"GitHub could not be reached to {need.purpose} ({type(error).__name__})."
+            ) from None
         if status >= 400:
             raise _refusal(status, headers, text, need)
         try:
-            return msgspec.json.decode(text if text and status != 302 else "null", type=shape), headers
+            return msgspec.json.decode(
+                text if text and status != 302 else "null", type=shape
+            ), headers
         except msgspec.DecodeError:
-            raise TransientError(f"GitHub's answer was not understood when asked to {need.purpose}.") from None
+            raise TransientError(
+                f"GitHub's answer was not understood when asked to {need.purpose}."
+            ) from None
 
     def get(self, path: str, shape: type[T], need: Need, **query: str | int) -> T:
         return self.retrying(lambda: self.once("GET", path, shape, need, **query))[0]
@@ -108,7 +120,9 @@ class Client:
         """Only for a write that does no harm if it is repeated."""
         return self.retrying(lambda: self.once(verb, path, shape, need, body))[0]
 
-    def pages(self, path: str, shape: type[T], need: Need, **query: str | int) -> Iterator[tuple[T, bool]]:
+    def pages(
+        self, path: str, shape: type[T], need: Need, **query: str | int
+    ) -> Iterator[tuple[T, bool]]:
         """Each page, and whether another follows."""
         url: str | None = path
         query["per_page"] = 100
@@ -123,7 +137,9 @@ class Client:
             yield page, url is not None
 
     def graphql(self, query: str, need: Need) -> Any:
-        return self.send("POST", self._graphql_url or self._requester.graphql_url, object, need, {"query": query})
+        return self.send(
+            "POST", self._graphql_url or self._requester.graphql_url, object, need, {"query": query}
+        )
 
 
 class _Complaint(msgspec.Struct):
@@ -135,7 +151,9 @@ def _refusal(status: int, headers: Mapping[str, str], text: str, need: Need) -> 
         message = msgspec.json.decode(text, type=_Complaint).message[:300]
     except msgspec.DecodeError:
         message = ""
-    problem = f"GitHub answered {status} when asked to {need.purpose}" + (f": {quote(message)}." if message else ".")
+    problem = f"GitHub answered {status} when asked to {need.purpose}" + (
+        f": {quote(message)}." if message else "."
+    )
     if status in (403, 429) and (wait := _rate_limit_wait(status, headers, message)) is not None:
         return TransientError(f"{problem} Its rate limit lifts in {wait:.0f} seconds.", wait)
     if status >= 500:
@@ -146,13 +164,18 @@ def _refusal(status: int, headers: Mapping[str, str], text: str, need: Need) -> 
     if "locked" in message:
         return GitHubError(problem, "Unlock the conversation to get the comment.", status)
     if status in (403, 404):
-        return GitHubError(problem, f"Add {quote(need.permission)} under the workflow's permissions.", status)
+        return GitHubError(
+            problem, f"Add {quote(need.permission)} under the workflow's permissions.", status
+        )
     return GitHubError(problem, "Run the job again.", status)
 
 
 def _rate_limit_wait(status: int, headers: Mapping[str, str], message: str) -> float | None:
     if headers.get("retry-after", "").isdigit():
         return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and headers.get("x-ratelimit-reset", "").isdigit()
+    ):
         return max(0.0, int(headers["x-ratelimit-reset"]) - time.time()) + 1
     return 60.0 if status == 429 or "rate limit" in message.lower() else None

@@ -28,9 +28,7 @@ class StickyComment:
         self._number = number
         self._head_sha = head_sha
         encoded = percent_encode(key, safe="", errors="replace")
-        self._marker = (
-            f"<!-- eval-compare:{encoded if len(encoded) < 200 else hashlib.sha256(encoded.encode()).hexdigest()} -->"
-        )
+        self._marker = f"<!-- eval-compare:{encoded if len(encoded) < 200 else hashlib.sha256(encoded.encode()).hexdigest()} -->"
         self._stamp = f"<!-- commit:{head_sha} -->"
         self._login: str | None = None
 
@@ -43,7 +41,9 @@ class StickyComment:
         """Every try looks first, because a POST that was answered with an error may have been stored."""
         ours = self._ours()
         if not ours:
-            made, _ = self._client.once("POST", f"/issues/{self._number}/comments", _Comment, _WRITE, body)
+            made, _ = self._client.once(
+                "POST", f"/issues/{self._number}/comments", _Comment, _WRITE, body
+            )
             self._login = made.user.login if made.user else None
             # Another job with this key may have posted at the same moment.
             ours = [made]
@@ -58,10 +58,14 @@ class StickyComment:
         if not same_commit and self._is_outdated():
             return None
         try:
-            return self._client.once("PATCH", f"/issues/comments/{keep.id}", _Comment, _WRITE, body)[0].html_url
+            return self._client.once(
+                "PATCH", f"/issues/comments/{keep.id}", _Comment, _WRITE, body
+            )[0].html_url
         except GitHubError as error:
             if error.status == 404:
-                raise TransientError("The comment was deleted while it was being updated.") from None
+                raise TransientError(
+                    "The comment was deleted while it was being updated."
+                ) from None
             raise
 
     def _is_outdated(self) -> bool:
@@ -74,7 +78,10 @@ class StickyComment:
     def _ours(self) -> list[_Comment]:
         pages = self._client.pages(f"/issues/{self._number}/comments", list[_Comment], _WRITE)
         marked = [
-            own for page, _ in pages for own in page if (own.body or "").startswith(self._marker) and not own.minimized
+            own
+            for page, _ in pages
+            for own in page
+            if (own.body or "").startswith(self._marker) and not own.minimized
         ]
         ours = [own for own in marked if own.user and own.user.login == self._own_login(marked)]
         return sorted(ours, key=lambda own: own.id)
@@ -83,10 +90,16 @@ class StickyComment:
         """REST's /user refuses the job's token, and GraphQL does not."""
         if self._login is None:
             try:
-                self._login = str(self._client.graphql("query { viewer { login } }", _WRITE)["data"]["viewer"]["login"])
+                self._login = str(
+                    self._client.graphql("query { viewer { login } }", _WRITE)["data"]["viewer"][
+                        "login"
+                    ]
+                )
             except (GitHubError, LookupError, TypeError):
                 if not any(own.user and own.user.login == _JOB_LOGIN for own in marked):
-                    raise GitHubError("GitHub did not say whose token this is.", "Run the job again.") from None
+                    raise GitHubError(
+                        "GitHub did not say whose token this is.", "Run the job again."
+                    ) from None
                 self._login = _JOB_LOGIN
         return self._login
 

@@ -67,15 +67,22 @@ class Commits:
     def merge_base(self, branch: str, sha: str) -> str:
         need = Need(f"compare this commit with {quote(branch)}", _READ.permission)
         try:
-            return self._client.get(f"/compare/{branch}...{sha}", _Comparison, need, per_page=1).merge_base_commit.sha
+            return self._client.get(
+                f"/compare/{branch}...{sha}", _Comparison, need, per_page=1
+            ).merge_base_commit.sha
         except GitHubError as error:
             fix = f"Check that the branch exists and shares history with this commit. {error.fix}"
-            raise GitHubError(error.problem, fix if error.status == 404 else error.fix, error.status) from None
+            raise GitHubError(
+                error.problem, fix if error.status == 404 else error.fix, error.status
+            ) from None
 
     def file(self, sha: str, path: str) -> bytes | None:
         try:
             found = self._client.get(
-                f"/contents/{path}", _File, Need("read the settings file", _READ.permission), ref=sha
+                f"/contents/{path}",
+                _File,
+                Need("read the settings file", _READ.permission),
+                ref=sha,
             )
         except GitHubError as error:
             if error.status == 404:

@@ -29,12 +29,24 @@ def behind(client: Client, run: WorkflowRun) -> PullRequest | None:
     source = run.head_repository
     if not source or not source.owner:
         return None
-    found = client.get("/pulls", list[PullRequest], _READ, head=f"{source.owner.login}:{run.head_branch}", state="open")
-    ours = (own for own in found if own.head.sha == run.head_sha and own.head.repo and own.head.repo.id == source.id)
+    found = client.get(
+        "/pulls",
+        list[PullRequest],
+        _READ,
+        head=f"{source.owner.login}:{run.head_branch}",
+        state="open",
+    )
+    ours = (
+        own
+        for own in found
+        if own.head.sha == run.head_sha and own.head.repo and own.head.repo.id == source.id
+    )
     return min(ours, key=lambda own: own.number, default=None)
 
 
-def set_status(client: Client, sha: str, context: str, state: str, description: str, url: str) -> None:
+def set_status(
+    client: Client, sha: str, context: str, state: str, description: str, url: str
+) -> None:
     # GitHub refuses a description with characters that take four bytes.
     text = "".join(char if ord(char) <= 0xFFFF else "?" for char in description)
     short = text if len(text) <= _LONGEST_DESCRIPTION else text[: _LONGEST_DESCRIPTION - 1] + "…"

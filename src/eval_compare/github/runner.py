@@ -24,7 +24,9 @@ class Runner:
 
     def require(self, name: str) -> str:
         if not (value := self.get(name)):
-            fix = "The action command runs inside GitHub Actions. Elsewhere, use the compare command."
+            fix = (
+                "The action command runs inside GitHub Actions. Elsewhere, use the compare command."
+            )
             raise EvalCompareError("usage", f"GITHUB_{name} is not set.", fix)
         return value
 
@@ -33,19 +35,28 @@ class Runner:
         found: dict[str, object] = {}
         for option in options_in(Place.INPUT):
             name = f"INPUT_{option.name.upper()}"
-            if value := (self.variables.get(name) or self.variables.get(name.replace("-", "_"), "")).strip():
+            if value := (
+                self.variables.get(name) or self.variables.get(name.replace("-", "_"), "")
+            ).strip():
                 found[option.name] = value
         return found
 
     def unknown_inputs(self) -> list[str]:
         """The runner only warns of a misspelt input, which would leave a gate silently off."""
         known = {"args", "entrypoint", *(option.name for option in options_in(Place.INPUT))}
-        names = (name.removeprefix("INPUT_").lower() for name in self.variables if name.startswith("INPUT_"))
+        names = (
+            name.removeprefix("INPUT_").lower()
+            for name in self.variables
+            if name.startswith("INPUT_")
+        )
         return sorted(name for name in names if name.replace("_", "-") not in known)
 
     def client(self, token: str) -> Client:
         return Client(
-            self.get("API_URL", "https://api.github.com"), self.get("GRAPHQL_URL"), self.require("REPOSITORY"), token
+            self.get("API_URL", "https://api.github.com"),
+            self.get("GRAPHQL_URL"),
+            self.require("REPOSITORY"),
+            token,
         )
 
     def event(self) -> Event:
@@ -53,7 +64,9 @@ class Runner:
         try:
             return msgspec.json.decode(Path(path).read_bytes(), type=Event)
         except (OSError, msgspec.DecodeError) as error:
-            raise EvalCompareError("github", f"The event in {quote(path)} cannot be read: {quote(error)}.") from None
+            raise EvalCompareError(
+                "github", f"The event in {quote(path)} cannot be read: {quote(error)}."
+            ) from None
 
     def url(self, path: str) -> str:
         return f"{self.get('SERVER_URL', 'https://github.com').rstrip('/')}/{self.get('REPOSITORY')}/{path}"
@@ -68,7 +81,9 @@ class Runner:
         head = _text(git / "HEAD")
         if head.startswith("ref: "):
             ref = head.removeprefix("ref: ")
-            packed = re.search(rf"^(\w+) {re.escape(ref)}$", _text(git / "packed-refs"), re.MULTILINE)
+            packed = re.search(
+                rf"^(\w+) {re.escape(ref)}$", _text(git / "packed-refs"), re.MULTILINE
+            )
             head = _text(git / ref) or (packed[1] if packed else "")
         return head or None
 
@@ -77,7 +92,9 @@ class Runner:
         name = self.get("REPOSITORY").partition("/")[2]
         _, found, rest = reference.partition(f"/{name}/{name}/")
         return (
-            rest if found and os.path.isabs(reference) and not os.path.exists(os.path.dirname(reference)) else reference
+            rest
+            if found and os.path.isabs(reference) and not os.path.exists(os.path.dirname(reference))
+            else reference
         )
 
     def relative(self, path: str) -> str:
@@ -105,7 +122,9 @@ class Runner:
                 with open(path, "a", encoding="utf-8", errors="replace", newline="\n") as file:
                     file.write(text)
             except OSError as error:
-                raise EvalCompareError("output", f"GITHUB_{variable} cannot be written: {error.strerror}.") from None
+                raise EvalCompareError(
+                    "output", f"GITHUB_{variable} cannot be written: {error.strerror}."
+                ) from None
 
 
 def _text(path: Path) -> str:

@@ -37,18 +37,26 @@ def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
         converted = {value: convert(value) for value in dict.fromkeys(values)}
     except TypeError:
         keys = list(map(msgspec.json.encode, values))
-        converted = {key: convert(value) for key, value in dict(zip(keys, values, strict=True)).items()}
+        converted = {
+            key: convert(value) for key, value in dict(zip(keys, values, strict=True)).items()
+        }
     return list(map(converted.__getitem__, keys))
 
 
 def names(value: object) -> Names:
     """A list of names, however it was written: a list, `a, b`, `['a', 'b']` or an object of booleans."""
     if isinstance(value, dict):
-        items = [key if item is True else f"{key}: {as_text(item)}" for key, item in value.items() if item]
+        items = [
+            key if item is True else f"{key}: {as_text(item)}"
+            for key, item in value.items()
+            if item
+        ]
     elif isinstance(value, list | tuple):
         items = [as_text(item) for item in value]
     else:
-        items = [part.strip("[]'\" ") for part in re.split(r"[,;|]", as_text(value))] if value else []
+        items = (
+            [part.strip("[]'\" ") for part in re.split(r"[,;|]", as_text(value))] if value else []
+        )
     return tuple(sorted({item.strip() for item in items} - {""}))
 
 
@@ -61,7 +69,12 @@ def labels_of(metadata: Sequence[AnyMetadata]) -> list[Labels]:
     def convert(own: AnyMetadata) -> Labels:
         if not isinstance(own, Metadata):
             return Labels()
-        return make_labels(own.capitalised if own.severity is None else own.severity, own.tags, own.flags, own.category)
+        return make_labels(
+            own.capitalised if own.severity is None else own.severity,
+            own.tags,
+            own.flags,
+            own.category,
+        )
 
     return per_distinct(convert, metadata)
 
@@ -71,10 +84,14 @@ def transposed(rows: Sequence[Mapping[str, T]]) -> dict[str, list[T | None]]:
 
 
 def outcome_columns(
-    scores: Mapping[str, list[float | None]], passed: list[float | None] | None = None, errored: Iterable[int] = ()
+    scores: Mapping[str, list[float | None]],
+    passed: list[float | None] | None = None,
+    errored: Iterable[int] = (),
 ) -> dict[str, Column]:
     """Scores and the pass flag together. Whatever a tool wrote for an errored row is no outcome."""
-    columns = {(f"{name} score" if name == PASSED else name): column for name, column in scores.items()}
+    columns = {
+        (f"{name} score" if name == PASSED else name): column for name, column in scores.items()
+    }
     if passed is not None:
         columns[PASSED] = passed
     for row in errored:
@@ -95,14 +112,18 @@ def is_numbering(ids: Iterable[object]) -> bool:
     """1 to N, or 0 to N-1, in any order."""
     distinct = set(map(str, ids))
     return any(
-        distinct == set(map(str, range(start, start + len(distinct)))) for start in (0, 1) if str(start) in distinct
+        distinct == set(map(str, range(start, start + len(distinct))))
+        for start in (0, 1)
+        if str(start) in distinct
     )
 
 
 def numbered_by_pytest(ids: Sequence[str]) -> Iterator[tuple[int, str]]:
     """The rows that pytest named `test[row0]`, `test[row1]` and so on, each with its test's name."""
     stems = {
-        found[1] for name in ids if name.endswith("0]") and (found := _PARAMETER.fullmatch(name)) and found[2] == "0"
+        found[1]
+        for name in ids
+        if name.endswith("0]") and (found := _PARAMETER.fullmatch(name)) and found[2] == "0"
     }
     groups: dict[str, dict[int, str]] = {stem: {} for stem in stems}
     for row, name in enumerate(ids) if stems else ():

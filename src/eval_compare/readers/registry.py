@@ -7,18 +7,18 @@ from msgspec.structs import replace
 
 from eval_compare.core.runs import ERRORED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers import (
+from eval_compare.readers.files import limits
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic import homemade
+from eval_compare.readers.tools import (
     deepeval,
-    homemade,
     inspect_ai,
     junit,
-    limits,
     lm_eval,
     promptfoo,
     promptlens,
     pydantic_evals,
 )
-from eval_compare.readers.document import Document
 from eval_compare.settings import Settings
 
 
@@ -27,7 +27,15 @@ class Reader(Protocol):
     def read(self, document: Document, settings: Settings, /) -> Table: ...
 
 
-READERS: list[Reader] = [promptfoo, inspect_ai, promptlens, deepeval, pydantic_evals, lm_eval, junit]
+READERS: list[Reader] = [
+    promptfoo,
+    inspect_ai,
+    promptlens,
+    deepeval,
+    pydantic_evals,
+    lm_eval,
+    junit,
+]
 """What none of these recognises is read as a home-made file."""
 
 _LARGEST = 1e100
@@ -48,28 +56,38 @@ def read_table(document: Document, settings: Settings) -> Table:
         if reader is None and document.kind == "xml":
             problem = f"{quote(document.name)} is XML or HTML, and not JUnit XML."
             raise EvalCompareError(
-                "unrecognised", problem, "See docs/formats.md for the file that each tool should write."
+                "unrecognised",
+                problem,
+                "See docs/formats.md for the file that each tool should write.",
             )
         table = (reader.read if reader else homemade.read)(document, settings)
     except RecursionError:
         raise limits.too_deep(document.name) from None
     except OverflowError:
         problem = f"{quote(document.name)} has a number that is too large to be a score."
-        raise EvalCompareError("unreadable", problem, "Correct it, or write null in its place.") from None
+        raise EvalCompareError(
+            "unreadable", problem, "Correct it, or write null in its place."
+        ) from None
     if not table.ids and not table.aborted:
         raise EvalCompareError(
-            "unreadable", f"{quote(document.name)} has no results.", "Check that the eval ran its cases."
+            "unreadable",
+            f"{quote(document.name)} has no results.",
+            "Check that the eval ran its cases.",
         )
     ignored = settings.field and reader not in (None, junit)
     return replace(
         table,
-        outcomes={name: _finite(column, _LARGEST.__lt__, ERRORED) for name, column in table.outcomes.items()},
+        outcomes={
+            name: _finite(column, _LARGEST.__lt__, ERRORED)
+            for name, column in table.outcomes.items()
+        },
         usage={
             name: _finite(column, lambda size: not size < _LARGEST, None)
             for name, column in table.usage.items()
             if column.count(None) < len(column)
         },
-        warnings=table.warnings + (f"--field has no effect on {table.format} files.",) * bool(ignored),
+        warnings=table.warnings
+        + (f"--field has no effect on {table.format} files.",) * bool(ignored),
     )
 
 

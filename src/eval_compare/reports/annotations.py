@@ -20,7 +20,12 @@ def annotation(level: str, title: str, message: str, redact: Redactor) -> str:
 def annotations(comparison: Comparison, redact: Redactor, *, failing: bool) -> Iterator[str]:
     verdict = comparison.verdict
     if verdict.recommendation != "pass":
-        yield annotation("error" if failing else "warning", f"Evals {verdict.recommendation}", verdict.reason, redact)
+        yield annotation(
+            "error" if failing else "warning",
+            f"Evals {verdict.recommendation}",
+            verdict.reason,
+            redact,
+        )
     worst = (pair for pair in comparison.cases.regressed if not pair.flaky and not pair.accepted)
     for _, pair in zip(range(_MOST), worst, strict=False):
         severity = f" ({pair.level.name})" if pair.level.name else ""

@@ -20,15 +20,32 @@ def render(comparison: Comparison, context: Context) -> str:
 
 def _lines(comparison: Comparison, context: Context) -> Iterator[str]:
     verdict, cases, redact = comparison.verdict, comparison.cases, context.redact
-    word = style(f"{verdict.recommendation.upper()}:", fg=_COLOURS[verdict.recommendation], bold=True)
+    word = style(
+        f"{verdict.recommendation.upper()}:", fg=_COLOURS[verdict.recommendation], bold=True
+    )
     yield f"{word} {inert(verdict.reason, redact)}"
     for sentence in (*phrases.other_failures(comparison), *phrases.noise_note(comparison)):
         yield inert(sentence, redact)
     if rows := list(phrases.table_rows(comparison)):
         named = phrases.has_models(comparison) or phrases.only_model(comparison)
-        header = ("Model" if named else "", "Metric", "Baseline", "Candidate", "Change", "95% interval")
+        header = (
+            "Model" if named else "",
+            "Metric",
+            "Baseline",
+            "Candidate",
+            "Change",
+            "95% interval",
+        )
         cells = [
-            (row.model if named else "", row.metric, row.before, row.after, row.change, row.interval) for row in rows
+            (
+                row.model if named else "",
+                row.metric,
+                row.before,
+                row.after,
+                row.change,
+                row.interval,
+            )
+            for row in rows
         ]
         first, *others = aligned([header, *cells], redact)
         yield from ("", style(first, bold=True))
@@ -39,7 +56,11 @@ def _lines(comparison: Comparison, context: Context) -> Iterator[str]:
         ("Regressed, worst first", cases.regressed, len(cases.regressed)),
         ("Removed", cases.removed, _OTHER_CASES),
         ("Unscored", cases.unscored, _OTHER_CASES),
-        ("Serious and still failing", [pair for pair in cases.still_failing if pair.level.serious], _OTHER_CASES),
+        (
+            "Serious and still failing",
+            [pair for pair in cases.still_failing if pair.level.serious],
+            _OTHER_CASES,
+        ),
         ("Added", cases.added if rows else [], _OTHER_CASES),
     ):
         if pairs:
@@ -49,7 +70,9 @@ def _lines(comparison: Comparison, context: Context) -> Iterator[str]:
                 yield f"  and {len(pairs) - most:,} more, which --json and --html list"
     if moved := {flag: own for flag, own in comparison.flag_deltas.items() if own.delta}:
         yield from ("", style("Flags", bold=True))
-        yield from aligned(((flag, f"{own.baseline} → {own.candidate}") for flag, own in moved.items()), redact)
+        yield from aligned(
+            ((flag, f"{own.baseline} → {own.candidate}") for flag, own in moved.items()), redact
+        )
     yield ""
     for warning in (*context.notes, *comparison.warnings):
         yield f"{style('Note:', fg='yellow')} {inert(warning, redact)}"

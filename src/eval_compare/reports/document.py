@@ -134,7 +134,9 @@ def document(comparison: Comparison, context: Context) -> Success:
         return [CaseName(context.redact(pair.case_id), name(pair.model)) for pair in pairs]
 
     def files(run: Run) -> list[File]:
-        return [File(clean(own.file), own.format, clean(own.fields), len(own.ids)) for own in run.tables]
+        return [
+            File(clean(own.file), own.format, clean(own.fields), len(own.ids)) for own in run.tables
+        ]
 
     cases, noise = comparison.cases, comparison.noise
     candidate, baseline, *history = comparison.lineup.runs
@@ -144,10 +146,16 @@ def document(comparison: Comparison, context: Context) -> Success:
         counts=cases.counts,
         pass_rate=comparison.pass_rate,
         models=[
-            replace(own, model=name(own.model), metrics={name(metric): shift for metric, shift in own.metrics.items()})
+            replace(
+                own,
+                model=name(own.model),
+                metrics={name(metric): shift for metric, shift in own.metrics.items()},
+            )
             for own in comparison.models
         ],
-        gate_failures=[replace(own, message=clean(own.message)) for own in comparison.gate_failures],
+        gate_failures=[
+            replace(own, message=clean(own.message)) for own in comparison.gate_failures
+        ],
         noise=noise and replace(noise, summary=clean(noise.summary)),
         warnings=[clean(warning) for warning in (*context.notes, *comparison.warnings)],
         regressed=listed(cases.regressed),
@@ -160,7 +168,10 @@ def document(comparison: Comparison, context: Context) -> Success:
         flag_deltas={name(flag): own for flag, own in comparison.flag_deltas.items()},
         tags={name(tag): own for tag, own in comparison.tags.items()},
         sources=Sources(
-            files(baseline.run), files(candidate.run), len(history), context.origin.sha if context.origin else None
+            files(baseline.run),
+            files(candidate.run),
+            len(history),
+            context.origin.sha if context.origin else None,
         ),
     )
     return Success(True, 1, body)

@@ -38,7 +38,9 @@ def marked(before: str, after: str) -> tuple[Marked, Marked]:
     from difflib import SequenceMatcher
 
     old, new = (_words(text) for text in (before, after))
-    matcher = SequenceMatcher(None, [word.rstrip() for word in old], [word.rstrip() for word in new])
+    matcher = SequenceMatcher(
+        None, [word.rstrip() for word in old], [word.rstrip() for word in new]
+    )
     # Marking the few words that two different answers happen to share only makes both harder to read.
     if matcher.ratio() < 0.4:
         return [(before, False)], [(after, False)]
@@ -55,4 +57,6 @@ def marked(before: str, after: str) -> tuple[Marked, Marked]:
 def _words(text: str) -> list[str]:
     """The matcher's time grows with the square of the words, so a long tail counts as one."""
     words = _WORDS.findall(text)
-    return [*words[:_MOST_WORDS], "".join(words[_MOST_WORDS:])] if len(words) > _MOST_WORDS else words
+    return (
+        [*words[:_MOST_WORDS], "".join(words[_MOST_WORDS:])] if len(words) > _MOST_WORDS else words
+    )

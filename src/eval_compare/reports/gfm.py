@@ -16,7 +16,8 @@ _LONGEST_NAME = 160
 _LONGEST_SENTENCE = 2000
 _TOKEN = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+|"')
 _PLAIN_WORD = re.compile(
-    r"\(?(?!www\.|gh-\d|[0-9a-f]{7})[a-z0-9+=→\u2212·%]+(?:[-'.,][a-z0-9%]+)*\)?|[()]*", re.IGNORECASE | re.ASCII
+    r"\(?(?!www\.|gh-\d|[0-9a-f]{7})[a-z0-9+=→\u2212·%]+(?:[-'.,][a-z0-9%]+)*\)?|[()]*",
+    re.IGNORECASE | re.ASCII,
 )
 
 

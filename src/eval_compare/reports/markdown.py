@@ -49,13 +49,19 @@ def comment(comparison: Comparison, context: Context) -> str:
 
 
 def summary(comparison: Comparison, context: Context) -> str:
-    drafts = (_render(comparison, context, detail, "The JSON and HTML reports have them all.") for detail in _SUMMARY)
+    drafts = (
+        _render(comparison, context, detail, "The JSON and HTML reports have them all.")
+        for detail in _SUMMARY
+    )
     return next(text for text in drafts if len(text.encode()) <= SUMMARY_BYTES)
 
 
 def failure(error: EvalCompareError, context: Context) -> str:
     write = Writer(context.redact)
-    lines = [_heading("❌ Evals: error", context, write), f"Nothing was compared: {write.prose(error.problem)}"]
+    lines = [
+        _heading("❌ Evals: error", context, write),
+        f"Nothing was compared: {write.prose(error.problem)}",
+    ]
     lines += [f"**To fix it:** {write.prose(error.fix)}"] if error.fix else []
     lines += [f"<sub>{footer}</sub>"] if (footer := " · ".join(_where(context))) else []
     return "\n\n".join(lines) + "\n"
@@ -80,21 +86,27 @@ def _render(comparison: Comparison, context: Context, detail: Detail, rest: str)
         write.prose(comparison.verdict.reason),
         some(phrases.other_failures(comparison), "**Gate failed:** "),
         *_means(comparison, write, sections, detail),
-        " ".join([f"{phrases.counts(comparison)}.", *map(write.prose, phrases.noise_note(comparison))])
+        " ".join(
+            [f"{phrases.counts(comparison)}.", *map(write.prose, phrases.noise_note(comparison))]
+        )
         if comparison.models
         else "",
         some([*context.notes, *comparison.warnings], "**Note:** "),
         *sections.blocks(),
         folded(
             "What was read, and how to reproduce this",
-            "\n\n".join([some(phrases.sources(comparison), ""), *_commands(context, write, detail)]),
+            "\n\n".join(
+                [some(phrases.sources(comparison), ""), *_commands(context, write, detail)]
+            ),
         ),
         f"<sub>{_footer(comparison, context, write)}</sub>",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _means(comparison: Comparison, write: Writer, sections: CaseSections, detail: Detail) -> Iterator[str]:
+def _means(
+    comparison: Comparison, write: Writer, sections: CaseSections, detail: Detail
+) -> Iterator[str]:
     several, most = phrases.has_models(comparison), 2 * detail.visible + detail.folded
     if not comparison.models:
         run = comparison.lineup.runs[0]
@@ -110,7 +122,10 @@ def _means(comparison: Comparison, write: Writer, sections: CaseSections, detail
             )
             for model, metric, value in means[:most]
         )
-        yield from (table(("Model", "Metric", "This run"), cells), *sections.left_out(len(means) - most))
+        yield from (
+            table(("Model", "Metric", "This run"), cells),
+            *sections.left_out(len(means) - most),
+        )
         return
 
     def tabled(rows: list[phrases.Row]) -> str:
@@ -130,7 +145,9 @@ def _means(comparison: Comparison, write: Writer, sections: CaseSections, detail
     rows = list(phrases.table_rows(comparison))
     room = _VISIBLE_MEANS // 2 if comparison.verdict.recommendation == "pass" else _VISIBLE_MEANS
     if len(rows) > room:
-        telling = set(sorted((row for row in rows if row.gain), key=lambda row: row.gain > 0)[:room])
+        telling = set(
+            sorted((row for row in rows if row.gain), key=lambda row: row.gain > 0)[:room]
+        )
         hidden = [row for row in rows if row not in telling]
         yield tabled([row for row in rows if row in telling]) if telling else ""
         yield folded(plural(len(hidden), "more mean" if telling else "mean"), tabled(hidden))
@@ -152,7 +169,9 @@ def _footer(comparison: Comparison, context: Context, write: Writer) -> str:
             f"from [a run]({origin.run_url}) {origin.age}{behind}"
         )
     else:
-        named = f"Baseline: {write.code(baseline.run.name)}" if baseline.run.tables else "No baseline"
+        named = (
+            f"Baseline: {write.code(baseline.run.name)}" if baseline.run.tables else "No baseline"
+        )
     model = phrases.only_model(comparison)
     parts = [
         named,

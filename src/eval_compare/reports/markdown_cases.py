@@ -41,12 +41,19 @@ class CaseSections:
 
     def blocks(self) -> Iterator[str]:
         cases, detail = self._comparison.cases, self._detail
-        open_cases = [pair for pair in cases.regressed if not pair.accepted and (not pair.flaky or pair.level.serious)]
+        open_cases = [
+            pair
+            for pair in cases.regressed
+            if not pair.accepted and (not pair.flaky or pair.level.serious)
+        ]
         # What blocks comes first, so that the case behind the verdict is never the one left out.
         open_cases.sort(key=lambda pair: not pair.blocks)
         if open_cases:
             yield f"#### Regressions ({len(open_cases):,})"
-            yield from (self._evidence(pair, first=pair is open_cases[0]) for pair in open_cases[: detail.opened])
+            yield from (
+                self._evidence(pair, first=pair is open_cases[0])
+                for pair in open_cases[: detail.opened]
+            )
             if others := open_cases[detail.opened :]:
                 yield self._fold(plural(len(others), "more regression"), others, detail.regressions)
 
@@ -54,8 +61,14 @@ class CaseSections:
             (pair for pair in (*cases.removed, *cases.unscored) if not pair.accepted),
             key=lambda pair: (not pair.blocks, not pair.level.serious, not pair.lost),
         )
-        known = [pair for pair in cases.still_failing if pair.level.serious and pair.status != "regressed"]
-        accepted = [pair for pair in (*cases.regressed, *cases.removed, *cases.unscored) if pair.accepted]
+        known = [
+            pair
+            for pair in cases.still_failing
+            if pair.level.serious and pair.status != "regressed"
+        ]
+        accepted = [
+            pair for pair in (*cases.regressed, *cases.removed, *cases.unscored) if pair.accepted
+        ]
         for title, pairs in (
             ("Removed or unscored", gone),
             ("Serious and still failing", known),
@@ -63,11 +76,22 @@ class CaseSections:
         ):
             if pairs:
                 serious = min(detail.regressions, sum(pair.level.serious for pair in pairs))
-                yield from (f"#### {title} ({len(pairs):,})", self._rows(pairs, max(detail.visible, serious)))
+                yield from (
+                    f"#### {title} ({len(pairs):,})",
+                    self._rows(pairs, max(detail.visible, serious)),
+                )
         yield from self._how_to_accept(open_cases, gone)
 
-        flaky = [pair for pair in cases.regressed if pair.flaky and not pair.accepted and not pair.level.serious]
-        failing = [pair for pair in cases.still_failing if not pair.level.serious and pair.status == "unchanged"]
+        flaky = [
+            pair
+            for pair in cases.regressed
+            if pair.flaky and not pair.accepted and not pair.level.serious
+        ]
+        failing = [
+            pair
+            for pair in cases.still_failing
+            if not pair.level.serious and pair.status == "unchanged"
+        ]
         for title, pairs in (
             (f"{plural(len(flaky), 'flaky case')} fell", flaky),
             (f"{len(cases.improved):,} improved", cases.improved),
@@ -101,7 +125,9 @@ class CaseSections:
             for pair in pairs[:most]
         ]
         header = ("Case", "Model", "Severity", "Result", "On the base branch", "Why")
-        return "\n\n".join([*([table(header, rows)] if rows else []), *self.left_out(len(pairs) - len(rows))])
+        return "\n\n".join(
+            [*([table(header, rows)] if rows else []), *self.left_out(len(pairs) - len(rows))]
+        )
 
     def _severity(self, pair: Pair, *, in_html: bool) -> str:
         if not pair.level.name:
@@ -115,7 +141,8 @@ class CaseSections:
         write, comparison, length = self._write, self._comparison, self._detail.text
         parts = (
             self._severity(pair, in_html=True),
-            write.html_code(pair.case_id) + (f" on {write.html_code(pair.model)}" if self._several else ""),
+            write.html_code(pair.case_id)
+            + (f" on {write.html_code(pair.model)}" if self._several else ""),
             write.prose(phrases.what_happened(comparison, pair, 2), in_html=True),
             "flaky" if pair.flaky else "",
             phrases.record(comparison, pair),
@@ -131,9 +158,14 @@ class CaseSections:
             outputs = [("Output", f"Identical: only the grade moved.<br>{cell(new)}")]
         else:
             was, now = marked(*excerpts(old, new, length, self._context.redact))
-            outputs = [("Before", _marks(was, "del")), ("After", _marks(now, "ins"))] if old or new else []
+            outputs = (
+                [("Before", _marks(was, "del")), ("After", _marks(now, "ins"))]
+                if old or new
+                else []
+            )
         changes = "<br>".join(
-            write.prose(phrases.change(own), in_html=True) for own in pair.changes[: 2 * self._detail.visible]
+            write.prose(phrases.change(own), in_html=True)
+            for own in pair.changes[: 2 * self._detail.visible]
         )
         rows = [
             ("Input", cell(after.input or before.input)),
@@ -141,10 +173,15 @@ class CaseSections:
             *outputs,
             ("Reason", cell(after.reason)),
             ("Error", cell(after.error)),
-            ("Scores", changes if len(pair.changes) > min(2, len(phrases.main_changes(pair))) else ""),
+            (
+                "Scores",
+                changes if len(pair.changes) > min(2, len(phrases.main_changes(pair))) else "",
+            ),
         ]
         body = "".join(
-            f'<tr><th align="left" valign="top">{name}</th><td>{text}</td></tr>' for name, text in rows if text
+            f'<tr><th align="left" valign="top">{name}</th><td>{text}</td></tr>'
+            for name, text in rows
+            if text
         )
         no_text = (
             "The results hold no text for this case."
@@ -152,7 +189,9 @@ class CaseSections:
             else "Text is hidden by `show-text = false`."
         )
         return folded(
-            " · ".join(filter(None, parts)), f"<table>{body}</table>" if body else no_text, is_open=first and bool(body)
+            " · ".join(filter(None, parts)),
+            f"<table>{body}</table>" if body else no_text,
+            is_open=first and bool(body),
         )
 
     def _how_to_accept(self, regressed: Sequence[Pair], gone: Sequence[Pair]) -> Iterator[str]:
@@ -164,7 +203,8 @@ class CaseSections:
             *(
                 pair
                 for pair in gone
-                if (pair.status == "removed" or pair.unchecked) and (pair.blocks or "max-lost" in gates)
+                if (pair.status == "removed" or pair.unchecked)
+                and (pair.blocks or "max-lost" in gates)
             ),
         ]
         if not pairs:
@@ -183,27 +223,45 @@ class CaseSections:
             else ""
         )
         body = f"Add this to {self._write.code(path)}. It holds for this pull request only.\n\n"
-        yield folded("Intended? Accept it", body + self._write.fence("\n\n".join(entries), "toml") + more)
+        yield folded(
+            "Intended? Accept it", body + self._write.fence("\n\n".join(entries), "toml") + more
+        )
 
     def _breakdowns(self) -> Iterator[str]:
         code, most = self._write.code, self._detail.folded
-        tags = [(tag, own) for tag, own in self._comparison.tags.items() if own.regressed or own.improved]
+        tags = [
+            (tag, own)
+            for tag, own in self._comparison.tags.items()
+            if own.regressed or own.improved
+        ]
         flags = sorted(self._comparison.flag_deltas.items(), key=lambda item: -item[1].delta)
         if tags and most:
             rows = [
-                (code(tag), f"{own.pairs:,}", f"{own.regressed:,}", f"{own.improved:,}") for tag, own in tags[:most]
+                (code(tag), f"{own.pairs:,}", f"{own.regressed:,}", f"{own.improved:,}")
+                for tag, own in tags[:most]
             ]
             yield folded(
                 "By tag",
-                "\n\n".join([table(("Tag", "Cases", "Regressed", "Improved"), rows), *self.left_out(len(tags) - most)]),
+                "\n\n".join(
+                    [
+                        table(("Tag", "Cases", "Regressed", "Improved"), rows),
+                        *self.left_out(len(tags) - most),
+                    ]
+                ),
             )
         if any(own.delta for _, own in flags) and most:
             moves = [
-                (code(flag), f"{own.baseline:,} → {own.candidate:,}", f"{own.delta:+,}") for flag, own in flags[:most]
+                (code(flag), f"{own.baseline:,} → {own.candidate:,}", f"{own.delta:+,}")
+                for flag, own in flags[:most]
             ]
             yield folded(
                 "By flag",
-                "\n\n".join([table(("Flag", "Baseline → now", "Change"), moves), *self.left_out(len(flags) - most)]),
+                "\n\n".join(
+                    [
+                        table(("Flag", "Baseline → now", "Change"), moves),
+                        *self.left_out(len(flags) - most),
+                    ]
+                ),
             )
 
 

@@ -20,7 +20,9 @@ _FLAKIEST = 10
 def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
     run = lineup.runs[0]
     tables = run.run.tables
-    cases = sorted((key, model, row) for model, rows in run.cases.items() for key, row in rows.items())
+    cases = sorted(
+        (key, model, row) for model, rows in run.cases.items() for key, row in rows.items()
+    )
     unscored = sum(not run.values(row) for _, _, row in cases)
     severities = Counter(run.labels[row].severity for _, _, row in cases)
     trials = f", with up to {max(map(len, run.trials.values()))} trials each" if run.trials else ""
@@ -30,7 +32,10 @@ def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
         f"{plural(len(run.cases), 'model')}{trials}. Unscored: {unscored:,}.",
         f"Suite: {quote_some(sorted({suite for table in tables for suite in table.suites}))}.",
         "Severity: "
-        + (", ".join(f"{quote(name)} {n:,}" for name, n in severities.most_common() if name) or "none")
+        + (
+            ", ".join(f"{quote(name)} {n:,}" for name, n in severities.most_common() if name)
+            or "none"
+        )
         + ".",
         f"Usage: {', '.join(run.usage) or 'none'}.",
         *(f"Incomplete: {quote(table.file)} {table.aborted}." for table in tables if table.aborted),
@@ -51,7 +56,8 @@ def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
 
     first_model = [(key, row) for key, model, row in cases if model == cases[0][1]]
     yield from aligned(
-        [("First cases", "Values", "Output"), *(example(*own) for own in first_model[:_EXAMPLES])], redact
+        [("First cases", "Values", "Output"), *(example(*own) for own in first_model[:_EXAMPLES])],
+        redact,
     )
 
 
@@ -60,8 +66,9 @@ def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
     causes = ", ".join(f"{cause} {times}" for cause, times in result.causes.items())
     yield f"Replayed {result.runs} runs of {plural(result.cases, 'case')}, each in turn as the candidate."
     yield ""
-    yield f"Blocked an unchanged system: {blocked} of {result.runs} ({blocked / result.runs:.0%})" + (
-        f", by {causes}" if causes else ""
+    yield (
+        f"Blocked an unchanged system: {blocked} of {result.runs} ({blocked / result.runs:.0%})"
+        + (f", by {causes}" if causes else "")
     )
     yield f"Asked for review: {result.verdicts['review']} of {result.runs}"
     yield ""
@@ -90,7 +97,10 @@ def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
     else:
         yield "No break of up to half the cases is caught reliably. Add cases or runs, or set a limit."
     yield from aligned(
-        [("Cases broken", "Caught"), *((f"{own.broken:,}", f"{own.caught / own.tries:.0%}") for own in result.catches)],
+        [
+            ("Cases broken", "Caught"),
+            *((f"{own.broken:,}", f"{own.caught / own.tries:.0%}") for own in result.catches),
+        ],
         redact,
     )
     yield from (inert(f"Note: {warning}", redact) for warning in result.warnings)

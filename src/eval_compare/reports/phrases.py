@@ -43,7 +43,10 @@ def _usage_row(model: str, name: str, own: Shift) -> Row:
 
     change, interval = "no change" if own.baseline else "up from 0", ""
     if own.baseline and abs(own.delta / own.baseline) >= 0.005:
-        change, interval = _signed(relative(own.delta)), _range(*map(relative, own.interval)) if own.interval else ""
+        change, interval = (
+            _signed(relative(own.delta)),
+            _range(*map(relative, own.interval)) if own.interval else "",
+        )
     before, after = (_usage(name, value) for value in (own.baseline, own.candidate))
     return Row(model, _USAGE_NAMES[name], False, before, after, change, interval, 0.0)
 
@@ -95,8 +98,15 @@ def only_model(comparison: Comparison) -> str | None:
 def counts(comparison: Comparison) -> str:
     cases = comparison.cases
     flaky, fixed = sum(pair.flaky for pair in cases.regressed), len(cases.fixed)
-    among = {"regressed": f" ({flaky:,} flaky)" * bool(flaky), "improved": f" ({fixed:,} fixed)" * bool(fixed)}
-    return " · ".join(f"{count:,} {status}{among.get(status, '')}" for status, count in cases.counts.items() if count)
+    among = {
+        "regressed": f" ({flaky:,} flaky)" * bool(flaky),
+        "improved": f" ({fixed:,} fixed)" * bool(fixed),
+    }
+    return " · ".join(
+        f"{count:,} {status}{among.get(status, '')}"
+        for status, count in cases.counts.items()
+        if count
+    )
 
 
 def _passing(share: float) -> str:
@@ -123,9 +133,12 @@ def what_happened(comparison: Comparison, pair: Pair, most: int = 3) -> str:
     if pair.status == "unscored" and (pair.lost or not values):
         return "not scored now" if pair.lost else "not scored before or after"
     shown = [
-        _passing(value) if metric == PASSED else f"{quote(metric)} {number(value)}" for metric, value in values.items()
+        _passing(value) if metric == PASSED else f"{quote(metric)} {number(value)}"
+        for metric, value in values.items()
     ]
-    state = _passing(values[PASSED]) if PASSED in values else ", ".join(shown[:most]) or "not scored"
+    state = (
+        _passing(values[PASSED]) if PASSED in values else ", ".join(shown[:most]) or "not scored"
+    )
     if pair.status == "unscored":
         return f"{state}, and not scored in the baseline"
     return f"removed (was {state})" if pair.status == "removed" else state
@@ -180,7 +193,11 @@ def sources(comparison: Comparison) -> list[str]:
 
 def other_failures(comparison: Comparison) -> list[str]:
     """The failed gates that the verdict's reason does not already tell."""
-    return [own.message for own in comparison.gate_failures if own.message not in comparison.verdict.reason]
+    return [
+        own.message
+        for own in comparison.gate_failures
+        if own.message not in comparison.verdict.reason
+    ]
 
 
 def noise_note(comparison: Comparison) -> list[str]:

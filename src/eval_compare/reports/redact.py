@@ -43,7 +43,8 @@ class Redactor:
         secrets = {value for value in values if len(value) >= _SHORTEST}
         # Messages hold users' text as JSON strings, where a secret may be escaped.
         self._secrets = sorted(
-            secrets | {quote(value)[1:-1] for value in secrets}, key=lambda value: (-len(value), value)
+            secrets | {quote(value)[1:-1] for value in secrets},
+            key=lambda value: (-len(value), value),
         )
 
     @cached_property

@@ -30,7 +30,9 @@ def inert_lines(text: str, redact: Redactor) -> str:
 
 
 def _width(text: str) -> int:
-    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text))
+    return len(text) + sum(
+        unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text)
+    )
 
 
 def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:
@@ -38,7 +40,11 @@ def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:
     cells = [[one_line(redact(cell)) for cell in row] for row in rows]
     widths = [min(48, max(map(_width, column))) for column in zip(*cells, strict=True)]
     lines = (
-        "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True) if width or cell)
+        "  ".join(
+            cell + " " * (width - _width(cell))
+            for cell, width in zip(row, widths, strict=True)
+            if width or cell
+        )
         for row in cells
     )
     return [_no_commands(f"  {line.rstrip()}") for line in lines]

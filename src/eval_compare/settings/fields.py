@@ -21,7 +21,9 @@ class Usage:
     places: Place
 
 
-def option(default: object, metavar: str, description: str, places: Place = Place.ANYWHERE, **more: Any) -> Any:
+def option(
+    default: object, metavar: str, description: str, places: Place = Place.ANYWHERE, **more: Any
+) -> Any:
     field = Field(default, description=description, **more)
     field.metadata.append(Usage(metavar, places))
     return field
@@ -40,7 +42,11 @@ class Model(BaseModel):
 
 
 def _lines(value: object) -> object:
-    return [line.strip() for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
+    return (
+        [line.strip() for line in value.splitlines() if line.strip()]
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _assignments(value: object) -> object:
@@ -79,9 +85,14 @@ def _folded(value: object) -> object:
 Lines = Annotated[tuple[str, ...], BeforeValidator(_lines, json_schema_input_type=list[str] | str)]
 References = Annotated[str, BeforeValidator(_joined, json_schema_input_type=list[str] | str)]
 Assignments = Annotated[
-    dict[str, str], BeforeValidator(_assignments, json_schema_input_type=dict[str, str] | list[str] | str)
+    dict[str, str],
+    BeforeValidator(_assignments, json_schema_input_type=dict[str, str] | list[str] | str),
 ]
 Limit = Annotated[float, Field(ge=0)]
-Percent = Annotated[float, Field(ge=0), BeforeValidator(_percent, json_schema_input_type=float | str)]
-CountOrPercent = Annotated[str, BeforeValidator(_count_or_percent, json_schema_input_type=int | str)]
+Percent = Annotated[
+    float, Field(ge=0), BeforeValidator(_percent, json_schema_input_type=float | str)
+]
+CountOrPercent = Annotated[
+    str, BeforeValidator(_count_or_percent, json_schema_input_type=int | str)
+]
 AnyCase = BeforeValidator(_folded)

@@ -21,7 +21,9 @@ class SettingsFile(NamedTuple):
     values: dict[str, Any]
 
 
-def find_file(read: Callable[[str], bytes | None], config: str | None = None) -> SettingsFile | None:
+def find_file(
+    read: Callable[[str], bytes | None], config: str | None = None
+) -> SettingsFile | None:
     """The settings file of a tree, be that the working folder or a commit on GitHub."""
     for path in [config] if config else FILE_NAMES:
         data = read(path)
@@ -56,7 +58,11 @@ def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str =
     stored = file.values if file else {}
 
     def label(name: str, top: object) -> str:
-        return f"{quote(name)} in {quote(file.path)}" if file and top not in given else spelled.format(name)
+        return (
+            f"{quote(name)} in {quote(file.path)}"
+            if file and top not in given
+            else spelled.format(name)
+        )
 
     for values, place in ((stored, Place.FILE), (given, Place.ANYWHERE)):
         known = [option.name for option in options_in(place)]
@@ -90,5 +96,9 @@ def closest(name: str, known: list[str], cutoff: float = 0.6) -> str | None:
 
 def _unknown(where: str, key: str, known: list[str]) -> EvalCompareError:
     close = closest(key, known)
-    fix = f"Did you mean {quote(close)}?" if close else f"The settings there are {quote_some(known, 40)}."
+    fix = (
+        f"Did you mean {quote(close)}?"
+        if close
+        else f"The settings there are {quote_some(known, 40)}."
+    )
     return EvalCompareError("settings", f"{where} is not a setting.", fix)

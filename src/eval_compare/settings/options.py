@@ -5,7 +5,15 @@ from typing import Annotated, Literal, NamedTuple, get_origin
 
 from pydantic import TypeAdapter
 
-from eval_compare.settings.fields import AnyCase, Assignments, Lines, Place, References, Usage, option
+from eval_compare.settings.fields import (
+    AnyCase,
+    Assignments,
+    Lines,
+    Place,
+    References,
+    Usage,
+    option,
+)
 from eval_compare.settings.policy import Policy
 
 _ACTION = Place.INPUT | Place.FILE
@@ -18,14 +26,36 @@ class Settings(Policy):
     fail_on: Annotated[Literal["block", "review", "never"], AnyCase] = option(
         "block", "block|review|never", "Which verdicts exit with 2."
     )
-    records: str | None = option(None, "EXPR", "A JMESPath expression that selects a home-made file's rows.")
+    records: str | None = option(
+        None, "EXPR", "A JMESPath expression that selects a home-made file's rows."
+    )
     field: Assignments = option(
         {}, "ROLE=PATH", "Where a home-made row keeps a field, such as passed=solved. Repeatable."
     )
-    output_dir: str = option("promptlens_results", "DIR", "Where run ids, and latest, are looked up.")
-    history: Lines = option((), "REF", "An earlier run of the base branch. Repeatable, newest first.")
+    output_dir: str = option(
+        "promptlens_results", "DIR", "Where run ids, and latest, are looked up."
+    )
+    history: Lines = option(
+        (), "REF", "An earlier run of the base branch. Repeatable, newest first."
+    )
+    recheck: Lines = option(
+        (),
+        "REF",
+        "Further results of the candidate, for some or all cases. Repeatable, oldest first.",
+        _PER_CALL,
+    )
+    recheck_command: str | None = option(
+        None,
+        "CMD",
+        "A command that runs the suspects again. It may use {output}, {cases} and {select}.",
+        _PER_CALL,
+    )
+    max_rechecks: int = option(4, "N", "How many times the recheck command may run.", ge=0, le=20)
     config: str | None = option(
-        None, "FILE", "The settings file. Unset, it is eval-compare.toml, else pyproject.toml.", _PER_CALL
+        None,
+        "FILE",
+        "The settings file. Unset, it is eval-compare.toml, else pyproject.toml.",
+        _PER_CALL,
     )
     markdown: str | None = option(None, "FILE", "Write the comment's Markdown here.")
     json_file: str | None = option(None, "FILE", "Write the JSON report here.", alias="json")
@@ -35,14 +65,27 @@ class Settings(Policy):
         None, "REFS", "This run's results: files, folders, globs or zips, one per line.", _ACTION
     )
     artifact: str = option(
-        "eval-results", "NAME", "The artifact's name on the base branch. A glob pools a run's shards.", _ACTION
+        "eval-results",
+        "NAME",
+        "The artifact's name on the base branch. A glob pools a run's shards.",
+        _ACTION,
     )
-    baseline: References | None = option(None, "REFS", "A path to use in place of an artifact.", _ACTION)
+    baseline: References | None = option(
+        None, "REFS", "A path to use in place of an artifact.", _ACTION
+    )
     baseline_branch: str | None = option(
-        None, "BRANCH", "The branch whose runs are baselines. Unset, it is the pull request's base.", _ACTION
+        None,
+        "BRANCH",
+        "The branch whose runs are baselines. Unset, it is the pull request's base.",
+        _ACTION,
     )
     history_runs: int = option(
-        10, "N", "How many earlier runs of the base branch to learn noise from.", _ACTION, ge=0, le=50
+        10,
+        "N",
+        "How many earlier runs of the base branch to learn noise from.",
+        _ACTION,
+        ge=0,
+        le=50,
     )
     on_missing_baseline: Annotated[Literal["auto", "fail", "pass"], AnyCase] = option(
         "auto",
@@ -50,6 +93,23 @@ class Settings(Policy):
         "What to do with no baseline. auto passes only a pull request that edits the running workflow, "
         "and only if no baseline has expired.",
         _ACTION,
+    )
+    on_main: Annotated[Literal["report", "fail", "issue"], AnyCase] = option(
+        "report",
+        "report|fail|issue",
+        "What a run of the base branch does when results are below their earlier level: "
+        "only report it, fail the job, or keep an issue open.",
+        _ACTION,
+    )
+    accept_comments: bool = option(
+        True,
+        "",
+        "Let someone with write permission accept a block with an /evals accept comment. "
+        "Only the base commit's value counts.",
+        Place.FILE,
+    )
+    upload_page: bool = option(
+        True, "", "Upload the HTML page as an artifact, and link it from the comment.", _ACTION
     )
     comment: bool = option(True, "", "Post or update the pull request comment.", _ACTION)
     comment_key: str | None = option(
@@ -59,7 +119,11 @@ class Settings(Policy):
         None, "NAME", "Also set a commit status of this name on the pull request's head.", _ACTION
     )
     github_token: str = option(
-        "", "TOKEN", "The token for GitHub's API. Unset, it is the job's own.", Place.INPUT, repr=False
+        "",
+        "TOKEN",
+        "The token for GitHub's API. Unset, it is the job's own.",
+        Place.INPUT,
+        repr=False,
     )
 
 
@@ -81,7 +145,14 @@ def options_in(place: Place) -> list[Option]:
             public = field.alias or name.replace("_", "-")
             repeatable = get_origin(field.annotation) in (tuple, dict)
             found.append(
-                Option(public, usage.metavar, field.description or "", field.default, repeatable, usage.places)
+                Option(
+                    public,
+                    usage.metavar,
+                    field.description or "",
+                    field.default,
+                    repeatable,
+                    usage.places,
+                )
             )
     return found
 
@@ -89,7 +160,7 @@ def options_in(place: Place) -> list[Option]:
 def as_flags(given: Mapping[str, object]) -> Iterator[str]:
     """The flags that repeat these settings on the command line, without those that only name outputs."""
     for flag in options_in(Place.FLAG):
-        if flag.name not in given or flag.name in ("json", "markdown", "html"):
+        if flag.name not in given or flag.name in ("json", "markdown", "html", "recheck-command"):
             continue
         value = given[flag.name]
         if isinstance(flag.default, bool):

@@ -21,9 +21,12 @@ _SYNONYMS = {"minor": "low", "moderate": "medium"}
 
 
 class MetricRule(Model):
-    """One metric's direction and limits. A limit here replaces the general one."""
+    """The direction and limits of the metrics that a name or a glob matches.
 
-    direction: Annotated[Literal["higher", "lower"], AnyCase] | None = None
+    A direction also makes an unknown field a metric. A limit here replaces the general one.
+    """
+
+    direction: Annotated[Literal["higher", "lower", "ignore"], AnyCase] | None = None
     max_regression: Limit | None = None
     max_case_regression: Limit | None = None
     fail_under: float | None = None
@@ -39,14 +42,18 @@ class Severity(Model):
     def rank(self, level: str) -> int | None:
         levels = [name.casefold() for name in self.scale]
         wanted = level.strip().casefold()
-        return next((levels.index(name) for name in (wanted, _SYNONYMS.get(wanted)) if name in levels), None)
+        return next(
+            (levels.index(name) for name in (wanted, _SYNONYMS.get(wanted)) if name in levels), None
+        )
 
     @model_validator(mode="after")
     def _levels_are_on_the_scale(self) -> Self:
         for level in (self.serious, *self.cases.values()):
             if self.rank(level) is None:
                 key = "serious" if level == self.serious else "cases"
-                raise ValueError(f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}")
+                raise ValueError(
+                    f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}"
+                )
         return self
 
 
@@ -62,8 +69,12 @@ class Accept(Model):
 
 class Policy(Model):
     model: str | None = option(None, "NAME", "Compare only this model.")
-    pair_model: Assignments = option({}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable.")
-    repeats: bool = option(False, "", "Rows of one case in one file are trials, though nothing marks them.")
+    pair_model: Assignments = option(
+        {}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable."
+    )
+    repeats: bool = option(
+        False, "", "Rows of one case in one file are trials, though nothing marks them."
+    )
     pass_threshold: float | None = option(
         None, "X", "Where the results have no pass flag, a score of X or better passes."
     )
@@ -82,14 +93,35 @@ class Policy(Model):
         "Block when more of the baseline's scored cases than this are removed or unscored. "
         "Unset, it is the larger of 3 and 5%, but at most a quarter.",
     )
-    max_cost_increase: Percent | None = option(None, "P%", "Block when cost rises by more than P percent.")
-    max_latency_increase: Percent | None = option(None, "P%", "Block when latency rises by more than P percent.")
+    max_cost_increase: Percent | None = option(
+        None, "P%", "Block when cost rises by more than P percent."
+    )
+    max_latency_increase: Percent | None = option(
+        None, "P%", "Block when latency rises by more than P percent."
+    )
     alpha: float = option(
-        0.05, "A", "How often the noise gate may block an unchanged system. 0 turns it off.", ge=0, le=0.5
+        0.05,
+        "A",
+        "How often the noise gate may block an unchanged system. 0 turns it off.",
+        ge=0,
+        le=0.5,
+    )
+    partial: bool = option(
+        False,
+        "",
+        "The candidate ran only some of the cases. Those that it lacks are not run, and not lost.",
+        Place.FLAG | Place.INPUT,
     )
     show_text: bool = option(True, "", "Show inputs, outputs and reasons in reports.")
-    metrics: dict[str, MetricRule] = option({}, "table", "Direction and limits per metric.", Place.FILE)
-    severity: Severity = option(
-        Severity.model_construct(), "table", "The severity scale, and severity by case glob.", Place.FILE
+    metrics: dict[str, MetricRule] = option(
+        {}, "table", "Direction and limits per metric.", Place.FILE
     )
-    accept: tuple[Accept, ...] = option((), "tables", "Intended regressions and removals.", Place.FILE)
+    severity: Severity = option(
+        Severity.model_construct(),
+        "table",
+        "The severity scale, and severity by case glob.",
+        Place.FILE,
+    )
+    accept: tuple[Accept, ...] = option(
+        (), "tables", "Intended regressions and removals.", Place.FILE
+    )

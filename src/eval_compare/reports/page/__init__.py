@@ -24,12 +24,21 @@ _FULL_TEXT_CASES = 200
 def render(comparison: Comparison, context: Context) -> str:
     cases, redact = comparison.cases, context.redact
     unchanged = [pair for pair in cases.still_failing if pair.status == "unchanged"]
-    pairs = [*cases.regressed, *cases.removed, *cases.unscored, *cases.improved, *unchanged, *cases.added]
+    pairs = [
+        *cases.regressed,
+        *cases.removed,
+        *cases.unscored,
+        *cases.improved,
+        *unchanged,
+        *cases.added,
+    ]
     shown = pairs[:_MOST_CASES]
     length = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, _TEXT_IN_ALL // 5 // max(1, len(shown))))
     notes = [*context.notes, *comparison.warnings]
     if len(pairs) > len(shown):
-        notes.append(f"This page lists the first {len(shown):,} of {len(pairs):,} cases. The JSON report has them all.")
+        notes.append(
+            f"This page lists the first {len(shown):,} of {len(pairs):,} cases. The JSON report has them all."
+        )
     name = lru_cache(maxsize=None)(redact)
 
     def case(position: int, pair: Pair) -> dict[str, object]:
@@ -62,7 +71,11 @@ def render(comparison: Comparison, context: Context) -> str:
             **dict(zip(("before", "after"), excerpts(old, new, room, redact), strict=True)),
             **{key: redact.start_of(as_text(value), room) for key, value in texts.items() if value},
         }
-        return {key: value for key, value in found.items() if value or (key == "now" and value is not None)}
+        return {
+            key: value
+            for key, value in found.items()
+            if value or (key == "now" and value is not None)
+        }
 
     return _page(
         context,
@@ -75,7 +88,10 @@ def render(comparison: Comparison, context: Context) -> str:
         several=phrases.has_models(comparison),
         flags=comparison.flag_deltas,
         sources=phrases.sources(comparison),
-        data={"passed": PASSED, "cases": [case(position, pair) for position, pair in enumerate(shown)]},
+        data={
+            "passed": PASSED,
+            "cases": [case(position, pair) for position, pair in enumerate(shown)],
+        },
     )
 
 
@@ -93,5 +109,9 @@ def _page(context: Context, **values: Any) -> str:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     script_hash = base64.b64encode(hashlib.sha256(assets["page.js"].encode()).digest()).decode()
     return environment.from_string(assets["page.html"]).render(
-        context=context, style=assets["page.css"], script=assets["page.js"], script_hash=script_hash, **values
+        context=context,
+        style=assets["page.css"],
+        script=assets["page.js"],
+        script_hash=script_hash,
+        **values,
     )

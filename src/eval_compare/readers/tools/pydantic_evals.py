@@ -14,7 +14,7 @@ from eval_compare.readers.columns import (
     total,
     transposed,
 )
-from eval_compare.readers.document import Document, first_of
+from eval_compare.readers.files.document import Document, first_of
 from eval_compare.settings import Settings
 
 _POSITIONAL = re.compile(r"Case \d+")
@@ -71,7 +71,9 @@ class _Report(Record):
 def recognises(document: Document) -> bool:
     top = document.preview
     is_case = {"assertions", "scores", "task_duration"} <= first_of(top.get("cases")).keys()
-    return is_case or (top.get("cases") == [] and "error_stacktrace" in first_of(top.get("failures")))
+    return is_case or (
+        top.get("cases") == [] and "error_stacktrace" in first_of(top.get("failures"))
+    )
 
 
 def read(document: Document, _: Settings) -> Table:
@@ -95,7 +97,9 @@ def read(document: Document, _: Settings) -> Table:
         case = cases[index]
         results = (*case.assertions.items(), *case.scores.items())
         reason = "\n".join(f"{name}: {own.reason}" for name, own in results if own.reason)
-        error = case.error_message or next((own.error_message for own in case.evaluator_failures), None)
+        error = case.error_message or next(
+            (own.error_message for own in case.evaluator_failures), None
+        )
         return Evidence(case.inputs, case.expected_output, case.output, reason, error)
 
     return Table(
@@ -111,7 +115,9 @@ def read(document: Document, _: Settings) -> Table:
         models=[model] * len(cases),
         trials=any(case.source_case_name for case in cases),
         outcomes=outcome_columns(
-            scores, passed if has_assertions or not scores else None, range(len(report.cases), len(cases))
+            scores,
+            passed if has_assertions or not scores else None,
+            range(len(report.cases), len(cases)),
         ),
         labels=labels_of([case.metadata for case in cases]),
         usage={
@@ -126,7 +132,9 @@ def read(document: Document, _: Settings) -> Table:
 
 def _values(case: _Case) -> dict[str, float]:
     results = case.scores | case.assertions
-    return {name: ERRORED if own.value is None else float(own.value) for name, own in results.items()}
+    return {
+        name: ERRORED if own.value is None else float(own.value) for name, own in results.items()
+    }
 
 
 def _passed(case: _Case) -> float | None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers import limits
-from eval_compare.readers.decoding import Bytes
-from eval_compare.readers.document import Source
+from eval_compare.readers.files import limits
+from eval_compare.readers.files.decoding import Bytes
+from eval_compare.readers.files.document import Source
 
 _NEVER_RESULTS = {".git", "node_modules", "__pycache__", "__MACOSX", ".venv"}
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".eval", ".zip")
@@ -37,7 +37,10 @@ def may_hold_results(name: str) -> bool:
 def split(references: str) -> list[str]:
     lines = [line.strip() for line in references.splitlines()]
     return [
-        part.strip() for line in lines for part in ([line] if os.path.exists(line) else line.split(",")) if part.strip()
+        part.strip()
+        for line in lines
+        for part in ([line] if os.path.exists(line) else line.split(","))
+        if part.strip()
     ]
 
 
@@ -60,7 +63,9 @@ def resolve_run_id(run_id: str, root: Path) -> Found:
     path = _run_path(run_id, root)
     if path is None or not _inside(path, root):
         raise EvalCompareError(
-            "not-found", f"There is no run {quote(run_id)}.", "A run id is the name of a file or folder."
+            "not-found",
+            f"There is no run {quote(run_id)}.",
+            "A run id is the name of a file or folder.",
         )
     files = [on_disk(file, root) for file in _walk(path) if _inside(file, root)]
     return _mixed(run_id, files) if path.is_dir() else Found(run_id, files, False)
@@ -75,7 +80,11 @@ def on_disk(path: Path, root: Path | None = None, name: str | None = None) -> So
 
     def sibling(other: str) -> Source | None:
         beside = path.with_name(other)
-        return on_disk(beside, root) if os.path.isfile(beside) and (not root or _inside(beside, root)) else None
+        return (
+            on_disk(beside, root)
+            if os.path.isfile(beside) and (not root or _inside(beside, root))
+            else None
+        )
 
     return Source(shown, partial(_read, path, shown), sibling)
 
@@ -85,17 +94,24 @@ def _read(path: Path, name: str) -> Bytes:
         with path.open("rb") as file:
             limits.check_size(name, size := os.fstat(file.fileno()).st_size)
             # Mapping a large file saves copying it.
-            return mmap(file.fileno(), 0, access=ACCESS_READ) if size > _WORTH_MAPPING else file.read()
+            return (
+                mmap(file.fileno(), 0, access=ACCESS_READ) if size > _WORTH_MAPPING else file.read()
+            )
 
     except OSError as error:
         raise EvalCompareError(
-            "unreadable", f"{quote(name)} cannot be read: {error.strerror}.", "Check its permissions."
+            "unreadable",
+            f"{quote(name)} cannot be read: {error.strerror}.",
+            "Check its permissions.",
         ) from None
 
 
 def _mixed(name: str, sources: list[Source]) -> Found:
     return Found(
-        name, [source for source in sources if may_hold_results(source.name.rpartition("/")[2])] or sources[:1], True
+        name,
+        [source for source in sources if may_hold_results(source.name.rpartition("/")[2])]
+        or sources[:1],
+        True,
     )
 
 
@@ -104,7 +120,11 @@ def _walk(path: Path) -> Iterator[Path]:
         yield path
     for folder, folders, files in os.walk(path):
         folders[:] = sorted(set(folders) - _NEVER_RESULTS)
-        yield from (Path(folder, file) for file in sorted(files) if os.path.isfile(os.path.join(folder, file)))
+        yield from (
+            Path(folder, file)
+            for file in sorted(files)
+            if os.path.isfile(os.path.join(folder, file))
+        )
 
 
 def _runs(root: Path) -> list[Path]:
@@ -112,7 +132,8 @@ def _runs(root: Path) -> list[Path]:
     return [
         path
         for path in entries
-        if not path.name.startswith(".") and (path.is_dir() or (path.is_file() and may_hold_results(path.name)))
+        if not path.name.startswith(".")
+        and (path.is_dir() or (path.is_file() and may_hold_results(path.name)))
     ]
 
 
@@ -123,15 +144,25 @@ def _run_path(run_id: str, root: Path) -> Path | None:
     if found := next((path for path in named if os.path.exists(path)), None):
         return found
     # PromptLens leaves the link out where symbolic links fail.
-    return max(_runs(root), key=lambda path: path.stat().st_mtime, default=None) if run_id == "latest" else None
+    return (
+        max(_runs(root), key=lambda path: path.stat().st_mtime, default=None)
+        if run_id == "latest"
+        else None
+    )
 
 
 def _missing(reference: str, root: Path) -> Path:
     if glob.has_magic(reference):
         raise EvalCompareError(
-            "not-found", f"No file matches {quote(reference)}.", "Check the pattern, and that the eval step ran."
+            "not-found",
+            f"No file matches {quote(reference)}.",
+            "Check the pattern, and that the eval step ran.",
         )
     runs = _runs(root) if _RUN_ID.fullmatch(reference) else []
-    known = f" The runs in {quote(root)} are {quote_some(path.name for path in runs)}." if runs else ""
-    fix = "Check the path, and that the eval step wrote it. Run ids are looked up under --output-dir."
+    known = (
+        f" The runs in {quote(root)} are {quote_some(path.name for path in runs)}." if runs else ""
+    )
+    fix = (
+        "Check the path, and that the eval step wrote it. Run ids are looked up under --output-dir."
+    )
     raise EvalCompareError("not-found", f"{quote(reference)} does not exist.{known}", fix)

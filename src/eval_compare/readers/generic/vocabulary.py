@@ -35,7 +35,17 @@ LOOSE_OUTCOMES = ["verdict", "outcome", "result", "status", "grade"]
 """Names that hold a pass flag only if their values say so: a status of 0 or a result of "yes" is not one."""
 
 GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "metric"]
-COUNTS = ["n", "count", "total", "casecount", "numcases", "ncases", "numsamples", "nsamples", "totalcases"]
+COUNTS = [
+    "n",
+    "count",
+    "total",
+    "casecount",
+    "numcases",
+    "ncases",
+    "numsamples",
+    "nsamples",
+    "totalcases",
+]
 
 _PASS = "pass passed passing success succeeded successful ok correct solved resolved true ✓ ✔ ✅"
 _FAIL = "fail failed failing failure incorrect wrong unsolved unresolved false ✗ ✘ ❌"
@@ -49,7 +59,9 @@ OUTCOME_WORDS: dict[str, float | None] = {
     **dict.fromkeys(_NOTHING.split(), None),
 }
 FLAG_WORDS = (
-    OUTCOME_WORDS | dict.fromkeys(["yes", "y", "t", "1", "1.0"], 1.0) | dict.fromkeys(["no", "n", "f", "0", "0.0"], 0.0)
+    OUTCOME_WORDS
+    | dict.fromkeys(["yes", "y", "t", "1", "1.0"], 1.0)
+    | dict.fromkeys(["no", "n", "f", "0", "0.0"], 0.0)
 )
 SKIP_WORDS = {"skip", "skipped", "ignored", "pending", "notrun"}
 
@@ -68,8 +80,12 @@ _OUTCOME_COUNT = re.compile(
     r"(count|cases|tests)?"
 )
 _NOT_A_METRIC = re.compile(r".*(edat|unixtime)|top[kp]|p\d\d")
-_COUNTERS = "num size samples examples cases skipped trials runs id index unnamed epoch step support"
-_SETUP = "seed version timestamp date time year temperature threshold config params parameters settings"
+_COUNTERS = (
+    "num size samples examples cases skipped trials runs id index unnamed epoch step support"
+)
+_SETUP = (
+    "seed version timestamp date time year temperature threshold config params parameters settings"
+)
 _SPENDING = "cost usd price latency duration elapsed runtime seconds ms tokens"
 _SPREADS = "stderr std stdev stddev variance ci"
 _BOOKKEEPING = {*COUNTS, *f"{_COUNTERS} {_SETUP} {_SPENDING} {_SPREADS}".split()}
@@ -86,7 +102,10 @@ def is_quality(name: str) -> bool:
 
 def lower_is_better(name: str) -> bool:
     """Only names that no tool uses the other way round. "Hallucination" alone is used both ways."""
-    return _LOWER.fullmatch(plain(re.sub(r"\.(mean|avg|median|value)$", "", name).rpartition(".")[2])) is not None
+    return (
+        _LOWER.fullmatch(plain(re.sub(r"\.(mean|avg|median|value)$", "", name).rpartition(".")[2]))
+        is not None
+    )
 
 
 def counts_outcomes(name: str) -> bool:
@@ -98,7 +117,11 @@ def is_bookkeeping(name: str) -> bool:
     parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if is_quality(name) or lower_is_better(name) or counts_outcomes(name) or "success" in parts:
         return not _NOT_THE_METRIC.isdisjoint(parts)
-    return not name.strip() or not _BOOKKEEPING.isdisjoint(parts) or bool(_NOT_A_METRIC.fullmatch(plain(name)))
+    return (
+        not name.strip()
+        or not _BOOKKEEPING.isdisjoint(parts)
+        or bool(_NOT_A_METRIC.fullmatch(plain(name)))
+    )
 
 
 def is_outcome(name: str) -> bool:
@@ -106,4 +129,6 @@ def is_outcome(name: str) -> bool:
 
 
 def is_known(name: str) -> bool:
-    return is_outcome(name) or any(plain(name) in aliases for aliases in (*ROLES.values(), GROUPS, ["value"]))
+    return is_outcome(name) or any(
+        plain(name) in aliases for aliases in (*ROLES.values(), GROUPS, ["value"])
+    )

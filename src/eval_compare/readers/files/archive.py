@@ -8,10 +8,18 @@ import zlib
 from pathlib import PurePosixPath
 
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers import limits
+from eval_compare.readers.files import limits
 
 _ZSTANDARD = 93
-_BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+_BROKEN = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    OverflowError,
+    RuntimeError,
+)
 
 
 class Archive:
@@ -19,13 +27,17 @@ class Archive:
         self._name = name
         # Listing is the slow part, so count the directory's entries before zipfile does.
         if len(data) > 46 * limits.MEMBERS and data.count(b"PK\x01\x02") > limits.MEMBERS:
-            raise limits.too_large(name, f"{limits.MEMBERS:,} archive members", "Split the run into several files.")
+            raise limits.too_large(
+                name, f"{limits.MEMBERS:,} archive members", "Split the run into several files."
+            )
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _BROKEN as error:
             raise self._broken(error) from None
         # Where a name occurs twice, the last is the one that counts.
-        self.members = {info.filename: info for info in self._zip.infolist() if not info.filename.endswith("/")}
+        self.members = {
+            info.filename: info for info in self._zip.infolist() if not info.filename.endswith("/")
+        }
         if sum(info.file_size for info in self.members.values()) > limits.UNPACKED_BYTES:
             what = f"{limits.UNPACKED_BYTES >> 30} GiB for an unpacked archive"
             raise limits.too_large(name, what, "Put only the result files into it.")
@@ -34,7 +46,9 @@ class Archive:
         for member in self.members:
             path = PurePosixPath(member.replace("\\", "/"))
             if path.is_absolute() or ".." in path.parts:
-                problem = f"{quote(self._name)} has a member that points outside it: {quote(member)}."
+                problem = (
+                    f"{quote(self._name)} has a member that points outside it: {quote(member)}."
+                )
                 raise EvalCompareError("unreadable", problem, "Pack it again with relative paths.")
 
     def read(self, member: str) -> bytes:

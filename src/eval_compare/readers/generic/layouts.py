@@ -6,10 +6,17 @@ from typing import Any
 
 from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.aggregates import OVERALL
-from eval_compare.readers.document import Document
-from eval_compare.readers.records import Records, compiled
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, is_known, is_outcome, is_quality, word
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.aggregates import OVERALL
+from eval_compare.readers.generic.records import Records, compiled
+from eval_compare.readers.generic.vocabulary import (
+    OUTCOME_WORDS,
+    ROLES,
+    is_known,
+    is_outcome,
+    is_quality,
+    word,
+)
 
 _USUAL_KEYS = (
     "results",
@@ -35,10 +42,16 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
         return _lines(document)
     top = document.rows(object) if document.is_lines else document.whole
     rows = compiled(selector, "--records")(top) if selector else top
-    records = _rows_of(document.name, rows, named) if selector else _search(document.name, top, named)
+    records = (
+        _rows_of(document.name, rows, named) if selector else _search(document.name, top, named)
+    )
     if records is None:
         keys = f" Its keys are {quote_some(top, 25)}." if isinstance(top, dict) else ""
-        problem = f"--records {quote(selector)} selects no rows in" if selector else "There are no results in"
+        problem = (
+            f"--records {quote(selector)} selects no rows in"
+            if selector
+            else "There are no results in"
+        )
         fix = "Select a list of objects with --records, or see docs/formats.md for what is read."
         raise EvalCompareError("unrecognised", f"{problem} {quote(document.name)}.{keys}", fix)
     records.context = top if isinstance(top, dict) else {}
@@ -69,29 +82,48 @@ def _search(file: str, top: object, named: Collection[str]) -> Records | None:
         return _rows_of(file, top, named)
     chosen = usual or telling
     records_at = cache(lambda path: _rows_of(file, lists[path], named))
-    if chosen and not named and _has_headline(top) and all(_is_breakdown(records_at(path)) for path in chosen):
+    if (
+        chosen
+        and not named
+        and _has_headline(top)
+        and all(_is_breakdown(records_at(path)) for path in chosen)
+    ):
         return _totals(file, top)
     if len(chosen) == 1:
-        chosen += [path for path in telling if path not in chosen and _has_more_cases(lists[path], lists[chosen[0]])]
+        chosen += [
+            path
+            for path in telling
+            if path not in chosen and _has_more_cases(lists[path], lists[chosen[0]])
+        ]
     if len(chosen) > 1:
         problem = f"{quote(file)} has rows in several places: {quote_some(chosen)}."
         both = quote(f"[{', '.join(chosen)}][]")
         raise EvalCompareError(
-            "unreadable", problem, f"Choose with --records {quote(chosen[0])}, or join them: {both}."
+            "unreadable",
+            problem,
+            f"Choose with --records {quote(chosen[0])}, or join them: {both}.",
         )
     return records_at(chosen[0]) if chosen else _rows_of(file, top, named)
 
 
 def _has_headline(top: Mapping[str, object]) -> bool:
-    wrapped = [value for key, value in top.items() if plain(key) in _WRAPPERS and isinstance(value, dict)]
-    return any(is_quality(key) and type(value) in (int, float) for own in (top, *wrapped) for key, value in own.items())
+    wrapped = [
+        value for key, value in top.items() if plain(key) in _WRAPPERS and isinstance(value, dict)
+    ]
+    return any(
+        is_quality(key) and type(value) in (int, float)
+        for own in (top, *wrapped)
+        for key, value in own.items()
+    )
 
 
 def _is_breakdown(records: Records | None) -> bool:
     """Averages per group, which add to a file's headline metrics and do not replace them."""
     if records is None or not records.size:
         return False
-    return records.aggregate or not (records.keys or records.find([*ROLES["id"], *ROLES["passed"], *_PER_CASE]))
+    return records.aggregate or not (
+        records.keys or records.find([*ROLES["id"], *ROLES["passed"], *_PER_CASE])
+    )
 
 
 def _has_more_cases(rows: object, chosen: object) -> bool:
@@ -99,8 +131,12 @@ def _has_more_cases(rows: object, chosen: object) -> bool:
     if not isinstance(rows, list) or not isinstance(chosen, list) or not rows or not chosen:
         return False
     shared = {plain(key): key for key in rows[0].keys() & chosen[0].keys()}
-    name = next((shared[alias] for alias in (*ROLES["id"], *ROLES["input"]) if alias in shared), None)
-    return name is not None and not {str(row.get(name)) for row in rows} <= {str(row.get(name)) for row in chosen}
+    name = next(
+        (shared[alias] for alias in (*ROLES["id"], *ROLES["input"]) if alias in shared), None
+    )
+    return name is not None and not {str(row.get(name)) for row in rows} <= {
+        str(row.get(name)) for row in chosen
+    }
 
 
 def _collections(top: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -110,7 +146,10 @@ def _collections(top: Mapping[str, object], prefix: str = "") -> Iterator[tuple[
         if (
             _is_keyed(value)
             or (_is_flags(value) and plain(key) in _USUAL_KEYS)
-            or (isinstance(value, list) and (_all_objects(value) or (not value and plain(key) in _USUAL_KEYS)))
+            or (
+                isinstance(value, list)
+                and (_all_objects(value) or (not value and plain(key) in _USUAL_KEYS))
+            )
         ):
             yield prefix + key, value
         elif isinstance(value, dict) and not prefix:
@@ -127,7 +166,17 @@ def _is_keyed(value: object) -> bool:
 
 def _is_statistics(value: Mapping[str, object]) -> bool:
     """One metric's mean and spread, under the metric's name."""
-    return "mean" in value and value.keys() <= {"mean", "median", "min", "max", "std", "stdev", "stderr", "n", "count"}
+    return "mean" in value and value.keys() <= {
+        "mean",
+        "median",
+        "min",
+        "max",
+        "std",
+        "stdev",
+        "stderr",
+        "n",
+        "count",
+    }
 
 
 def _is_flags(value: object) -> bool:
@@ -141,7 +190,9 @@ def _is_flags(value: object) -> bool:
 def _is_one_row(top: Mapping[str, object]) -> bool:
     simple = {plain(key): value for key, value in top.items()}
     has_flag = any(isinstance(simple.get(name), bool | str) for name in (*ROLES["passed"], "error"))
-    return any(name in simple for name in ROLES["id"][:6]) and (has_flag or "score" in simple or "scores" in simple)
+    return any(name in simple for name in ROLES["id"][:6]) and (
+        has_flag or "score" in simple or "scores" in simple
+    )
 
 
 def _has_outcomes(rows: Any, named: Collection[str]) -> bool:
@@ -176,7 +227,9 @@ def _rows_of(file: str, value: object, named: Collection[str]) -> Records | None
     if isinstance(value, list):
         stray = next((row for row, item in enumerate(value) if not isinstance(item, dict)), None)
         if stray is not None and any(isinstance(item, dict) for item in value):
-            raise EvalCompareError("unreadable", f"Row {stray + 1} of {quote(file)} is not an object.", "Remove it.")
+            raise EvalCompareError(
+                "unreadable", f"Row {stray + 1} of {quote(file)} is not an object.", "Remove it."
+            )
         return Records(file).extend(value) if stray is None else None
     if not isinstance(value, dict):
         return None
@@ -185,12 +238,16 @@ def _rows_of(file: str, value: object, named: Collection[str]) -> Records | None
     if _is_keyed(value) and not all(map(_is_statistics, value.values())):
         records = Records(file, keys=list(value)).extend(list(value.values()))
         flags = [
-            name for name in records.columns if is_outcome(name) and set(map(type, records.column(name))) & {bool, str}
+            name
+            for name in records.columns
+            if is_outcome(name) and set(map(type, records.column(name))) & {bool, str}
         ]
         if flags or records.find(_PER_CASE) or named:
             return records
         if all(own.keys() & next(iter(value.values())).keys() for own in value.values()):
-            return Records(file, keys=list(value), aggregate=True).extend([_flattened(own) for own in value.values()])
+            return Records(file, keys=list(value), aggregate=True).extend(
+                [_flattened(own) for own in value.values()]
+            )
     return _totals(file, value)
 
 
@@ -202,8 +259,15 @@ def _flattened(values: Mapping[str, object], prefix: str = "") -> dict[str, obje
     flat: dict[str, object] = {}
     for key, value in values.items():
         if isinstance(value, list) and _all_objects(value):
-            labels = [next((item for item in row.values() if isinstance(item, str)), None) for row in value]
-            value = dict(zip(labels, value, strict=True)) if len(set(labels) - {None}) == len(value) else value
+            labels = [
+                next((item for item in row.values() if isinstance(item, str)), None)
+                for row in value
+            ]
+            value = (
+                dict(zip(labels, value, strict=True))
+                if len(set(labels) - {None}) == len(value)
+                else value
+            )
         if isinstance(value, dict):
             wrapper = not prefix and plain(key) in _WRAPPERS
             flat |= _flattened(value, "" if wrapper else f"{prefix}{key}.")

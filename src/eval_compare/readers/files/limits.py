@@ -15,8 +15,12 @@ def too_large(name: str, what: str, fix: str) -> EvalCompareError:
 
 def check_size(name: str, size: int) -> None:
     if size > FILE_BYTES:
-        raise too_large(name, f"{FILE_BYTES >> 30} GiB for one file", "Split the run into several files.")
+        raise too_large(
+            name, f"{FILE_BYTES >> 30} GiB for one file", "Split the run into several files."
+        )
 
 
 def too_deep(name: str) -> EvalCompareError:
-    return too_large(name, f"{DEPTH} levels of nesting", "Leave the deeply nested value out of the results.")
+    return too_large(
+        name, f"{DEPTH} levels of nesting", "Leave the deeply nested value out of the results."
+    )

@@ -19,7 +19,7 @@ from eval_compare.readers.columns import (
     total,
     transposed,
 )
-from eval_compare.readers.document import Document, first_of
+from eval_compare.readers.files.document import Document, first_of
 from eval_compare.settings import Settings
 
 _POSITIONAL = re.compile(r"(?:conversational_)?test_case_\d+|(.*)\[(?:\w*(?:case|golden)\d+)\]")
@@ -80,15 +80,28 @@ class _Latest(Record, rename="camel"):
 
 def recognises(document: Document) -> bool:
     top = document.preview
-    return "testRunData" in top or "conversationalTestCases" in top or "metricsData" in first_of(top.get("testCases"))
+    return (
+        "testRunData" in top
+        or "conversationalTestCases" in top
+        or "metricsData" in first_of(top.get("testCases"))
+    )
 
 
 def read(document: Document, _: Settings) -> Table:
-    run = document.decode(_Latest).test_run_data if "testRunData" in document.preview else document.decode(_Run)
+    run = (
+        document.decode(_Latest).test_run_data
+        if "testRunData" in document.preview
+        else document.decode(_Run)
+    )
     cases = run.test_cases + run.conversational_test_cases
-    inputs = [case.input if case.turns is None else case.scenario or case.said_by("user") for case in cases]
+    inputs = [
+        case.input if case.turns is None else case.scenario or case.said_by("user")
+        for case in cases
+    ]
     given = [case.name or "test_case_0" for case in cases]
-    positional = {row: found[1] for row, name in enumerate(given) if (found := _POSITIONAL.fullmatch(name))}
+    positional = {
+        row: found[1] for row, name in enumerate(given) if (found := _POSITIONAL.fullmatch(name))
+    }
     positional.update(numbered_by_pytest(given))
     settings = {key.lower(): value for key, value in (run.hyperparameters or {}).items()}
     labels = labels_of([case.metadata or case.additional_metadata for case in cases])
@@ -115,7 +128,9 @@ def read(document: Document, _: Settings) -> Table:
         inputs=inputs,
         tiebreaks=[(positional.get(row), case.expected_output) for row, case in enumerate(cases)],
         models=[as_text(settings.get("model") or settings.get("model_name"))] * len(cases),
-        outcomes=outcome_columns(transposed([_scores(case) for case in cases]), [_passed(case) for case in cases]),
+        outcomes=outcome_columns(
+            transposed([_scores(case) for case in cases]), [_passed(case) for case in cases]
+        ),
         lower_is_better=_directions(cases),
         labels=per_distinct(_tagged, list(zip(labels, (case.tags for case in cases), strict=True))),
         usage={

@@ -16,8 +16,8 @@ from eval_compare.readers.columns import (
     total,
     transposed,
 )
-from eval_compare.readers.decoding import decode
-from eval_compare.readers.document import Document
+from eval_compare.readers.files.decoding import decode
+from eval_compare.readers.files.document import Document
 from eval_compare.settings import Settings
 
 T = TypeVar("T")
@@ -87,10 +87,14 @@ class _Sample(Record):
         """Keep only the two texts, as the sample is decoded: attachments can be most of a log."""
         if isinstance(self.input, list):
             # The system message is the prompt, which a pull request may edit.
-            self.input = "\n".join(self._resolved(own.text) for own in self.input if own.role != "system")
+            self.input = "\n".join(
+                self._resolved(own.text) for own in self.input if own.role != "system"
+            )
         output = self.output or _Output()
         self.input = self.input and self._resolved(self.input)
-        self.answer = self._resolved(output.completion or (output.choices[0].message.text if output.choices else ""))
+        self.answer = self._resolved(
+            output.completion or (output.choices[0].message.text if output.choices else "")
+        )
         self.output = self.attachments = None
 
     def _resolved(self, text: str) -> str:
@@ -123,7 +127,11 @@ def recognises(document: Document) -> bool:
 
 
 def _is_header(value: object) -> bool:
-    return isinstance(value, dict) and {"eval", "plan"} <= value.keys() and isinstance(value["eval"], dict)
+    return (
+        isinstance(value, dict)
+        and {"eval", "plan"} <= value.keys()
+        and isinstance(value["eval"], dict)
+    )
 
 
 def read(document: Document, _: Settings) -> Table:
@@ -136,7 +144,9 @@ def read(document: Document, _: Settings) -> Table:
     planned = (log.eval.dataset and log.eval.dataset.sample_ids) or []
     if not finished:
         ran = {sample.id for sample in samples}
-        samples += [_Sample(case, error=_Error("It never ran.")) for case in planned if case not in ran]
+        samples += [
+            _Sample(case, error=_Error("It never ran.")) for case in planned if case not in ran
+        ]
 
     graded = [_grade(sample) for sample in samples]
     scores = transposed([values for values, _, _ in graded])
@@ -153,7 +163,13 @@ def read(document: Document, _: Settings) -> Table:
         # The built-in matchers repeat the output as their explanation.
         reasons = {own.explanation for own in (sample.scores or {}).values()} - {sample.answer}
         reason = "\n".join(sorted(filter(None, reasons)))
-        return Evidence(sample.input, sample.target, sample.answer, reason, sample.error and sample.error.message)
+        return Evidence(
+            sample.input,
+            sample.target,
+            sample.answer,
+            reason,
+            sample.error and sample.error.message,
+        )
 
     usage = [sample.model_usage.values() for sample in samples]
     return Table(
@@ -162,13 +178,17 @@ def read(document: Document, _: Settings) -> Table:
         fields="case from id, or input where ids are positions; scores from each scorer"
         + ("; pass where every right-or-wrong grade is right" if pass_from else ""),
         ids=list(map(str, ids)),
-        id_kind=("positions" if is_numbering(planned or ids) else "numbers") if numbers else "names",
+        id_kind=("positions" if is_numbering(planned or ids) else "numbers")
+        if numbers
+        else "names",
         inputs=[sample.input for sample in samples] if numbers else None,
         tiebreaks=_tiebreaks(samples) if numbers else None,
         task=log.eval.task,
         models=[log.eval.model] * len(samples),
         trials=True,
-        outcomes=outcome_columns(scores, [passed for _, passed, _ in graded] if pass_from else None, errored),
+        outcomes=outcome_columns(
+            scores, [passed for _, passed, _ in graded] if pass_from else None, errored
+        ),
         pass_from=pass_from,
         labels=labels_of([sample.metadata for sample in samples]),
         usage={
@@ -198,7 +218,9 @@ def _load(document: Document) -> _Log:
     if document.kind != "zip":
         if not _is_header(document.preview):
             problem = f"{quote(document.name)} is a list of Inspect logs."
-            raise EvalCompareError("unrecognised", problem, "Pass the logs themselves, or their folder.")
+            raise EvalCompareError(
+                "unrecognised", problem, "Pass the logs themselves, or their folder."
+            )
         return document.decode(_Log)
     archive = document.archive
 
@@ -246,7 +268,11 @@ def _leaves(name: str, value: object) -> Iterator[tuple[str, object]]:
 def _number(value: object) -> float | None:
     """None for a label, which is no score."""
     try:
-        return ERRORED if value is None else float(value if isinstance(value, float) else as_text(value))
+        return (
+            ERRORED
+            if value is None
+            else float(value if isinstance(value, float) else as_text(value))
+        )
     except ValueError:
         return None
 

@@ -9,9 +9,16 @@ from msgspec.structs import replace
 
 from eval_compare.core.metrics import all_pass
 from eval_compare.core.runs import NO_LABELS, Evidence, Labels, Table, as_text
-from eval_compare.readers.columns import Record, is_numbering, make_labels, outcome_columns, per_distinct, transposed
-from eval_compare.readers.document import Document
-from eval_compare.readers.vocabulary import lower_is_better
+from eval_compare.readers.columns import (
+    Record,
+    is_numbering,
+    make_labels,
+    outcome_columns,
+    per_distinct,
+    transposed,
+)
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.vocabulary import lower_is_better
 from eval_compare.settings import Settings
 
 AGGREGATES = "lm-evaluation-harness aggregates"
@@ -41,7 +48,9 @@ class _Results(Record):
 
 def recognises(document: Document) -> bool:
     top = document.preview
-    return _is_sample(top) or (isinstance(top.get("results"), dict) and {"versions", "configs"} <= top.keys())
+    return _is_sample(top) or (
+        isinstance(top.get("results"), dict) and {"versions", "configs"} <= top.keys()
+    )
 
 
 def _is_sample(top: dict[str, Any]) -> bool:
@@ -91,17 +100,24 @@ def beyond_samples(totals: Table, detailed: list[Table]) -> list[Table]:
             values := {
                 metric: value
                 for metric, column in totals.outcomes.items()
-                if (value := column[row]) is not None and covered.isdisjoint([(task, metric), ("", metric)])
+                if (value := column[row]) is not None
+                and covered.isdisjoint([(task, metric), ("", metric)])
             }
         )
     }
     outcomes = outcome_columns(transposed(list(rows.values())))
-    rest = replace(totals, ids=list(rows), models=totals.models[: len(rows)], outcomes=outcomes, labels=None)
+    rest = replace(
+        totals, ids=list(rows), models=totals.models[: len(rows)], outcomes=outcomes, labels=None
+    )
     return [rest] if rows else []
 
 
 def _directions(file: _Results, metrics: list[str]) -> dict[str, bool]:
-    told = {name: higher for own in file.higher_is_better.values() for name, higher in (own or {}).items()}
+    told = {
+        name: higher
+        for own in file.higher_is_better.values()
+        for name, higher in (own or {}).items()
+    }
     return {
         metric: lower_is_better(name) if told.get(name) is None else not told[name]
         for metric in metrics
@@ -111,7 +127,10 @@ def _directions(file: _Results, metrics: list[str]) -> dict[str, bool]:
 
 @lru_cache(maxsize=64)
 def _line_with(metrics: tuple[str, ...]) -> type[_Line]:
-    fields = [(f"metric{number}", Any, msgspec.field(default=None, name=name)) for number, name in enumerate(metrics)]
+    fields = [
+        (f"metric{number}", Any, msgspec.field(default=None, name=name))
+        for number, name in enumerate(metrics)
+    ]
     return msgspec.defstruct("Line", fields, bases=(_Line,), gc=False)  # type: ignore[return-value]
 
 
@@ -121,7 +140,8 @@ def _samples(document: Document) -> Table:
     metrics = tuple(
         name
         for name, value in first.items()
-        if name not in _Line.__struct_fields__ and (isinstance(value, int | float) or name in _listed_metrics(first))
+        if name not in _Line.__struct_fields__
+        and (isinstance(value, int | float) or name in _listed_metrics(first))
     )
     lines = document.rows(_line_with(metrics))
     # A task with several filters has one line per document and filter.
@@ -153,7 +173,9 @@ def _samples(document: Document) -> Table:
     ids = [as_text(line.doc[id_key]) if id_key else None for line in docs]
     inputs = [line.doc[input_key] if input_key else line.doc for line in docs]
     responses = (
-        {line.doc_id: line for line in sorted(lines, key=lambda line: line.filter)} if len(lines) > len(docs) else None
+        {line.doc_id: line for line in sorted(lines, key=lambda line: line.filter)}
+        if len(lines) > len(docs)
+        else None
     )
 
     def evidence(index: int) -> Evidence:
@@ -172,7 +194,9 @@ def _samples(document: Document) -> Table:
         task=named[1] if named else "",
         models=[summary.model_name or ""] * len(docs),
         trials=True,
-        outcomes=outcome_columns(scores, list(all_pass(list(verdicts.values()))) if verdicts else None),
+        outcomes=outcome_columns(
+            scores, list(all_pass(list(verdicts.values()))) if verdicts else None
+        ),
         pass_from=tuple(verdicts),
         lower_is_better=_directions(summary, list(scores))
         if beside
@@ -202,7 +226,9 @@ def _answer(line: _Line) -> object:
     if len(responses) == 1:
         return responses[0]
     try:
-        return _choice(line, max(range(len(responses)), key=lambda index: float(responses[index][0])))
+        return _choice(
+            line, max(range(len(responses)), key=lambda index: float(responses[index][0]))
+        )
     except (TypeError, ValueError, LookupError):
         return responses
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from eval_compare.core.runs import differing, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct, transposed
-from eval_compare.readers.records import Records
-from eval_compare.readers.vocabulary import (
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.vocabulary import (
     FLAG_WORDS,
     LOOSE_OUTCOMES,
     OUTCOME_WORDS,
@@ -42,13 +42,16 @@ class Roles:
         unread = [
             name
             for name in records.columns
-            if name not in used and any(value not in (None, "") for value in records.column(name)[:100])
+            if name not in used
+            and any(value not in (None, "") for value in records.column(name)[:100])
             if records.is_numeric(name)
         ]
         return "; ".join(parts + [f"not read: {quote_some(unread)}"] * bool(unread))
 
 
-def assign(records: Records, given: Mapping[str, str], any_number_is_a_score: bool = False) -> Roles:
+def assign(
+    records: Records, given: Mapping[str, str], any_number_is_a_score: bool = False
+) -> Roles:
     roles = _given(records, given)
     taken = {*roles.fields.values(), *roles.scores.values()}
     _lift_metadata(records)
@@ -58,7 +61,9 @@ def assign(records: Records, given: Mapping[str, str], any_number_is_a_score: bo
             roles.fields[role] = found[0]
     if not records.aggregate:
         roles.statuses = [
-            name for name in records.find(LOOSE_OUTCOMES) if name not in taken and _holds_words(records, name)
+            name
+            for name in records.find(LOOSE_OUTCOMES)
+            if name not in taken and _holds_words(records, name)
         ]
         if "passed" not in roles.fields and (flag := _pass_flag(records, roles.statuses, taken)):
             roles.fields["passed"] = flag
@@ -79,7 +84,9 @@ def assign(records: Records, given: Mapping[str, str], any_number_is_a_score: bo
             continue
         if name.lower().startswith(_SCORE_PREFIX):
             roles.scores.setdefault(name[len(_SCORE_PREFIX) :], name)
-        elif (is_quality(name) or any_number_is_a_score) and _holds_numbers(records, name, any_number_is_a_score):
+        elif (is_quality(name) or any_number_is_a_score) and _holds_numbers(
+            records, name, any_number_is_a_score
+        ):
             roles.scores.setdefault(name, name)
     return roles
 
@@ -100,7 +107,9 @@ def _given(records: Records, given: Mapping[str, str]) -> Roles:
                 f"No row of {quote(records.file)} has {quote(path)}, which --field "
                 f"names. Its fields are {records.found()}."
             )
-            raise EvalCompareError("unrecognised", problem, "Correct the path after the equals sign.")
+            raise EvalCompareError(
+                "unrecognised", problem, "Correct the path after the equals sign."
+            )
         if role in ROLES:
             roles.fields[role] = name
         else:
@@ -112,13 +121,16 @@ def _lift_metadata(records: Records) -> None:
     for holder in records.find(["metadata", "meta"]):
         rows = [own if isinstance(own, dict) else {} for own in records.column(holder)]
         for name in set[str]().union(*rows):
-            if plain(name) in ("severity", "flags", *ROLES["tags"]) and not records.find([plain(name)]):
+            if plain(name) in ("severity", "flags", *ROLES["tags"]) and not records.find(
+                [plain(name)]
+            ):
                 records.columns[name] = [row.get(name) for row in rows]
 
 
 def _holds_words(records: Records, name: str) -> bool:
     words = per_distinct(
-        lambda value: word(value) if isinstance(value, str | bool | None) else "?", records.column(name)[:2000]
+        lambda value: word(value) if isinstance(value, str | bool | None) else "?",
+        records.column(name)[:2000],
     )
     said = [own for own in words if own]
     return 2 * sum(own in OUTCOME_WORDS for own in said) > len(said)
@@ -147,7 +159,9 @@ def _pass_flag(records: Records, statuses: list[str], taken: set[str]) -> str | 
                 f"Both {quote(flags[0])} and {quote(other)} of {quote(records.file)} could say "
                 "whether a case passed, and they disagree."
             )
-            raise EvalCompareError("unreadable", problem, f"Choose with --field {quote(f'passed={flags[0]}')}.")
+            raise EvalCompareError(
+                "unreadable", problem, f"Choose with --field {quote(f'passed={flags[0]}')}."
+            )
     return next(iter(flags), None)
 
 
@@ -167,7 +181,9 @@ def _expand(records: Records, holder: str) -> dict[str, str]:
             )
         except ValueError:
             raise ValueError("not an object of names and numbers") from None
-        if isinstance(value, list) and all(isinstance(own, dict) and "name" in own for own in value):
+        if isinstance(value, list) and all(
+            isinstance(own, dict) and "name" in own for own in value
+        ):
             value = {str(own["name"]): own for own in value}
         if value and not isinstance(value, dict):
             raise ValueError("not an object of names and numbers")

@@ -11,17 +11,19 @@ from operator import itemgetter
 
 from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers import limits
-from eval_compare.readers.decoding import as_str
-from eval_compare.readers.document import Document
-from eval_compare.readers.records import Records
-from eval_compare.readers.vocabulary import is_known
+from eval_compare.readers.files import limits
+from eval_compare.readers.files.decoding import as_str
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.vocabulary import is_known
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "avg", "mean")
 _NUMBER = re.compile(r"[-+$\d.,% ]*")
-_DECIMAL_COMMA = re.compile(r'(?m)(?:^|[;\t|])"?-?\d+,(?:\d\d?|\d{4,}|(?<=\b0,)\d+)"?(?:[;\t|]|\r?$)')
+_DECIMAL_COMMA = re.compile(
+    r'(?m)(?:^|[;\t|])"?-?\d+,(?:\d\d?|\d{4,}|(?<=\b0,)\d+)"?(?:[;\t|]|\r?$)'
+)
 
 csv.field_size_limit(limits.FILE_BYTES - 1)
 
@@ -30,7 +32,9 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
     """`named` are fields that the user named, which help to find the header."""
     text = as_str(document.name, document.data)
     separator, header_row = _find_header(text[:100_000], named)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
     rows, lines = [], []
     try:
         first = next(islice(reader, header_row, None), [])
@@ -41,22 +45,32 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
                 lines.append(line + 1)
             line = reader.line_num
     except csv.Error as error:
-        problem = (
-            f"{quote(document.name)} is cut off or has a stray quote, at or before line {reader.line_num}: {error}."
-        )
-        raise EvalCompareError("unreadable", problem, "Close the quote, or write the file again.") from None
+        problem = f"{quote(document.name)} is cut off or has a stray quote, at or before line {reader.line_num}: {error}."
+        raise EvalCompareError(
+            "unreadable", problem, "Close the quote, or write the file again."
+        ) from None
 
     records = Records(document.name, len(rows), lines=lines, comma_separated=separator == ",")
-    records.decimal_commas = separator != "," and _DECIMAL_COMMA.search(text, 0, 100_000) is not None
+    records.decimal_commas = (
+        separator != "," and _DECIMAL_COMMA.search(text, 0, 100_000) is not None
+    )
     if not any(map(is_known, header)) and not named:
         records.columns = {name: [""] * len(rows) for name in header}
         return records
     for index in [index for index, row in enumerate(rows) if len(row) != len(header)]:
         row = rows[index]
-        cut_off = index == len(rows) - 1 and not text.endswith(("\n", "\r")) and len(row) < len(header)
+        cut_off = (
+            index == len(rows) - 1 and not text.endswith(("\n", "\r")) and len(row) < len(header)
+        )
         if cut_off or "".join(row[len(header) :]).strip():
-            problem = f"{records.place(index)} has {len(row)} cells, and the header has {len(header)}."
-            fix = "The file seems cut off." if cut_off else f"Put quotes around cells that contain {quote(separator)}."
+            problem = (
+                f"{records.place(index)} has {len(row)} cells, and the header has {len(header)}."
+            )
+            fix = (
+                "The file seems cut off."
+                if cut_off
+                else f"Put quotes around cells that contain {quote(separator)}."
+            )
             raise EvalCompareError("unreadable", problem, fix)
         row += [""] * (len(header) - len(row))
     if len(rows) > 2 and _is_total(rows):
@@ -81,7 +95,9 @@ def _is_total(rows: list[list[str]]) -> bool:
             return any(cells)
         with contextlib.suppress(ValueError):
             total = float(cell.replace(",", "."))
-            if total > max(map(float, above)) and math.isclose(total, sum(map(float, above)), rel_tol=0.01):
+            if total > max(map(float, above)) and math.isclose(
+                total, sum(map(float, above)), rel_tol=0.01
+            ):
                 return True
     return False
 
@@ -90,7 +106,9 @@ def _find_header(head: str, named: Collection[str]) -> tuple[str, int]:
     """The separator and row that give the most known names, so that a title above the header is passed over."""
 
     def merit(row: list[str]) -> tuple[int, int]:
-        known = len({cell for cell in row if len(cell) < 100 and (is_known(cell) or cell.strip() in named)})
+        known = len(
+            {cell for cell in row if len(cell) < 100 and (is_known(cell) or cell.strip() in named)}
+        )
         return (known, 0) if known > 1 else (0, len(row))
 
     found = [

@@ -11,7 +11,7 @@ import msgspec
 from eval_compare.core.runs import as_text, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
-from eval_compare.readers.vocabulary import OUTCOME_WORDS, ROLES, word
+from eval_compare.readers.generic.vocabulary import OUTCOME_WORDS, ROLES, word
 
 T = TypeVar("T")
 
@@ -48,7 +48,9 @@ class Records:
                     self._packed.add(name)
                 self.columns[name] = [b"null" if name in self._packed else None] * self.size
         if len(self.columns) > 1000 and len(self.columns) * (self.size + len(rows)) > 50_000_000:
-            problem = f"The rows of {quote(self.file)} have over 1,000 different fields between them."
+            problem = (
+                f"The rows of {quote(self.file)} have over 1,000 different fields between them."
+            )
             raise EvalCompareError("too-large", problem, "Give every row the same fields.")
         for name, column in self.columns.items():
             values = map(dict.get, rows, repeat(name))
@@ -72,7 +74,11 @@ class Records:
         if name is None:
             return lambda _: None
         column = self.columns[name]
-        return (lambda row: msgspec.json.decode(column[row])) if name in self._packed else column.__getitem__
+        return (
+            (lambda row: msgspec.json.decode(column[row]))
+            if name in self._packed
+            else column.__getitem__
+        )
 
     def select(self, path: str) -> str | None:
         """The field at a path, which is a name or a JMESPath expression, added as a column of its own."""
@@ -80,7 +86,9 @@ class Records:
             return found[0]
         expression = compiled(path, "--field")
         columns = map(self.column, self.columns)
-        rows = (dict(zip(self.columns, values, strict=True)) for values in zip(*columns, strict=True))
+        rows = (
+            dict(zip(self.columns, values, strict=True)) for values in zip(*columns, strict=True)
+        )
         column = [expression(row) for row in rows]
         if column.count(None) == len(column):
             return None
@@ -88,7 +96,9 @@ class Records:
         return path
 
     def place(self, row: int) -> str:
-        return quote(f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}")
+        return quote(
+            f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
+        )
 
     def converted(self, name: str, convert: Callable[[Any], T], fix: str) -> list[T]:
         """`convert` raises ValueError, with what the value should have been."""
@@ -105,17 +115,25 @@ class Records:
         return per_distinct(checked, column)
 
     def numbers(self, name: str) -> list[float | None]:
-        return self.floats(name) or self.converted(name, self.number, "Write a number such as 0.75, or leave it empty.")
+        return self.floats(name) or self.converted(
+            name, self.number, "Write a number such as 0.75, or leave it empty."
+        )
 
     def floats(self, name: str) -> list[float | None] | None:
         """The field as numbers, where that takes no thought."""
         try:
-            return None if self.decimal_commas else msgspec.convert(self.column(name), list[float | None], strict=False)
+            return (
+                None
+                if self.decimal_commas
+                else msgspec.convert(self.column(name), list[float | None], strict=False)
+            )
         except (msgspec.ValidationError, OverflowError):
             return None
 
     def number(self, value: object) -> float | None:
-        if isinstance(value, dict) and (key := next((key for key in ("score", "value") if key in value), None)):
+        if isinstance(value, dict) and (
+            key := next((key for key in ("score", "value") if key in value), None)
+        ):
             return self.number(value[key])
         if isinstance(value, int | float):
             return float(value)
@@ -124,19 +142,30 @@ class Records:
         if self.decimal_commas and isinstance(value, str) and _POINTED_THOUSANDS.fullmatch(value):
             value = value.replace(".", "")
         try:
-            return float(value) if isinstance(value, str) and "_" not in value else self._spelled(value)
+            return (
+                float(value)
+                if isinstance(value, str) and "_" not in value
+                else self._spelled(value)
+            )
         except ValueError:
             return self._spelled(value)
 
     def _spelled(self, value: object) -> float | None:
-        text = word(value).lstrip("$'").replace("\N{MINUS SIGN}", "-") if "_" not in str(value) else str(value)
+        text = (
+            word(value).lstrip("$'").replace("\N{MINUS SIGN}", "-")
+            if "_" not in str(value)
+            else str(value)
+        )
         if text in OUTCOME_WORDS:
             return OUTCOME_WORDS[text]
         text, scale = (text[:-1], 100) if text.endswith("%") else (text, 1)
         if self.comma_separated and _THOUSANDS.fullmatch(text):
             raise ValueError("ambiguous: its comma may mark decimals or thousands")
         if (
-            (not re.fullmatch(r"[-+]?[\d.]*\d(e[-+]?\d+)?", text) and not _DECIMAL_COMMA.fullmatch(text))
+            (
+                not re.fullmatch(r"[-+]?[\d.]*\d(e[-+]?\d+)?", text)
+                and not _DECIMAL_COMMA.fullmatch(text)
+            )
             or text.count(".") > 1
             or "-" in str(value).strip()[1:].replace("e-", "")
         ):
@@ -168,7 +197,9 @@ def compiled(expression: str, option: str) -> Callable[[object], Any]:
             f"{option} {quote(expression)} is not a field or a working JMESPath "
             f"expression: {quote(type(error).__name__)}."
         )
-        return EvalCompareError("usage", problem, "Write a path such as results, tasks[].runs[] or judge.score.")
+        return EvalCompareError(
+            "usage", problem, "Write a path such as results, tasks[].runs[] or judge.score."
+        )
 
     def search(value: object) -> Any:
         try:

@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from pydantic_core import from_json
 
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers import limits
-from eval_compare.readers.decoding import Bytes, as_str, decode, decode_lines, line_chunks
+from eval_compare.readers.files import limits
+from eval_compare.readers.files.decoding import Bytes, as_str, decode, decode_lines, line_chunks
 
 if TYPE_CHECKING:
-    from eval_compare.readers.archive import Archive
+    from eval_compare.readers.files.archive import Archive
 
 T = TypeVar("T")
 
 _PREVIEW_BYTES = 1 << 18
 _FIRST_BYTE = re.compile(rb"\s*+(.?)")
 # The first object ends on its own line or, pretty-printed, in the first column, and another follows.
-_SECOND_OBJECT = re.compile(rb"\s*+\{(?:[^\n]*+(?:(?<=\})|(?<=\}\r)|(?<=\} ))|\r?\n(?:[ \t].*+\n){1,999}+\}\r?)\n\s*\{")
+_SECOND_OBJECT = re.compile(
+    rb"\s*+\{(?:[^\n]*+(?:(?<=\})|(?<=\}\r)|(?<=\} ))|\r?\n(?:[ \t].*+\n){1,999}+\}\r?)\n\s*\{"
+)
 
 
 class Source(NamedTuple):
@@ -44,13 +46,15 @@ class Document:
             self.data = as_str(self.name, self.data, encoding).encode()
         first = (found := _FIRST_BYTE.match(self.data)) and found[1]
         if not first:
-            raise EvalCompareError("unreadable", f"{quote(self.name)} is empty.", "Check that the eval step wrote it.")
+            raise EvalCompareError(
+                "unreadable", f"{quote(self.name)} is empty.", "Check that the eval step wrote it."
+            )
         is_json = first in b"{[" or self.name.lower().endswith((".json", ".jsonl"))
         self.kind = "xml" if first == b"<" else "json" if is_json else "text"
 
     @cached_property
     def archive(self) -> "Archive":
-        from eval_compare.readers.archive import Archive
+        from eval_compare.readers.files.archive import Archive
 
         return Archive(self.name, bytes(self.data))
 
@@ -95,9 +99,15 @@ class Document:
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
         """Where each row of JSON Lines is, unless rows span lines."""
-        if sum(chunk.count(b"\n") for _, chunk in line_chunks(self.data)) + (self.data[-1:] != b"\n") == rows:
+        if (
+            sum(chunk.count(b"\n") for _, chunk in line_chunks(self.data))
+            + (self.data[-1:] != b"\n")
+            == rows
+        ):
             return range(1, rows + 1)
-        numbers = [number for number, line in enumerate(BytesIO(self.data), 1) if not line.isspace()]
+        numbers = [
+            number for number, line in enumerate(BytesIO(self.data), 1) if not line.isspace()
+        ]
         return numbers if len(numbers) == rows else None
 
 

@@ -5,12 +5,14 @@ from collections import Counter
 
 from eval_compare.core.runs import Evidence, Table
 from eval_compare.readers.columns import Record, outcome_columns, per_distinct, transposed
-from eval_compare.readers.delimited import read_delimited
-from eval_compare.readers.document import Document, first_of
+from eval_compare.readers.files.delimited import read_delimited
+from eval_compare.readers.files.document import Document, first_of
 from eval_compare.settings import Settings
 
 # When the judge fails, PromptLens writes a score that looks real. Only the explanation tells.
-_MADE_UP = re.compile(r"^\[Score parsing failed|^Judge evaluation failed:|LLM judge evaluation failed:")
+_MADE_UP = re.compile(
+    r"^\[Score parsing failed|^Judge evaluation failed:|LLM judge evaluation failed:"
+)
 _CSV_HEADER = re.compile(rb'\s*"?run_id\W+run_name\W+test_case_id\W')
 
 
@@ -57,7 +59,9 @@ def recognises(document: Document) -> bool:
         return _CSV_HEADER.match(document.data) is not None
     top = document.preview
     has_rows = {"test_case_id", "model_response"} <= first_of(top.get("results")).keys()
-    return {"run_id", "golden_set_name", "models_tested"} <= top.keys() or ("run_id" in top and has_rows)
+    return {"run_id", "golden_set_name", "models_tested"} <= top.keys() or (
+        "run_id" in top and has_rows
+    )
 
 
 def read(document: Document, _: Settings) -> Table:
@@ -83,7 +87,9 @@ def read(document: Document, _: Settings) -> Table:
     def evidence(index: int) -> Evidence:
         row = rows[index]
         reason = judgements[index].explanation
-        return Evidence(row.query, row.expected_behavior, row.model_response.content, reason, errors.get(index))
+        return Evidence(
+            row.query, row.expected_behavior, row.model_response.content, reason, errors.get(index)
+        )
 
     plan = file.metadata or _Plan()
     return Table(
@@ -91,7 +97,9 @@ def read(document: Document, _: Settings) -> Table:
         format="PromptLens CSV" if document.kind == "text" else "PromptLens",
         fields="case from test_case_id; score from the judge",
         ids=[str(row.test_case_id) for row in rows],
-        models=per_distinct(lambda own: "/".join(own) if providers[own[1]] > 1 else own[1], sources),
+        models=per_distinct(
+            lambda own: "/".join(own) if providers[own[1]] > 1 else own[1], sources
+        ),
         outcomes=outcome_columns(scores, errored=errors),
         usage={
             "cost_usd": [own.cost_usd for own in responses],

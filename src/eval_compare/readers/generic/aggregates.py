@@ -3,9 +3,15 @@
 import re
 
 from eval_compare.core.runs import plain, scored
-from eval_compare.readers.records import Records
-from eval_compare.readers.roles import Roles
-from eval_compare.readers.vocabulary import COUNTS, GROUPS, LOOSE_OUTCOMES, ROLES, counts_outcomes
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.roles import Roles
+from eval_compare.readers.generic.vocabulary import (
+    COUNTS,
+    GROUPS,
+    LOOSE_OUTCOMES,
+    ROLES,
+    counts_outcomes,
+)
 
 OVERALL = "overall"
 """The name of the one case in a file of totals."""
@@ -25,12 +31,17 @@ def recognise(records: Records) -> None:
     if group and records.find(["metric"]) and (values := records.find(["value", "score"])):
         metrics = list(map(str, records.column(records.find(["metric"])[0])))
         if len(set(metrics)) == len(metrics):
-            records.columns = {name: [value] for name, value in zip(metrics, records.column(values[0]), strict=True)}
+            records.columns = {
+                name: [value]
+                for name, value in zip(metrics, records.column(values[0]), strict=True)
+            }
             records.size, records.keys, records.aggregate = 1, [OVERALL], True
             return
     keys = [str(value) for value in records.column(group[0])] if group else [OVERALL] * records.size
     models = map(str, records.column(next(iter(records.find(ROLES["model"])), "")))
-    if len(set(zip(keys, models, strict=True))) == records.size and not records.find(LOOSE_OUTCOMES):
+    if len(set(zip(keys, models, strict=True))) == records.size and not records.find(
+        LOOSE_OUTCOMES
+    ):
         records.keys, records.aggregate = keys, True
         for name in group[:1]:
             del records.columns[name]
@@ -42,7 +53,10 @@ def are_averages(records: Records, roles: Roles) -> bool:
         return False
     if records.find(COUNTS[3:]) or any(_AVERAGE.search(name) for name in roles.scores.values()):
         return True
-    if plain(roles.fields.get("id", "name")) not in ("name", "task") or roles.fields.keys() & {"severity", "reason"}:
+    if plain(roles.fields.get("id", "name")) not in ("name", "task") or roles.fields.keys() & {
+        "severity",
+        "reason",
+    }:
         return False
     return any(
         0 < value < 1
@@ -56,7 +70,9 @@ def counts_to_shares(records: Records) -> None:
     """48 of 50 is better than 50 of 100."""
     for total in [name for name in records.find(COUNTS) if records.is_numeric(name)][:1]:
         totals = records.numbers(total)
-        for name in [name for name in records.columns if counts_outcomes(name) and records.is_numeric(name)]:
+        for name in [
+            name for name in records.columns if counts_outcomes(name) and records.is_numeric(name)
+        ]:
             counts = records.numbers(name)
             if all(map(float.is_integer, scored(counts))):
                 records.columns[name] = [

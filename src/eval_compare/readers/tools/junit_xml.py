@@ -6,8 +6,8 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers.document import Document
-from eval_compare.readers.records import Records
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.records import Records
 
 _DECLARED_WIDE = re.compile(rb"\s*<\?xml[^>]*encoding=.utf-?(16|32)", re.IGNORECASE)
 _BATCH = 500
@@ -45,7 +45,9 @@ def parse(document: Document) -> Tests:
         if tag == "property":
             name = attributes.get("name", "")
             if name in own:
-                own[f"earlier {name}" if f"earlier {name}" not in own else f"{len(own)} {name}"] = own[name]
+                own[f"earlier {name}" if f"earlier {name}" not in own else f"{len(own)} {name}"] = (
+                    own[name]
+                )
             try:
                 own[name] = attributes["value"]
             except KeyError:
@@ -90,7 +92,9 @@ def parse(document: Document) -> Tests:
 
     def refuse(*_: object) -> NoReturn:
         raise EvalCompareError(
-            "unreadable", f"{quote(document.name)} declares XML entities, which are not read.", "Remove its DOCTYPE."
+            "unreadable",
+            f"{quote(document.name)} declares XML entities, which are not read.",
+            "Remove its DOCTYPE.",
         )
 
     parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
@@ -101,7 +105,9 @@ def parse(document: Document) -> Tests:
     except (expat.ExpatError, LookupError, ValueError) as error:
         place = f"line {parser.CurrentLineNumber}"
         fault = f"{quote(document.name)} is cut off or not valid XML at {place}: {quote(str(error).partition(':')[0])}."
-        raise EvalCompareError("unreadable", fault, "Let the tests finish writing it, then try again.") from None
+        raise EvalCompareError(
+            "unreadable", fault, "Let the tests finish writing it, then try again."
+        ) from None
     finally:
         # The handler and the parser refer to each other, and the command runs with no garbage collector.
         parser.StartElementHandler = None

@@ -16,7 +16,7 @@ from eval_compare.readers.columns import (
     per_distinct,
     transposed,
 )
-from eval_compare.readers.document import Document, first_of
+from eval_compare.readers.files.document import Document, first_of
 from eval_compare.settings import Settings
 
 _FORMAT = "promptfoo"
@@ -26,7 +26,9 @@ _JUDGE_OUTAGE = re.compile(
     r"API (call |response )?error|Error( parsing [\w ]+)?:|No output\W*$"
     r"|Could not extract JSON|[\w-]+ produced malformed response"
 )
-_JUDGED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|context-|similar|moderation|classifier")
+_JUDGED = re.compile(
+    r"rubric|model-graded|factuality|g-eval|relevance|context-|similar|moderation|classifier"
+)
 
 
 _Column = tuple[int, str, str]
@@ -138,18 +140,26 @@ def recognises(document: Document) -> bool:
 
 
 def _is_row(row: dict[str, Any]) -> bool:
-    return {"success", "provider", "prompt"} <= row.keys() and ("promptIdx" in row or "namedScores" in row)
+    return {"success", "provider", "prompt"} <= row.keys() and (
+        "promptIdx" in row or "namedScores" in row
+    )
 
 
 def _is_summary(value: dict[str, Any]) -> bool:
-    return "version" in value and (_is_row(first_of(value.get("results"))) or {"prompts", "stats"} <= value.keys())
+    return "version" in value and (
+        _is_row(first_of(value.get("results"))) or {"prompts", "stats"} <= value.keys()
+    )
 
 
 def read(document: Document, _: Settings) -> Table:
     if _is_row(document.preview):
         file = _File(_Summary(document.rows(_Row)))
     else:
-        file = _File(document.decode(_Summary)) if _is_summary(document.preview) else document.decode(_File)
+        file = (
+            _File(document.decode(_Summary))
+            if _is_summary(document.preview)
+            else document.decode(_File)
+        )
     rows, grid, stats = file.results.results, file.results.table, file.results.stats
     tests = _tests(rows, grid)
 
@@ -161,7 +171,9 @@ def read(document: Document, _: Settings) -> Table:
     errors: dict[int, object] = {}
     for index in [index for index, row in enumerate(rows) if not row.success or row.error]:
         row = rows[index]
-        if row.failure_reason == _PROVIDER_ERROR or (row.error and not row.grading_result and not row.failure_reason):
+        if row.failure_reason == _PROVIDER_ERROR or (
+            row.error and not row.grading_result and not row.failure_reason
+        ):
             errors[index] = row.error
             passed[index] = scores["score"][index] = ERRORED
         elif outages := _judge_outages(row, tests[index]):
@@ -173,13 +185,20 @@ def read(document: Document, _: Settings) -> Table:
                     scores[metric][index] = ERRORED
 
     placed = [
-        (row.prompt_idx, row.provider.label or row.provider.id, row.prompt.label or row.prompt.display or "")
+        (
+            row.prompt_idx,
+            row.provider.label or row.provider.id,
+            row.prompt.label or row.prompt.display or "",
+        )
         for row in rows
     ]
     placed = per_distinct(lambda own: own, placed)
     columns = sorted(set(placed))
     heads = [prompt.label or prompt.display for prompt in grid.head.prompts] if grid else []
-    order = sorted(dict.fromkeys(label for _, _, label in columns), key=lambda label: (*heads, label).index(label))
+    order = sorted(
+        dict.fromkeys(label for _, _, label in columns),
+        key=lambda label: (*heads, label).index(label),
+    )
     ids = [as_text(test.description) if test.description else None for test in tests]
     nameless = [index for index, test in enumerate(tests) if not test.description and not test.vars]
     for index in nameless:
@@ -191,9 +210,12 @@ def read(document: Document, _: Settings) -> Table:
 
     def evidence(index: int) -> Evidence:
         expected = [
-            f"{own.get('type')}: {as_text(own.get('value'))}".removesuffix(": ") for own in _objects(assertions[index])
+            f"{own.get('type')}: {as_text(own.get('value'))}".removesuffix(": ")
+            for own in _objects(assertions[index])
         ]
-        return Evidence(inputs[index], "\n".join(expected), outputs[index], reasons[index], errors.get(index))
+        return Evidence(
+            inputs[index], "\n".join(expected), outputs[index], reasons[index], errors.get(index)
+        )
 
     return Table(
         file=document.name,
@@ -212,13 +234,22 @@ def read(document: Document, _: Settings) -> Table:
         usage={
             "cost_usd": [row.cost for row in rows],
             "latency_ms": [row.latency_ms for row in rows],
-            "tokens": [own.token_usage.total if own and own.token_usage else None for own in responses],
+            "tokens": [
+                own.token_usage.total if own and own.token_usage else None for own in responses
+            ],
         },
         evidence=evidence,
-        suites=(as_text(file.config.description),) if file.config and file.config.description else (),
+        suites=(as_text(file.config.description),)
+        if file.config and file.config.description
+        else (),
         run_id=file.eval_id,
-        missing_rows=max(0, stats.successes + stats.failures + stats.errors - len(rows)) if stats else 0,
-        warnings=("Some promptfoo tests have no description and no vars, so they pair by position.",) * bool(nameless),
+        missing_rows=max(0, stats.successes + stats.failures + stats.errors - len(rows))
+        if stats
+        else 0,
+        warnings=(
+            "Some promptfoo tests have no description and no vars, so they pair by position.",
+        )
+        * bool(nameless),
     )
 
 
@@ -232,7 +263,10 @@ def _tests(rows: list[_Row], grid: _Grid | None) -> list[_Test]:
     """Version 2 keeps each test in its table, and only the vars in a row."""
     by_vars = {as_text(line.test.vars): line.test for line in grid.body} if grid else {}
     return [
-        row.test_case or by_vars.get(as_text(bytes(row.vars))) or _Test(vars=decoded(bytes(row.vars))) for row in rows
+        row.test_case
+        or by_vars.get(as_text(bytes(row.vars)))
+        or _Test(vars=decoded(bytes(row.vars)))
+        for row in rows
     ]
 
 
@@ -258,7 +292,9 @@ def _judge_outages(row: _Row, test: _Test) -> list[tuple[_Component, str]]:
     outages = []
     for position, part in enumerate(_parts(row)):
         marked = part.metadata and part.metadata.grader_error
-        if marked or (not part.passed and isinstance(part.reason, str) and _JUDGE_OUTAGE.match(part.reason)):
+        if marked or (
+            not part.passed and isinstance(part.reason, str) and _JUDGE_OUTAGE.match(part.reason)
+        ):
             kind = next(iter(_objects(part.assertion) or _objects(test.assertions)[position:]), {})
             if marked or not kind or _JUDGED.search(as_text(kind.get("type"))):
                 outages.append((part, as_text(kind.get("metric"))))

@@ -43,7 +43,9 @@ def decode(name: str, data: Bytes, shape: type[T]) -> T:
         values = list(_leniently(name, data, shape, None))
     if len(values) != 1:
         problem = f"{quote(name)} holds {len(values)} JSON values where one is expected."
-        raise EvalCompareError("unreadable", problem, "Write one run per file, or one row per line.")
+        raise EvalCompareError(
+            "unreadable", problem, "Write one run per file, or one row per line."
+        )
     return values[0]
 
 
@@ -53,7 +55,11 @@ def line_chunks(data: Bytes) -> Iterator[tuple[int, bytes]]:
     while start < len(data):
         end = data.find(b"\n{", start + _CHUNK_BYTES) + 1 or len(data)
         yield start, data[start:end]
-        if sys.platform != "win32" and isinstance(data, mmap.mmap) and start // _MAPPED_BYTES < end // _MAPPED_BYTES:
+        if (
+            sys.platform != "win32"
+            and isinstance(data, mmap.mmap)
+            and start // _MAPPED_BYTES < end // _MAPPED_BYTES
+        ):
             data.madvise(mmap.MADV_DONTNEED)
         start = end
 
@@ -84,19 +90,29 @@ def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -
             is_plain = shape in (object, dict) and isinstance(value, shape)
             yield value if is_plain else _decoder(shape).decode(msgspec.json.encode(value))
         except json.JSONDecodeError as error:
-            raise _invalid(name, error, (first_line or 1) + error.lineno - 1, error.pos > found.start()) from None
+            raise _invalid(
+                name, error, (first_line or 1) + error.lineno - 1, error.pos > found.start()
+            ) from None
         except (ValueError, msgspec.DecodeError) as error:
             line = first_line and first_line + text.count("\n", 0, found.start())
-            problem = (
-                f"{quote(name)} has a value of the wrong kind{f' at line {line}' if line else ''}: {quote(error)}."
-            )
-            raise EvalCompareError("unreadable", problem, "Correct that value, or write the file again.") from None
+            problem = f"{quote(name)} has a value of the wrong kind{f' at line {line}' if line else ''}: {quote(error)}."
+            raise EvalCompareError(
+                "unreadable", problem, "Correct that value, or write the file again."
+            ) from None
 
 
-def _invalid(name: str, error: json.JSONDecodeError, line: int, had_begun: bool) -> EvalCompareError:
+def _invalid(
+    name: str, error: json.JSONDecodeError, line: int, had_begun: bool
+) -> EvalCompareError:
     rest = error.doc[error.pos : error.pos + 8]
-    if error.msg.startswith("Unterminated") or (had_begun and len(rest) < 8 and not set(rest) & set("]}")):
+    if error.msg.startswith("Unterminated") or (
+        had_begun and len(rest) < 8 and not set(rest) & set("]}")
+    ):
         problem = f"{quote(name)} is cut off at line {line}."
-        return EvalCompareError("unreadable", problem, "Let the eval finish writing it, then try again.")
+        return EvalCompareError(
+            "unreadable", problem, "Let the eval finish writing it, then try again."
+        )
     problem = f"{quote(name)} is not valid JSON at line {line}, column {error.colno}: {error.msg.removesuffix(' at')}."
-    return EvalCompareError("unreadable", problem, "Correct it there, and keep log output out of the file.")
+    return EvalCompareError(
+        "unreadable", problem, "Correct it there, and keep log output out of the file."
+    )

@@ -5,11 +5,11 @@ import re
 from eval_compare.core.runs import Evidence, Table
 from eval_compare.errors import quote
 from eval_compare.readers.columns import numbered_by_pytest, outcome_columns, seconds_to_ms
-from eval_compare.readers.document import Document
-from eval_compare.readers.junit_xml import Problem, parse
-from eval_compare.readers.records import Records
-from eval_compare.readers.roles import Roles, assign
-from eval_compare.readers.tabular import labels, scores_of, usage
+from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.roles import Roles, assign
+from eval_compare.readers.generic.tabular import labels, scores_of, usage
+from eval_compare.readers.tools.junit_xml import Problem, parse
 from eval_compare.settings import Settings
 
 _ROOT = re.compile(rb"<testsuites?[\s/>]")
@@ -37,7 +37,8 @@ def read(document: Document, settings: Settings) -> Table:
             column[row] = None
 
     inputs, expected, outputs, reasons, models = (
-        records.column(roles.fields.get(role, "")) for role in ("input", "expected", "output", "reason", "model")
+        records.column(roles.fields.get(role, ""))
+        for role in ("input", "expected", "output", "reason", "model")
     )
     positional = dict(numbered_by_pytest(ids))
     for row, test in positional.items():
@@ -45,15 +46,26 @@ def read(document: Document, settings: Settings) -> Table:
 
     def evidence(row: int) -> Evidence:
         message = problems[row].message if row in problems else None
-        reason, error = (reasons[row] or message, None) if passed[row] == 0 else (reasons[row], message)
+        reason, error = (
+            (reasons[row] or message, None) if passed[row] == 0 else (reasons[row], message)
+        )
         return Evidence(inputs[row], expected[row], outputs[row], reason, error)
 
     uncollected = [ids[row] for row in errored if problems[row].message == "collection failure"]
-    seconds = usage(Records(document.name, len(ids), {"time": tests.times}), Roles({"latency_ms": "time"}))
-    roles.fields = {role: name for role, name in roles.fields.items() if role not in ("id", "passed", "error")}
+    seconds = usage(
+        Records(document.name, len(ids), {"time": tests.times}), Roles({"latency_ms": "time"})
+    )
+    roles.fields = {
+        role: name for role, name in roles.fields.items() if role not in ("id", "passed", "error")
+    }
     known = set(models) - {None}
-    fields = ["case from classname and name; pass where a test has no failure", roles.describe(records)]
-    by_position = "Some tests are named by position, as in test[row0], and pair that way. Give them ids."
+    fields = [
+        "case from classname and name; pass where a test has no failure",
+        roles.describe(records),
+    ]
+    by_position = (
+        "Some tests are named by position, as in test[row0], and pair that way. Give them ids."
+    )
     return Table(
         file=document.name,
         format="JUnit XML",
@@ -69,11 +81,15 @@ def read(document: Document, settings: Settings) -> Table:
         evidence=evidence,
         lines=records.lines,
         suites=tuple(sorted(tests.suites - {""})),
-        aborted=f"reports that {quote(min(uncollected))} could not be collected" if uncollected else None,
+        aborted=f"reports that {quote(min(uncollected))} could not be collected"
+        if uncollected
+        else None,
         warnings=() if all(inputs[row] for row in positional) else (by_position,),
     )
 
 
 def _is_error(problem: Problem) -> bool:
-    outage = problem.kind == "failure" and (_OUTAGE.match(problem.message) or _OUTAGE.match(problem.type))
+    outage = problem.kind == "failure" and (
+        _OUTAGE.match(problem.message) or _OUTAGE.match(problem.type)
+    )
     return problem.kind == "error" or bool(outage)

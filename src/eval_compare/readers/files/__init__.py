@@ -1,0 +1,1 @@
+"""From what a user typed to decoded files: references, folders, archives and limits."""

@@ -1,0 +1,1 @@
+"""Home-made files: find the rows, and give each field its role."""

@@ -1,0 +1,1 @@
+"""One module or one recipe for each eval tool."""
