@@ -1,15 +1,52 @@
 """The outcome of a comparison. Every report, output and exit code derives from it."""
 
+from collections.abc import Callable
+from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.keyed import Keyed, Lineup
-from eval_compare.core.runs import PASSED, Evidence, Names, as_text, scored
+from eval_compare.core.looks import Look, Waiver
+from eval_compare.core.reasons import Effect, Reason
+from eval_compare.core.runs import PASSED, Evidence, Names
 from eval_compare.settings import Accept
 
 Status = Literal["regressed", "improved", "unchanged", "unscored", "added", "removed"]
 Recommendation = Literal["block", "review", "pass", "not-compared"]
+TestPart = Literal["input", "expected", "grader"]
+
+
+class Kind(StrEnum):
+    """Why a case stands out. `rules.verdict` has the table from kind to effect."""
+
+    CONFIRMED = "confirmed"
+    """Over its looks, it fails more often than its record on the base branch explains."""
+    SERIOUS_BROKE = "serious-broke"
+    """It is serious and fails, and never failed in the base runs or had been fixed for good."""
+    SERIOUS_FELL = "serious-fell"
+    """It is serious, and its score fell further than this suite's noise takes a case."""
+    SERIOUS_LOST = "serious-lost"
+    """It is serious and passed, and is now removed or has no result."""
+    OVER_LIMIT = "over-limit"
+    """It fell by more than the user's limit for one case, or it is a total that fell."""
+    BROKE = "broke"
+    """It is far below its usual result. Its effect is that of the test over all such cases."""
+    DROPPED = "dropped"
+    """It is worse, and the base runs show no noise to hold that against."""
+    SERIOUS_UNSTEADY = "serious-unsteady"
+    """It is serious and does badly now, which it does only rarely on the base branch."""
+    FAILED_AGAIN = "failed-again"
+    """It failed two or more looks, which is too few to confirm it."""
+    NEW_FAILURE = "new-failure"
+    """It fails, and no base run scored it. It was added, or skipped or errored there."""
+    EDITED = "edited"
+    """Its input, expected answer or grader differs from the baseline's."""
+    LOST = "lost"
+    """It is removed, or lacks a score or some trials that the baseline has."""
+    BECAME_SERIOUS = "became-serious"
+    """It fails on both sides, and the candidate marks it as serious."""
+    CLEARED = "cleared"
+    """It failed a look, and recovered in others."""
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -26,7 +63,25 @@ class Level(Struct, frozen=True, gc=False):
     serious: bool
 
 
-class Pair(Struct, frozen=True, gc=False):
+class Tally(Struct, frozen=True, gc=False):
+    """A case's looks: the candidate's first run, its rechecks and its earlier attempts."""
+
+    failed: int
+    looks: int
+
+
+class Finding(Struct, frozen=True, gc=False):
+    kind: Kind
+    effect: Effect
+    metric: str | None = None
+    """The metric on which it did worst, where it is about one."""
+    usual: float | None = None
+    """The mean of that metric over the base runs that count."""
+    tally: Tally | None = None
+    """None until the case has a second look."""
+
+
+class Case(Struct, frozen=True, gc=False):
     """One case under one model."""
 
     key: str
@@ -34,18 +89,40 @@ class Pair(Struct, frozen=True, gc=False):
     model: str
     status: Status
     level: Level
-    baseline_row: int | None
-    candidate_row: int | None
     changes: tuple[Change, ...] = ()
-    lost: bool = False
-    """The baseline had a value that the candidate does not."""
-    blocks: bool = False
-    """A serious regression, or a serious case that passed and is now lost."""
+    """Against the baseline alone, passing first."""
+    finding: Finding | None = None
     flaky: bool = False
-    became_serious: bool = False
+    """It regressed, as it does now and then on the base branch."""
     accepted: Accept | None = None
-    unchecked: bool = False
-    """It does badly now, and the baseline has no score to say whether that is new."""
+    renamed_from: str | None = None
+    edited: tuple[TestPart, ...] = ()
+
+    @property
+    def effect(self) -> Effect:
+        return self.finding.effect if self.finding else Effect.NONE
+
+
+class Result(Struct, frozen=True):
+    """One side of a case."""
+
+    values: dict[str, float]
+    """The metrics on which it is scored. With trials, their means."""
+    evidence: Evidence
+    """Empty where `show-text` is off."""
+    trials: int = 1
+    passed_trials: int | None = None
+    """None where there is no pass or fail."""
+    errored_trials: int = 0
+    shown_trial: int = 1
+    """Whose evidence this is, from 1. The candidate's worst trial is shown. The baseline's is
+    its best where the case regressed, and otherwise also its worst."""
+
+
+class Details(Struct, frozen=True):
+    baseline: Result | None
+    candidate: Result | None
+    tags: Names
 
 
 class Shift(Struct, frozen=True):
@@ -58,6 +135,8 @@ class Shift(Struct, frozen=True):
     interval: tuple[float, float] | None = None
     """The 95% interval of `delta`."""
     lower_is_better: bool = False
+    beyond_noise: bool = False
+    """Only then may the change be called better or worse."""
 
     @property
     def gain(self) -> float:
@@ -72,10 +151,12 @@ class ModelSummary(Struct, frozen=True):
 
     @property
     def outcomes(self) -> dict[str, Shift]:
-        return ({PASSED: self.pass_rate} if self.pass_rate else {}) | self.metrics
+        if self.pass_rate is None:
+            return self.metrics
+        return {PASSED: self.pass_rate} | self.metrics
 
 
-class Tally(Struct, frozen=True):
+class FlagCount(Struct, frozen=True):
     baseline: int
     candidate: int
     delta: int
@@ -87,115 +168,154 @@ class TagSummary(Struct, frozen=True):
     improved: int
 
 
-class GateFailure(Struct, frozen=True):
-    gate: str
-    message: str
+class Noise(Struct, frozen=True, kw_only=True):
+    """The candidate against what the base runs do to each other."""
 
-
-class Noise(Struct, frozen=True):
     p_value: float
     """How often an unchanged system would look this bad, over all models and metrics together."""
     exceeded: bool
     base_runs: int
+    broke: int
+    """How many cases of the candidate are far below their usual result."""
+    broke_in_base_runs: tuple[int, int] | None
+    """The fewest and the most of those in one base run. None with no history."""
+    cases: int
+    breaks_needed: int
+    """The fewest broken cases that could block, in one look."""
     too_small: bool
-    summary: str
+    """That is more than a quarter of the cases."""
 
 
-class Verdict(Struct, frozen=True):
-    recommendation: Recommendation
-    serious_regressions: int
-    still_failing_serious: int
-    reason: str
+class SharedEdit(Struct, frozen=True):
+    """One edit of the test across many cases, such as a new judge. Reports say it once."""
+
+    part: TestPart
+    cases: int
+    example: Case
+    metrics: Names
+    """The metrics on which those cases got worse."""
+
+
+class Suspect(Struct, frozen=True, kw_only=True):
+    """A case for which one more result could change the verdict."""
+
+    case_id: str
+    model: str
+    input: object
+    format: str
+    """The rest is as the eval tool has it, for running the case again."""
+    task: str
+    tool_id: str | None
+    tool_model: str
+    tool_variant: str | None
+
+
+class Rechecks(Struct, frozen=True):
+    runs: int
+    """Rechecks of this attempt."""
+    attempts: int
+    """Earlier attempts that count as rechecks."""
+    case_runs: int
+    """The results in all of them."""
+
+
+class Subset(Struct, frozen=True):
+    """With `partial`: how much of the baseline's suite the candidate ran."""
+
+    ran: int
+    of: int
+    serious_not_run: int
+
+
+class File(Struct, frozen=True):
+    file: str
+    format: str
+    fields: str
+    rows: int
+
+
+class Source(Struct, frozen=True):
+    """What was read for one side."""
+
+    files: tuple[File, ...]
+    skipped: Names
+    models: Names
 
 
 class Cases(Struct, frozen=True):
-    """Every pair but those that are unchanged and not failing. Each list is worst first."""
+    """Every case but those that are unchanged and not failing. Each list is worst first."""
 
     matched: int
-    regressed: list[Pair]
-    improved: list[Pair]
-    unscored: list[Pair]
-    added: list[Pair]
-    removed: list[Pair]
-    fixed: list[Pair]
-    still_failing: list[Pair]
+    regressed: list[Case]
+    improved: list[Case]
+    unscored: list[Case]
+    added: list[Case]
+    removed: list[Case]
+    fixed: list[Case]
+    still_failing: list[Case]
+    renamed: list[Case]
+    accepted: list[Case]
 
     @property
     def counts(self) -> dict[Status, int]:
+        moved = len(self.regressed) + len(self.improved) + len(self.unscored)
         return {
             "regressed": len(self.regressed),
             "improved": len(self.improved),
-            "unchanged": self.matched
-            - len(self.regressed)
-            - len(self.improved)
-            - len(self.unscored),
+            "unchanged": self.matched - moved,
             "unscored": len(self.unscored),
             "added": len(self.added),
             "removed": len(self.removed),
         }
 
-    @property
-    def lost(self) -> list[Pair]:
-        """What the baseline scored and the candidate does not, unless that is accepted."""
-        return [pair for pair in (*self.removed, *self.unscored) if pair.lost and not pair.accepted]
 
+class Comparison(Struct, frozen=True, kw_only=True):
+    verdict: Recommendation
+    reasons: list[Reason]
+    """Those that block, then those that ask for review, then notes."""
+    findings: list[Case]
+    """The cases that block or ask for review, ordered by how much each adds to the verdict."""
+    excused: list[Case]
+    """Findings with no effect: cases that broke no more than noise explains, and cleared ones."""
+    waiver: Waiver | None
+    """Set where it turned a block into a pass. The findings and reasons stay as they were."""
+    suspects: list[Suspect]
+    rechecks: Rechecks
+    noise: Noise | None
+    shared_edits: list[SharedEdit]
+    subset: Subset | None
 
-class Comparison(Struct, frozen=True):
-    verdict: Verdict
     cases: Cases
     pass_rate: Shift | None
     models: list[ModelSummary]
-    flag_deltas: dict[str, Tally]
+    flag_deltas: dict[str, FlagCount]
     tags: dict[str, TagSummary]
-    gate_failures: list[GateFailure]
-    noise: Noise | None
-    warnings: list[str]
-    lineup: Lineup
 
-    def evidence(self, pair: Pair) -> tuple[Evidence, Evidence]:
-        """The baseline's and the candidate's text. Of trials, its best against the candidate's worst."""
-        return self._evidence(1, pair.baseline_row, -1), self._evidence(0, pair.candidate_row, 1)
+    baseline: Source
+    candidate: Source
+    history_runs: int
+    unknown_fields: Names
+    """The candidate's numbers and flags whose meaning or direction is not known."""
+    removed_files: Names
+    """The baseline's files of which every case is gone, with no accept entry."""
 
-    def _evidence(self, side: int, row: int | None, order: int) -> Evidence:
-        run = self.lineup.runs[side]
-        if row is None or not self.lineup.naming.show_text:
-            return Evidence()
-        if row not in run.trials:
-            return run.evidence(row)
+    looks: tuple[Look, ...]
+    """This attempt's first run and its rechecks, for a later attempt to count."""
+    blockers: frozenset[str]
+    """Hashes of the serious findings and failed gates that block."""
 
-        def quality(trial: int) -> tuple[list[float], str]:
-            values = [
-                order * self.lineup.directions.sign(metric) * value
-                if value is not None and value == value
-                else 1e300
-                for metric in sorted(run.trial_outcomes, key=lambda name: name != PASSED)
-                for value in [run.trial_outcomes[metric][trial]]
-            ]
-            return values, as_text(run.evidence(trial))
+    details: Callable[[Case], Details]
+    """Text is fetched only for the cases that a report shows."""
+    base_values: Callable[[Case, str], list[float | None]]
+    """A case's values of one metric: the baseline's, then one per history run, newest first."""
 
-        return run.evidence(min(run.trials[row], key=quality))
+    @property
+    def failed_gates(self) -> list[Reason]:
+        if self.waiver:
+            return []
+        return [reason for reason in self.reasons if reason.gate]
 
-    def record(self, pair: Pair, metric: str) -> list[float]:
-        """A case's values on the base branch, newest first."""
-        return base_record(self.lineup, pair.model, pair.key, metric)
-
-    def values(self, pair: Pair) -> dict[str, float]:
-        """What the candidate scored, or for a removed case what the baseline did."""
-        run, row = self._latest(pair)
-        return run.values(row)
-
-    def tags_of(self, pair: Pair) -> Names:
-        run, row = self._latest(pair)
-        return run.labels[row].tags
-
-    def _latest(self, pair: Pair) -> tuple[Keyed, int]:
-        rows = zip(self.lineup.runs, (pair.candidate_row, pair.baseline_row), strict=False)
-        return next((run, row) for run, row in rows if row is not None)
-
-
-def base_record(lineup: Lineup, model: str, key: str, metric: str) -> list[float]:
-    return scored(
-        run.outcomes[metric][row]
-        for run in lineup.runs[1:]
-        if metric in run.outcomes and (row := run.cases.get(model, {}).get(key)) is not None
-    )
+    @property
+    def confirmed(self) -> bool:
+        """Whether a recheck confirmed a break."""
+        return any(case.finding and case.finding.kind is Kind.CONFIRMED for case in self.findings)

@@ -1,0 +1,41 @@
+"""What is remembered of one run of the candidate, so that a later attempt can count it.
+
+A look is the candidate's first run, or one recheck. It holds numbers and hashed keys only.
+"""
+
+from msgspec import Struct
+
+
+class Look(Struct, frozen=True, kw_only=True):
+    digest: str
+    """Of all its results. Two attempts with one digest may be one file judged twice."""
+    suite: str | None
+    """Of its cases and their tests, where it ran them all. Then every case not listed passed."""
+    failed: tuple[str, ...]
+    """The cases that failed, or scored far below their usual level. Most telling first."""
+    passed: tuple[str, ...] = ()
+    """Only where `suite` is None."""
+    unusable: tuple[str, ...] = ()
+    """The cases that errored or were cached."""
+    results: int = 0
+    """How many cases it ran."""
+    breaks_p: float = 1.0
+    """The chance that an unchanged system breaks this much. Only of a whole run."""
+    falls: dict[str, float] = {}
+    """Per hashed model and metric, how many standard errors it is below the usual level."""
+    means: dict[str, float] = {}
+    """Per hashed model and metric, the mean of a whole run."""
+
+    def cut_to(self, cases: int) -> "Look":
+        """The same with at most this many cases in each list. It never claims a pass in error."""
+        raise NotImplementedError
+
+
+class Waiver(Struct, frozen=True, kw_only=True):
+    """Someone with write permission accepted the block of this commit."""
+
+    by: str
+    reason: str
+    url: str = ""
+    reported: frozenset[str] | None = None
+    """`Comparison.blockers` as they had been reported to that person. None where not known."""
