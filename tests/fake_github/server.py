@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tests.fake_github.api import NOT_FOUND, ROUTES, Reply, Request, refusal
+from tests.fake_github.uploads import Uploads
 from tests.fake_github.world import BOT, HOME, TOKEN, World
 
 _FORBIDDEN = "Resource not accessible by integration"
@@ -60,6 +61,7 @@ class FakeGitHub(World):
         self.answers = []
         """The verb, operation and reply of each request that was served."""
         self.signatures = {}
+        self.uploads = Uploads(self)
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.github = self
@@ -100,6 +102,8 @@ class FakeGitHub(World):
 
         def serve():
             with self._lock:
+                if self.uploads.serves(url.path):
+                    return self.uploads.answer(verb, url.path, query, headers, body)
                 return (
                     self._api(verb, url.path, query, headers, body)
                     if is_api
@@ -187,7 +191,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = respond
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
     def log_message(self, *_):
         pass
