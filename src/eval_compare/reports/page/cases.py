@@ -1,0 +1,149 @@
+"""The cases as data, which the page's script filters and draws."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from eval_compare.core.reasons import Effect
+from eval_compare.core.runs import PASSED
+from eval_compare.reports.case_view import CaseView
+from eval_compare.reports.differ import Marked
+from eval_compare.reports.evidence import Exhibit
+from eval_compare.reports.page.shell import Sentence, split_sentence
+from eval_compare.reports.view import View
+
+_MOST_ROWS = 50_000
+
+_TEXT_IN_ALL = 30_000_000
+_TEXTS_PER_ROW = 5
+_SHORTEST_TEXT, _LONGEST_TEXT = 300, 20_000
+_FULL_TEXT_ROWS = 200
+"""The first rows keep their texts long, however many follow."""
+_MARKED_TEXT_IN_ALL = 400_000
+"""Finding the changed words is slow, so it stops after this many characters of evidence."""
+
+_EFFECTS: dict[Effect, Literal["block", "review", ""]] = {
+    Effect.BLOCK: "block",
+    Effect.REVIEW: "review",
+    Effect.NONE: "",
+}
+
+
+class ScriptExhibit(Struct, array_like=True, gc=False):
+    label: str
+    note: Sentence
+    text: Marked
+    is_baseline: bool
+
+
+class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
+    """One case under one model. The script joins the rows of one id into one entry."""
+
+    id: str
+    model: str = ""
+    group: str = ""
+    """Empty for a finding."""
+    effect: Literal["block", "review", ""] = ""
+    kind: str = ""
+    status: str
+    failing: bool = False
+    severity: str | None = None
+    serious: bool = False
+    tags: list[str] = []
+    what: Sentence
+    remarks: list[Sentence] = []
+    gains: dict[str, float] = {}
+    metric: str = PASSED
+    history: list[float | None] = []
+    """Of `metric`, newest first."""
+    now: float | None = None
+    evidence: list[ScriptExhibit] = []
+
+
+class Listing(Struct):
+    rows: list[Row]
+    total: int
+    """More than there are rows, where the page has no room for all."""
+
+
+def for_script(exhibits: Iterable[Exhibit]) -> list[ScriptExhibit]:
+    converted = []
+    for exhibit in exhibits:
+        note = split_sentence(exhibit.note) if exhibit.note else []
+        is_baseline = exhibit.side == "baseline"
+        converted.append(ScriptExhibit(exhibit.label, note, exhibit.text, is_baseline))
+    return converted
+
+
+def list_cases(view: View) -> Listing:
+    total = sum(map(len, view.findings)) + sum(len(group.cases) for group in view.groups)
+    share = _TEXT_IN_ALL // _TEXTS_PER_ROW // max(1, min(total, _MOST_ROWS))
+    usual_length = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, share))
+
+    builder = _RowBuilder(view)
+    rows = []
+    for position, (group, case) in enumerate(islice(_in_order(view), _MOST_ROWS)):
+        length = _LONGEST_TEXT if position < _FULL_TEXT_ROWS else usual_length
+        rows.append(builder.row(case, group, length))
+    return Listing(rows, total)
+
+
+def _in_order(view: View) -> Iterator[tuple[str, CaseView]]:
+    for entry in view.findings:
+        for case in entry:
+            yield "", case
+    for group in view.groups:
+        for case in group.cases:
+            yield group.name, case
+
+
+class _RowBuilder:
+    def __init__(self, view: View) -> None:
+        self._several_models = view.several_models
+        self._has_history = view.history_runs > 0
+        self._split = cache(split_sentence)
+        self._text_to_mark = _MARKED_TEXT_IN_ALL
+        self._seen: Counter[tuple[str, str]] = Counter()
+
+    def row(self, case: CaseView, group: str, length: int) -> Row:
+        model = case.model if self._several_models else ""
+        remarks = filter(None, [*case.remarks, case.record, case.error])
+        row = Row(
+            id=self._distinct_id(case.case_id, model),
+            model=model,
+            group=group,
+            effect=_EFFECTS[case.effect],
+            kind=case.kind_label,
+            status=case.status,
+            failing=case.failing,
+            severity=case.severity,
+            serious=case.serious,
+            tags=case.tags,
+            what=self._split(case.what_happened),
+            remarks=list(map(self._split, remarks)),
+            gains={metric: change.gain for metric, change in case.changes.items()},
+            evidence=self._evidence(case, length),
+        )
+        if self._has_history:
+            row.metric = case.metric
+            row.history = case.history
+            row.now = case.now
+        return row
+
+    def _distinct_id(self, case_id: str, model: str) -> str:
+        """Two ids can be the same once they are redacted."""
+        self._seen[case_id, model] += 1
+        count = self._seen[case_id, model]
+        return case_id if count == 1 else f"{case_id} ({count})"
+
+    def _evidence(self, case: CaseView, length: int) -> list[ScriptExhibit]:
+        mark_words = self._text_to_mark > 0
+        exhibits = case.evidence(length, mark_words=mark_words)
+        if mark_words:
+            for exhibit in exhibits:
+                self._text_to_mark -= sum(len(piece) for piece, _ in exhibit.text)
+        return for_script(exhibits)

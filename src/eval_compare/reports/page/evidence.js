@@ -1,0 +1,118 @@
+// Drawing one case. An entry is the rows of one id, one for each model.
+
+const PASSED = "passed";
+const EFFECT_LABELS = { block: "blocks", review: "review" };
+const MODELS_IN_A_LINE = 6;
+const KEPT_AROUND_A_CHANGE = 160;
+const KEPT_OF_PLAIN_TEXT = 700;
+
+// A long stretch that did not change is folded, so that every change is in sight.
+function folded(text, kept) {
+  if (text.length <= 3 * kept) return [text];
+  const middle = text.slice(kept, -kept);
+  const unfold = button("unfold", `${thousands(middle.length)} more characters`, () => {
+    const block = unfold.parentNode;
+    unfold.replaceWith(middle);
+    block.normalize();
+    block.tabIndex = -1;
+    block.focus({ preventScroll: true });
+  });
+  return [text.slice(0, kept), unfold, text.slice(-kept)];
+}
+
+function drawText(pieces, isBaseline) {
+  const block = element("pre");
+  const kept = pieces.length > 1 ? KEPT_AROUND_A_CHANGE : KEPT_OF_PLAIN_TEXT;
+  for (const [text, changed] of pieces) {
+    if (changed) block.append(element(isBaseline ? "del" : "ins", "", text));
+    else block.append(...folded(text, kept));
+  }
+  return block;
+}
+
+function labelled(label, ...content) {
+  return element("div", "exhibit", element("span", "label", label), " ", ...content);
+}
+
+// A text of the baseline stands beside the candidate's, which follows it.
+function drawExhibits(exhibits) {
+  const grid = element("div", "exhibits");
+  let waiting = null;
+  for (const [label, note, text, isBaseline] of exhibits) {
+    const node = labelled(label, prose(note), text.length && drawText(text, isBaseline));
+    if (waiting && !isBaseline) {
+      waiting.classList.add("half");
+      node.classList.add("half");
+    }
+    waiting = isBaseline ? node : null;
+    grid.append(node);
+  }
+  return grid;
+}
+
+function drawHistory(row) {
+  const metric = row.metric ?? PASSED;
+  const chip = (value, prefix = "") => {
+    if (value == null) return element("span", "chip quiet", `${prefix}no result`);
+    if (metric !== PASSED) return element("span", "chip", prefix + rounded(value));
+    if (value === 1) return element("span", "chip better", `${prefix}pass`);
+    const text = value === 0 ? "fail" : `${rounded(value * 100)}%`;
+    return element("span", "chip worse", prefix + text);
+  };
+  const earlier = row.history.toReversed().map((value) => chip(value));
+  const now = chip(row.now, "now: ");
+  now.classList.add("now");
+  const label = `${metric === PASSED ? "Results" : metric} on the base branch, oldest first`;
+  return labelled(label, element("div", "history", ...earlier, now));
+}
+
+// Only a finding is red, and a case that fails is never green.
+function toneOf(row) {
+  if (row.effect && row.status === "regressed") return "worse";
+  return row.status === "improved" && !row.failing ? "better" : "";
+}
+
+function drawResult(row) {
+  const remarks = (row.remarks ?? []).map((remark) => prose(remark, "quiet"));
+  const model = row.model && element("span", "model-name quiet", row.model);
+  return element("span", "result", model, prose(row.what, toneOf(row)), ...remarks);
+}
+
+function drawSummary(entry) {
+  const [first] = entry;
+  const results = entry.slice(0, MODELS_IN_A_LINE).map(drawResult);
+  if (entry.length > results.length) {
+    const others = plural(entry.length - results.length, "more model");
+    results.push(element("span", "result quiet", others));
+  }
+  return element(
+    "summary",
+    entry.length > 1 ? "several" : "",
+    first.effect && element("span", `badge ${first.effect}`, EFFECT_LABELS[first.effect]),
+    element("b", "case-id", first.id),
+    first.severity && element("span", first.serious ? "chip serious" : "chip", first.severity),
+    ...results,
+  );
+}
+
+function drawBody(entry, address) {
+  const body = element("div", "body");
+  for (const row of entry) {
+    if (entry.length > 1) body.append(element("h3", "", drawResult(row)));
+    const grid = drawExhibits(row.evidence ?? []);
+    if (row.history?.some((value) => value !== null)) grid.append(drawHistory(row));
+    body.append(grid);
+  }
+  const [first] = entry;
+  const link = element("a", "", "Link to this case");
+  link.href = address;
+  const reason = element("span", "quiet", first.group ? `No finding: ${first.group}` : first.kind);
+  if (!first.group) reason.prepend("Finding: ");
+  const tags = first.tags && element("span", "quiet", `Tags: ${first.tags.join(", ")}`);
+  body.append(element("p", "tally small", reason, tags, link));
+  return body;
+}
+
+document.querySelectorAll(".shared-edit").forEach((section, index) => {
+  section.append(drawExhibits(data.edits[index]));
+});

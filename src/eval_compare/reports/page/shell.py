@@ -1,0 +1,60 @@
+"""What all pages share: the frame, the theme, and the ways in which users' text stays text.
+
+A page's template extends `shell.html`. Its scripts run after `shell.js`, which hands them `data`.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+
+import jinja2
+import msgspec
+
+_QUOTED = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")')
+
+Sentence = list[str]
+"""Our words and users' text by turns, starting with ours."""
+
+
+def split_sentence(sentence: str) -> Sentence:
+    parts = _QUOTED.split(sentence)
+    parts[1::2] = map(json.loads, parts[1::2])
+    return parts
+
+
+def render(
+    template: str,
+    *,
+    styles: Sequence[str] = (),
+    scripts: Sequence[str] = (),
+    data: object = None,
+    **values: object,
+) -> str:
+    """`template`, `styles` and `scripts` name files in this folder."""
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["split_sentence"] = split_sentence
+    environment.filters["thousands"] = "{:,}".format
+
+    script = "\n".join(map(_read, ["shell.js", *scripts]))
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return environment.get_template(template).render(
+        style="\n".join(map(_read, ["shell.css", *styles])),
+        script=script,
+        script_hash=script_hash,
+        # Only a "<" can end a script element or open a comment in it.
+        data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
+        **values,
+    )
+
+
+def _read(name: str) -> str:
+    return files("eval_compare.reports.page").joinpath(name).read_text(encoding="utf-8")
