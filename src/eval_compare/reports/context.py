@@ -1,4 +1,4 @@
-"""What a report knows besides the comparison: where the baseline came from, and where the rest is."""
+"""What a report knows besides the comparison: where the runs came from, and where the rest is."""
 
 from msgspec import Struct
 
@@ -6,7 +6,7 @@ from eval_compare.reports.redact import Redactor
 
 
 class Origin(Struct, frozen=True):
-    """The base branch's run that is the baseline."""
+    """One run of the base branch."""
 
     sha: str
     branch: str
@@ -20,8 +20,20 @@ class Context(Struct, frozen=True):
     redact: Redactor
     title: str | None = None
     origin: Origin | None = None
+    """The baseline's."""
+    history_origins: tuple[Origin | None, ...] = ()
+    """One per history run, newest first."""
     head_sha: str | None = None
     job_url: str | None = None
+    page_url: str | None = None
     notes: tuple[str, ...] = ()
+    """Sentences that stay in the open, whatever the verdict."""
     commands: tuple[str, ...] = ()
+    """Shell lines that repeat the comparison."""
     settings_path: str = "eval-compare.toml"
+    accept_command: str | None = None
+    """The pull request comment that would accept a block."""
+    rerun_is_recheck: bool = False
+    """Whether running the job again gives the suspects another look."""
+    reserved_characters: int = 0
+    """Room to leave in the comment for what the action appends."""

@@ -1,0 +1,293 @@
+"""What a reviewer reads about one case, as labelled rows that are redacted and cut to length."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct, to_builtins
+
+from eval_compare.core.result import Case, Details, Result, TestPart
+from eval_compare.core.runs import Check, Evidence, ToolCall, Turn, as_text, decoded
+from eval_compare.errors import plural, quote
+from eval_compare.reports.differ import Marked, differences
+from eval_compare.reports.messages.cases import change_text, passing, trials_text
+from eval_compare.reports.messages.numbers import number
+from eval_compare.reports.redact import Redactor
+
+_LAST_TURNS = 6
+_MOST_CHECKS = 12
+_MOST_SCORES = 20
+_MOST_INPUT_FIELDS = 12
+_PART_LABELS: dict[TestPart, str] = {"input": "Input", "expected": "Expected", "grader": "Grader"}
+_NO_EVIDENCE = Evidence()
+
+
+class Exhibit(Struct, frozen=True, gc=False):
+    """One row of evidence: a sentence of ours, a text of the user's, or both."""
+
+    label: str
+    """Our own words, such as "Output before"."""
+    note: str = ""
+    text: Marked = []
+    side: Literal["baseline", "candidate"] = "candidate"
+    """The changed pieces of the baseline's text are deletions, and the candidate's insertions."""
+
+
+class Exhibits:
+    """The evidence of one case."""
+
+    def __init__(
+        self, case: Case, details: Details, *, length: int, redact: Redactor, mark_words: bool
+    ) -> None:
+        self._case = case
+        self._details = details
+        self._length = length
+        self._redact = redact
+        self._mark_words = mark_words
+        self._before = details.baseline.evidence if details.baseline else _NO_EVIDENCE
+        self._now = details.candidate.evidence if details.candidate else _NO_EVIDENCE
+
+    def all(self) -> list[Exhibit]:
+        return [
+            *self._trials(),
+            *self._test_part("input"),
+            *self._turns(),
+            *self._test_part("expected"),
+            *self._test_part("grader"),
+            *self._tool_calls(),
+            *self._outputs(),
+            *self._checks(),
+            *self._reasons_and_errors(),
+            *self._scores(),
+        ]
+
+    def edit(self, part: TestPart) -> list[Exhibit]:
+        """Both texts of an edited part of the test."""
+        before, now = getattr(self._before, part), getattr(self._now, part)
+        if before is None and now is None:
+            return []
+        return list(self._pair(_PART_LABELS[part], readable(before), readable(now), "(none)"))
+
+    def _exhibit(self, label: str, value: object = None, *, note: str = "") -> Exhibit:
+        text = self._redact.start_of(readable(value), self._length)
+        return Exhibit(label, self._redact(note), _unmarked(text))
+
+    def _pair(self, label: str, before: str, now: str, when_blank: str) -> Iterator[Exhibit]:
+        old, new = differences(before, now, self._length, self._redact, mark_words=self._mark_words)
+        if before.strip():
+            yield Exhibit(f"{label} before", text=old, side="baseline")
+        else:
+            yield Exhibit(f"{label} before", when_blank, side="baseline")
+        if now.strip():
+            yield Exhibit(f"{label} now", text=new)
+        else:
+            yield Exhibit(f"{label} now", when_blank)
+
+    def _trials(self) -> Iterator[Exhibit]:
+        sides = (("Trials before", self._details.baseline), ("Trials now", self._details.candidate))
+        for label, result in sides:
+            if result and result.trials > 1:
+                yield Exhibit(label, trials_text(result) + _shown_trial(result))
+
+    def _test_part(self, part: TestPart) -> Iterator[Exhibit]:
+        if part in self._case.edited:
+            yield from self.edit(part)
+            return
+        value = getattr(self._now, part)
+        if value is None:
+            value = getattr(self._before, part)
+        if part == "grader" or not readable(value).strip():
+            return
+        if part == "expected":
+            yield self._exhibit("Expected", value)
+        else:
+            yield Exhibit("Input", text=_unmarked(self._question(value)))
+
+    def _question(self, value: object) -> str:
+        """Long context is cut in the middle and field by field, so that the question stays."""
+        if isinstance(value, bytes):
+            value = decoded(value)
+        if not isinstance(value, dict) or not 1 < len(value) <= _MOST_INPUT_FIELDS:
+            return _without_middle(self._redact(readable(value)), self._length)
+        lines = [self._redact(line) for line in _named_fields(value, ": ")]
+        long_lines = sum(len(line) > self._length // len(lines) for line in lines)
+        room = self._length // max(1, long_lines)
+        return "\n".join(_without_middle(line, room) for line in lines)
+
+    def _turns(self) -> Iterator[Exhibit]:
+        turns = self._now.turns if self._details.candidate else self._before.turns
+        shown = _turns_to_show(turns)
+        if len(shown) < len(turns):
+            yield Exhibit("Turns", f"{plural(len(turns) - len(shown), 'earlier turn')} not shown")
+        for turn in shown:
+            room = self._length if _is_users(turn) else self._length // 2
+            text = _without_middle(self._redact(readable(turn.text)), room)
+            role = self._redact.start_of(turn.role, 40)
+            yield Exhibit("Turn", quote(role), _unmarked(text))
+
+    def _tool_calls(self) -> Iterator[Exhibit]:
+        before, now = self._calls(self._before.tool_calls), self._calls(self._now.tool_calls)
+        if before or now:
+            yield from self._both_sides("Tool calls", before, now, "(none)")
+
+    def _calls(self, calls: Sequence[ToolCall]) -> str:
+        lines = []
+        for call in calls:
+            line = f"{call.name}({_arguments(call.arguments)})"
+            if call.result is not None:
+                line += f" → {self._redact.start_of(readable(call.result), self._length // 4)}"
+            lines.append(line)
+        return "\n".join(lines)
+
+    def _outputs(self) -> Iterator[Exhibit]:
+        before, now = self._before.output, self._now.output
+        if before is None and now is None:
+            return
+        if before is None or now is None:
+            label, output = ("Output before", before) if now is None else ("Output now", now)
+            yield self._exhibit(label, output, note="" if readable(output).strip() else "(empty)")
+            return
+        yield from self._both_sides("Output", readable(before), readable(now), "(empty)")
+
+    def _both_sides(self, label: str, before: str, now: str, when_blank: str) -> Iterator[Exhibit]:
+        if self._details.baseline is None:
+            yield self._exhibit(f"{label} now", now)
+        elif self._details.candidate is None:
+            yield self._exhibit(f"{label} before", before)
+        elif before != now:
+            yield from self._pair(label, before, now, when_blank)
+        elif not now.strip():
+            yield Exhibit(label, "Empty on both sides.")
+        elif label == "Output" and self._only_the_grade_moved():
+            yield self._exhibit(label, now, note="The same on both sides: only the grade moved.")
+        else:
+            yield self._exhibit(label, now, note="The same on both sides.")
+
+    def _only_the_grade_moved(self) -> bool:
+        """Whether the whole test and all that the system did are known to be the same."""
+        before, now = self._before, self._now
+        if not self._case.changes or self._case.edited:
+            return False
+        for result in (self._details.baseline, self._details.candidate):
+            if result is None or result.trials > 1:
+                return False
+        if now.input is None or now.grader is None:
+            return False
+        parts = ("input", "expected", "grader", "tool_calls", "turns", "error")
+        return all(getattr(before, part) == getattr(now, part) for part in parts)
+
+    def _checks(self) -> Iterator[Exhibit]:
+        earlier: dict[str, list[Check]] = {}
+        for check in self._before.checks:
+            earlier.setdefault(check.name, []).append(check)
+
+        pairs = []
+        for check in self._now.checks:
+            namesakes = earlier.get(check.name)
+            pairs.append((namesakes.pop(0) if namesakes else None, check))
+        pairs.sort(key=lambda pair: pair[1].passed is not False)
+
+        for before, now in pairs[:_MOST_CHECKS]:
+            yield self._exhibit("Check", now.reason, note=self._check_note(before, now))
+        if len(pairs) > _MOST_CHECKS:
+            yield Exhibit("Check", f"{len(pairs) - _MOST_CHECKS:,} more not shown")
+
+        if self._details.candidate and self._details.candidate.values:
+            gone = [check for checks in earlier.values() for check in checks]
+            for check in gone[:_MOST_CHECKS]:
+                note = f"{self._check_name(check)}: {_check_result(check)} → not run"
+                yield Exhibit("Check", note)
+
+    def _check_note(self, before: Check | None, now: Check) -> str:
+        result = _check_result(now)
+        if before and _check_result(before) != result:
+            result = f"{_check_result(before)} → {result}"
+        return f"{self._check_name(now)}: {result}"
+
+    def _check_name(self, check: Check) -> str:
+        return quote(self._redact.start_of(check.name, 120))
+
+    def _reasons_and_errors(self) -> Iterator[Exhibit]:
+        rows = (
+            ("Reason now", self._now.reason),
+            ("Error now", self._now.error),
+            ("Error in the baseline", self._before.error),
+        )
+        for label, value in rows:
+            if readable(value).strip():
+                yield self._exhibit(label, value)
+
+    def _scores(self) -> Iterator[Exhibit]:
+        changes = self._case.changes
+        checked = {check.name for check in self._now.checks[:_MOST_CHECKS]}
+        if len(changes) < 2 or all(change.metric in checked for change in changes[1:]):
+            return
+        texts = [change_text(change) for change in changes[:_MOST_SCORES]]
+        if len(changes) > _MOST_SCORES:
+            texts.append(f"{len(changes) - _MOST_SCORES:,} more")
+        yield Exhibit("All changes", self._redact(", ".join(texts)))
+
+
+def readable(value: object) -> str:
+    """Every field keeps its name, as a secret is often known only by the name that it is under."""
+    if isinstance(value, bytes):
+        value = decoded(value)
+    if isinstance(value, dict):
+        return "\n".join(_named_fields(value, ": "))
+    return as_text(value)
+
+
+def _named_fields(fields: dict[str, object], separator: str) -> list[str]:
+    texts = []
+    for name in sorted(fields, key=str):
+        value = fields[name]
+        if not isinstance(value, str):
+            value = json.dumps(value, ensure_ascii=False, sort_keys=True, default=to_builtins)
+        texts.append(f"{name}{separator}{value}")
+    return texts
+
+
+def _unmarked(text: str) -> Marked:
+    return [(text, False)] if text.strip() else []
+
+
+def _arguments(arguments: object) -> str:
+    if isinstance(arguments, bytes):
+        arguments = decoded(arguments)
+    if isinstance(arguments, dict):
+        return ", ".join(_named_fields(arguments, "="))
+    return readable(arguments)
+
+
+def _shown_trial(result: Result) -> str:
+    if result.evidence == _NO_EVIDENCE:
+        return ""
+    return f". Trial {result.shown_trial} is shown."
+
+
+def _check_result(check: Check) -> str:
+    if check.passed is None:
+        return "no result" if check.score is None else number(check.score)
+    result = passing(check.passed)
+    if check.score is not None and check.score != check.passed:
+        result += f" ({number(check.score)})"
+    return result
+
+
+def _is_users(turn: Turn) -> bool:
+    return turn.role.lower() in ("user", "human")
+
+
+def _turns_to_show(turns: Sequence[Turn]) -> list[Turn]:
+    """The last turns, and the user's last one even where an agent took many after it."""
+    shown = list(turns[-_LAST_TURNS:])
+    if not any(map(_is_users, shown)):
+        shown[:0] = list(filter(_is_users, turns))[-1:]
+    return shown
+
+
+def _without_middle(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    head = length // 3
+    return f"{text[:head]} … {text[len(text) - (length - head) :]}"

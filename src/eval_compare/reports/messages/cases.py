@@ -1,0 +1,157 @@
+"""The words for one case: what happened to it, and how it has done on the base branch."""
+
+from collections.abc import Sequence
+
+from eval_compare.core.result import Case, Change, Details, Kind, Result, Tally, TestPart
+from eval_compare.core.runs import PASSED
+from eval_compare.errors import plural, quote
+from eval_compare.reports.messages.numbers import distinct, number, span
+
+KIND_LABELS = {
+    Kind.CONFIRMED: "confirmed",
+    Kind.SERIOUS_BROKE: "serious and broke",
+    Kind.SERIOUS_FELL: "serious and fell",
+    Kind.SERIOUS_LOST: "serious and lost",
+    Kind.OVER_LIMIT: "over the limit",
+    Kind.BROKE: "broke",
+    Kind.DROPPED: "dropped",
+    Kind.SERIOUS_UNSTEADY: "serious and unsteady",
+    Kind.FAILED_AGAIN: "failed again",
+    Kind.NEW_FAILURE: "new and failing",
+    Kind.EDITED: "edited",
+    Kind.LOST: "lost",
+    Kind.BECAME_SERIOUS: "became serious",
+    Kind.CLEARED: "cleared",
+}
+
+PART_NAMES: dict[TestPart, str] = {
+    "input": "input",
+    "expected": "expected answer",
+    "grader": "grader",
+}
+
+_MOST_CHANGES = 2
+
+
+def listed(words: Sequence[str]) -> str:
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def passing(share: float) -> str:
+    if share == 1:
+        return "pass"
+    if share == 0:
+        return "fail"
+    return f"passes {share:.0%}"
+
+
+def change_text(change: Change) -> str:
+    if change.metric == PASSED:
+        return f"{passing(change.baseline)} → {passing(change.candidate)}"
+    before, after = distinct(change.baseline, change.candidate)
+    return f"{quote(change.metric)} {before} → {after}"
+
+
+def telling_changes(case: Case) -> list[Change]:
+    """The changes that gave the case its status. Passing is first, then the finding's metric."""
+    regressed = case.status == "regressed"
+    changes = [change for change in case.changes if (change.gain < 0) == regressed]
+    if case.finding and len(changes) > 1:
+        worst = case.finding.metric
+        changes.sort(key=lambda change: (change.metric != PASSED, change.metric != worst))
+    return changes
+
+
+def what_changed(changes: Sequence[Change], details: Details) -> str:
+    texts = [change_text(change) for change in changes[:_MOST_CHANGES]]
+    before, now = details.baseline, details.candidate
+    if before and now:
+        if changes[0].metric == PASSED and max(before.trials, now.trials) > 1:
+            texts[0] = f"{_passed_trials(before)} → {_passed_trials(now)} passed"
+        elif changes[0].metric != PASSED and now.values.get(PASSED) == 0:
+            texts.insert(0, "still fails")
+    if len(changes) > _MOST_CHANGES:
+        texts.append(plural(len(changes) - _MOST_CHANGES, "more score"))
+    return ", ".join(texts)
+
+
+def present_state(case: Case, details: Details) -> str:
+    """For a case with no change against the baseline."""
+    before, now = details.baseline, details.candidate
+    if now is None:
+        return f"removed (was {_state(before)})"
+    if before is None:
+        return f"added, {_state(now)}"
+    if not now.values:
+        if before.values:
+            return f"no result (was {_state(before)})"
+        return "no result on either side"
+    if not before.values:
+        return f"{_state(now)}, with no result in the baseline"
+    if missing := sorted(before.values.keys() - now.values.keys()):
+        return f"{_state(now)}, with no {quote(missing[0])} now"
+    if now.errored_trials:
+        return f"{_state(now)}, {plural(now.errored_trials, 'trial')} errored"
+    return f"{_state(now)} on both sides"
+
+
+def _state(result: Result | None) -> str:
+    if result is None or not result.values:
+        return "not scored"
+    if PASSED not in result.values:
+        scores = list(result.values.items())[:_MOST_CHANGES]
+        return ", ".join(f"{quote(metric)} {number(value)}" for metric, value in scores)
+    if result.trials > 1:
+        return f"{_passed_trials(result)} passed"
+    return passing(result.values[PASSED])
+
+
+def _passed_trials(result: Result) -> str:
+    return f"{result.passed_trials or 0} of {result.trials - result.errored_trials}"
+
+
+def trials_text(result: Result) -> str:
+    """Empty for a single trial."""
+    if result.trials == 1:
+        return ""
+    parts = [plural(result.trials, "trial")]
+    if result.passed_trials is not None:
+        parts = [f"{_passed_trials(result)} passed"]
+    if result.errored_trials:
+        parts.append(f"{result.errored_trials} errored")
+    return ", ".join(parts)
+
+
+def tally_text(tally: Tally) -> str:
+    return f"failed {tally.failed} of {tally.looks} tries"
+
+
+def edit_text(parts: Sequence[TestPart]) -> str:
+    names = [PART_NAMES[part] for part in parts]
+    return f"{listed(names)} edited"
+
+
+def record_text(values: Sequence[float], metric: str, *, flaky: bool) -> str:
+    """`values` are those of the base runs that scored the case, newest first."""
+    runs = len(values)
+    if runs == 0:
+        return ""
+    if runs == 1:
+        return "no earlier runs"
+    if metric != PASSED:
+        return f"{span(*distinct(min(values), max(values)))} in the last {runs} runs"
+
+    failed = [value < 1 for value in values]
+    failures = sum(failed)
+    if failures == 0:
+        return f"passed the last {runs} runs"
+    if failures == runs:
+        return f"failing for at least {runs} runs"
+    streak = failed.index(not failed[0])
+    if failed[0] and streak == failures:
+        return f"failing for the last {plural(streak, 'run')}"
+    if not failed[0] and not flaky and streak + failures == runs:
+        return f"fixed {plural(streak, 'run')} ago"
+    return f"failed {failures} of the last {runs}"

@@ -1,0 +1,147 @@
+"""The words for the tests against noise. They explain in counts."""
+
+from eval_compare.core import reasons
+from eval_compare.core.result import Noise
+from eval_compare.errors import plural, quote_some
+from eval_compare.reports.messages.message import Message, describe
+from eval_compare.reports.messages.numbers import agreeing, distinct_means, span
+from eval_compare.reports.messages.scope import Scope
+
+_LOOK_FOR_A_WIDE_CHANGE = (
+    "Look for a change that reaches every case, such as a prompt, a model or the judge."
+)
+
+
+def noise_summary(noise: Noise, scope: Scope) -> str:
+    if noise.exceeded:
+        return f"The drops are more than noise explains, given {_basis(noise, scope)}."
+    if noise.too_small:
+        return (
+            f"With {plural(noise.cases, 'case')} and {_basis(noise, scope)}, the suite is too "
+            f"small to tell a break from noise: at least {noise.breaks_needed} would have to break."
+        )
+    return f"The drops do not go beyond what noise can explain, given {_basis(noise, scope)}."
+
+
+def _basis(noise: Noise, scope: Scope) -> str:
+    if noise.base_runs == 1:
+        return "no earlier runs"
+    return scope.runs_of_base(noise.base_runs)
+
+
+def breaks_in_base_runs(scope: Scope) -> str:
+    """How many cases break in a run when nothing has changed. Empty with no history."""
+    noise = scope.comparison.noise
+    if noise is None or noise.broke_in_base_runs is None:
+        return ""
+    fewest, most = noise.broke_in_base_runs
+    runs = scope.runs_of_base(noise.base_runs)
+    if most == 0:
+        return f"none in any of {runs}"
+    return f"{span(fewest, most)} in each of {runs}"
+
+
+def _with_break_counts(claim: str, scope: Scope) -> str:
+    noise = scope.comparison.noise
+    usual = breaks_in_base_runs(scope)
+    if noise is None or not usual:
+        return f"{claim}."
+    _, most = noise.broke_in_base_runs or (0, 0)
+    if noise.broke <= most:
+        return f"{claim}, going by how far they fell."
+    unit = "result" if scope.several_models else "case"
+    return f"{claim}: {plural(noise.broke, unit)} broke in this run, against {usual}."
+
+
+@describe.register
+def _cases_broke(reason: reasons.CasesBroke, scope: Scope) -> Message:
+    return Message(_with_break_counts("The drops are more than noise explains", scope))
+
+
+@describe.register
+def _many_drops(reason: reasons.ManyDrops, scope: Scope) -> Message:
+    return Message(_with_break_counts("The drops are more than noise usually brings", scope))
+
+
+@describe.register
+def _most_cases_broke(reason: reasons.MostCasesBroke, scope: Scope) -> Message:
+    unit = "result" if scope.several_models else "case"
+    return Message(
+        f"Of the {plural(reason.passed, unit)} that passed in the baseline, "
+        f"{reason.broke:,} now fail, which is too many to be noise."
+    )
+
+
+@describe.register
+def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
+    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
+    return Message(
+        f"{scope.mean(reason.metric, reason.model)} got worse across the suite, by more than "
+        f"noise explains: it is {now}, against {usual} in {scope.runs_of_base(reason.base_runs)}.",
+        next_step=_unless_cases_are_named(scope),
+    )
+
+
+@describe.register
+def _scores_may_have_fallen(reason: reasons.ScoresMayHaveFallen, scope: Scope) -> Message:
+    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
+    return Message(
+        f"{scope.mean(reason.metric, reason.model)} may have got worse across the suite: it is "
+        f"{now}, against {usual} in {scope.runs_of_base(reason.base_runs)}.",
+        next_step=_unless_cases_are_named(scope),
+    )
+
+
+def _unless_cases_are_named(scope: Scope) -> str:
+    if scope.comparison.findings or scope.comparison.shared_edits:
+        return ""
+    return _LOOK_FOR_A_WIDE_CHANGE
+
+
+@describe.register
+def _scores_rose(reason: reasons.ScoresRose, scope: Scope) -> Message:
+    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
+    return Message(
+        f"{scope.mean(reason.metric, reason.model)} got better by more than noise explains: "
+        f"it is {now}, against {usual} {scope.base_or_baseline}."
+    )
+
+
+@describe.register
+def _blocked_earlier(reason: reasons.BlockedEarlier, scope: Scope) -> Message:
+    return Message(
+        f"{reason.runs:,} of the {reason.of:,} whole runs of this change "
+        f"{agreeing(reason.runs, 'was', 'were')} worse than noise explains."
+    )
+
+
+@describe.register
+def _base_branch_down(reason: reasons.BaseBranchDown, scope: Scope) -> Message:
+    usual, lately = distinct_means(reason.metric, reason.usual, reason.baseline)
+    newest = agreeing(reason.runs, "run", f"{reason.runs:,} runs")
+    return Message(
+        f"{scope.mean(reason.metric, reason.model)} is far worse than usual on {scope.base} "
+        f"itself: {lately} in its newest {newest}, against {usual} before. "
+        "A break in the cases that fail there would not show.",
+        next_step=f"Repair {scope.base} or run its evals again, then repeat this comparison.",
+    )
+
+
+@describe.register
+def _noise_gate_off(reason: reasons.NoiseGateOff, scope: Scope) -> Message:
+    if reason.because == "alpha":
+        return Message("The noise gate is off, because alpha is 0.")
+    names = ", ".join(map(scope.metric, reason.metrics[:8]))
+    if len(reason.metrics) > 8:
+        names += f" and {len(reason.metrics) - 8:,} more"
+    return Message(f"The noise gate is off for {names}, because max-regression replaces it.")
+
+
+@describe.register
+def _runs_set_aside(reason: reasons.RunsSetAside, scope: Scope) -> Message:
+    count = len(reason.runs)
+    return Message(
+        f"{plural(count, 'earlier run')} ({quote_some(reason.runs, 3)}) "
+        f"{agreeing(count, 'is', 'are')} far off the others, as after an outage, and "
+        f"{agreeing(count, 'was', 'were')} not used to learn the usual results."
+    )

@@ -1,0 +1,45 @@
+"""Numbers as people read them."""
+
+from eval_compare.core.runs import PASSED
+
+_MOST_DIGITS = 11
+
+
+def number(value: float, digits: int = 3) -> str:
+    if 10**digits <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def distinct(first: float, second: float) -> tuple[str, str]:
+    """Two numbers with enough digits to show that they differ."""
+    if first != second:
+        for digits in range(3, _MOST_DIGITS + 1):
+            texts = number(first, digits), number(second, digits)
+            if texts[0] != texts[1]:
+                return texts
+    return number(first), number(second)
+
+
+def mean_text(metric: str, value: float) -> str:
+    if metric == PASSED:
+        return f"{number(value * 100)}%"
+    return number(value)
+
+
+def distinct_means(metric: str, first: float, second: float) -> tuple[str, str]:
+    if metric != PASSED:
+        return distinct(first, second)
+    first_text, second_text = distinct(first * 100, second * 100)
+    return f"{first_text}%", f"{second_text}%"
+
+
+def span(low: object, high: object) -> str:
+    if low == high:
+        return str(low)
+    return f"{low} to {high}"
+
+
+def agreeing(count: float, one: str, several: str) -> str:
+    """The word that goes with a count, such as "is" or "are"."""
+    return one if count == 1 else several
