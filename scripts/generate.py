@@ -10,8 +10,8 @@ import yaml
 
 from eval_compare import compare
 from eval_compare.action.delivery import OUTPUTS
-from eval_compare.reports import document
-from eval_compare.reports.gfm import table
+from eval_compare.reports import json_schema
+from eval_compare.reports.markdown.gfm import table
 from eval_compare.settings import Place, Settings, options_in
 
 ROOT = Path(__file__).parent.parent
@@ -94,7 +94,7 @@ def _with_block(name, text):
 
 
 def files():
-    kinds, definitions = msgspec.json.schema_components([document.Success, document.Failure])
+    kinds, definitions = msgspec.json.schema_components([json_schema.Success, json_schema.Failure])
     schemas = {"settings": settings_schema(), "report": {"oneOf": kinds, "$defs": definitions}}
     return {
         "action.yml": action(),

@@ -62,13 +62,13 @@ class Delivery:
         click.echo(
             "\n".join(
                 [
-                    console.render(comparison, context),
-                    *annotations(comparison, context.redact, failing=failing),
+                    console.render(report.view),
+                    *annotations(report.view, failing=failing),
                 ]
             )
         )
         self._publish(
-            markdown.summary(comparison, context),
+            markdown.summary(report.view),
             texts["markdown"],
             "failure" if failing else "success",
             f"{report.verdict}: {report.reason}",

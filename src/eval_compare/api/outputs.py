@@ -9,7 +9,7 @@ from eval_compare.api.library import load_side
 from eval_compare.api.report import Report
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import on_disk
-from eval_compare.reports import document, markdown
+from eval_compare.reports import json, markdown
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -49,7 +49,7 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
     """An earlier report must not stand beside an error. If this cannot be written, the first error still says why."""
     if error.code == "output":
         return
-    renderers = {"json": document.failure, "markdown": markdown.failure}
+    renderers = {"json": json.failure, "markdown": markdown.failure}
     if "html" in paths:
         from eval_compare.reports import page
 

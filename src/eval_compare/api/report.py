@@ -1,12 +1,14 @@
 """A comparison with the ways to show it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from click import unstyle
 
 from eval_compare.core.result import Comparison, Recommendation
-from eval_compare.reports import console, document, markdown
+from eval_compare.reports import console, json, markdown
 from eval_compare.reports.context import Context
+from eval_compare.reports.view import View
 
 
 @dataclass(frozen=True, repr=False)
@@ -16,35 +18,40 @@ class Report:
     context: Context
     fail_on: str = "block"
 
+    @cached_property
+    def view(self) -> View:
+        """What every report draws from."""
+        return View(self.comparison, self.context)
+
     @property
     def verdict(self) -> Recommendation:
-        return self.comparison.verdict.recommendation
+        return self.comparison.verdict
 
     @property
     def reason(self) -> str:
-        return self.context.redact(self.comparison.verdict.reason)
+        return self.view.headline
 
     @property
     def ok(self) -> bool:
         """False where the command would exit with 2."""
-        failing = self.verdict in ("block", self.fail_on) or bool(self.comparison.gate_failures)
+        failing = self.verdict in ("block", self.fail_on) or bool(self.comparison.failed_gates)
         return self.fail_on == "never" or not failing
 
     def markdown(self) -> str:
         """The pull request comment."""
-        return markdown.comment(self.comparison, self.context)
+        return markdown.comment(self.view)
 
     def json(self) -> str:
-        return document.render(self.comparison, self.context)
+        return json.render(self.view)
 
     def html(self) -> str:
         """A page that works offline."""
         from eval_compare.reports import page
 
-        return page.render(self.comparison, self.context)
+        return page.render(self.view)
 
     def __str__(self) -> str:
-        return unstyle(console.render(self.comparison, self.context))
+        return unstyle(console.render(self.view))
 
     def __repr__(self) -> str:
         return f"<Report {self.verdict}: {self.reason}>"

@@ -81,7 +81,7 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
         raise
     click.get_current_context().ensure_object(list).append(report)
     click.echo(
-        console.render(report.comparison, report.context), err="/dev/stdout" in paths.values()
+        console.render(report.view), err="/dev/stdout" in paths.values()
     )
     return 0 if report.ok else 2
 

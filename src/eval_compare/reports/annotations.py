@@ -1,34 +1,44 @@
-"""Workflow commands that put the worst news on the run's page."""
+"""Workflow commands that put the verdict and the first findings on the run's page."""
 
 from collections.abc import Iterator
 
-from eval_compare.core.result import Comparison
-from eval_compare.reports import phrases
+from eval_compare.core.reasons import Effect
+from eval_compare.reports.case_lists import Entry
 from eval_compare.reports.redact import Redactor
-from eval_compare.reports.terminal import inert
+from eval_compare.reports.terminal import log_line
+from eval_compare.reports.view import View
 
-_MOST = 9
-"""GitHub shows ten of each kind per step, and one is the verdict."""
+_MOST_FINDINGS = 9
+"""GitHub shows ten of each level per step, and one is the verdict."""
+_LONGEST_MESSAGE = 3000
 
 
 def annotation(level: str, title: str, message: str, redact: Redactor) -> str:
-    """The title is always our own words."""
-    text = inert(redact.start_of(message, 3000), redact).replace("%", "%25")
+    """For a message that is not from a view. The title is always our own words."""
+    return _command(level, title, redact.start_of(message, _LONGEST_MESSAGE))
+
+
+def annotations(view: View, *, failing: bool) -> Iterator[str]:
+    if view.verdict == "pass":
+        return
+    yield _command("error" if failing else "warning", f"Evals {view.verdict}", view.headline)
+    for entry in view.findings[:_MOST_FINDINGS]:
+        decides = entry[0].effect is Effect.BLOCK or view.verdict == "review"
+        level = "error" if failing and decides else "warning"
+        yield _command(level, "Eval finding", _about(entry, view))
+
+
+def _about(entry: Entry, view: View) -> str:
+    case = entry[0]
+    name = case.case_id
+    if case.severity:
+        name += f" ({case.severity})"
+    if view.several_models:
+        name += f" on {', '.join(other.model for other in entry)}"
+    facts = filter(None, [case.what_happened, *case.remarks, case.record])
+    return f"{name}: {'; '.join(facts)}"
+
+
+def _command(level: str, title: str, message: str) -> str:
+    text = log_line(message[: _LONGEST_MESSAGE + 1]).replace("%", "%25")
     return f"::{level} title={title}::{text}"
-
-
-def annotations(comparison: Comparison, redact: Redactor, *, failing: bool) -> Iterator[str]:
-    verdict = comparison.verdict
-    if verdict.recommendation != "pass":
-        yield annotation(
-            "error" if failing else "warning",
-            f"Evals {verdict.recommendation}",
-            verdict.reason,
-            redact,
-        )
-    worst = (pair for pair in comparison.cases.regressed if not pair.flaky and not pair.accepted)
-    for _, pair in zip(range(_MOST), worst, strict=False):
-        severity = f" ({pair.level.name})" if pair.level.name else ""
-        model = f" on {pair.model}" if phrases.has_models(comparison) else ""
-        message = f"{pair.case_id}{severity}{model}: {phrases.what_happened(comparison, pair)}"
-        yield annotation("error" if failing else "warning", "Eval regression", message, redact)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from eval_compare.core.reasons import Effect
-from eval_compare.core.result import Case, Change, Details, Kind, Status, Tally, TestPart
+from eval_compare.core.result import Case, Change, Details, Finding, Kind, Status, Tally, TestPart
 from eval_compare.core.runs import PASSED, scored
 from eval_compare.errors import quote
 from eval_compare.reports.context import Origin
@@ -13,6 +15,7 @@ from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages import cases as words
 
 _LONGEST_ERROR = 160
+_BLOCKING_ALONE = (Kind.CONFIRMED, Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL, Kind.SERIOUS_LOST)
 
 
 class CaseView:
@@ -57,6 +60,21 @@ class CaseView:
     @property
     def status(self) -> Status:
         return self._case.status
+
+    @property
+    def finding(self) -> Finding | None:
+        finding = self._case.finding
+        if finding is None or finding.metric is None:
+            return finding
+        return replace(finding, metric=self._redact_name(finding.metric))
+
+    @property
+    def blocks_alone(self) -> bool:
+        """Whether it would block with no other case and no limit of the user's."""
+        finding = self._case.finding
+        if finding is None or self._scope.comparison.waiver:
+            return False
+        return finding.effect is Effect.BLOCK and finding.kind in _BLOCKING_ALONE
 
     @property
     def kind(self) -> Kind | None:

@@ -1,105 +1,190 @@
-"""The comparison for a terminal: the verdict, the means, then every regressed case."""
+"""The comparison for a terminal, in the comment's order, with the findings' evidence."""
 
 from collections.abc import Iterator, Sequence
 
 from click import style
 
-from eval_compare.core.result import Comparison, Pair
-from eval_compare.errors import quote
-from eval_compare.reports import phrases
-from eval_compare.reports.context import Context
-from eval_compare.reports.terminal import aligned, inert
+from eval_compare.errors import plural
+from eval_compare.reports.case_lists import Entry
+from eval_compare.reports.case_view import CaseView
+from eval_compare.reports.evidence import Exhibit
+from eval_compare.reports.messages.cases import PART_NAMES
+from eval_compare.reports.terminal import columns, log_line
+from eval_compare.reports.view import SharedEditView, View
 
-_COLOURS = {"block": "red", "review": "yellow", "pass": "green", "not-compared": "cyan"}
-_OTHER_CASES = 20
+_COLOURS = {
+    "block": "red",
+    "review": "yellow",
+    "pass": "green",
+    "not-compared": "cyan",
+    "better": "green",
+    "worse": "red",
+}
+_WITH_EVIDENCE = 10
+_MOST_FINDINGS = 200
+_MOST_OTHER_CASES = 20
+_TEXT_LENGTH = 600
+_MOST_LINES = 12
 
 
-def render(comparison: Comparison, context: Context) -> str:
-    return "\n".join(_lines(comparison, context))
+def render(view: View) -> str:
+    sections = [
+        _verdict(view),
+        _what_to_do(view),
+        *map(_shared_edit, view.shared_edits),
+        _findings(view),
+        _accept_entries(view),
+        _means(view),
+        *_groups(view),
+        _flags(view),
+        _closing(view),
+    ]
+    texts = ["\n".join(section) for section in sections]
+    return "\n\n".join(filter(None, texts))
 
 
-def _lines(comparison: Comparison, context: Context) -> Iterator[str]:
-    verdict, cases, redact = comparison.verdict, comparison.cases, context.redact
-    word = style(
-        f"{verdict.recommendation.upper()}:", fg=_COLOURS[verdict.recommendation], bold=True
+def _title(text: str) -> str:
+    return style(log_line(text), bold=True)
+
+
+def _indented(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        yield log_line(f"  {line}".rstrip())
+
+
+def _more(count: int) -> Iterator[str]:
+    if count > 0:
+        yield f"  and {count:,} more, which --json and --html list"
+
+
+def _verdict(view: View) -> Iterator[str]:
+    word = style(f"{view.verdict.upper()}:", fg=_COLOURS[view.verdict], bold=True)
+    qualifier = f" ({view.qualifier})" if view.qualifier else ""
+    yield f"{word} {log_line(view.headline)}{qualifier}"
+    for point in view.points:
+        yield log_line(f"- {point}")
+
+
+def _what_to_do(view: View) -> Iterator[str]:
+    for step in view.next_steps:
+        yield f"{_title('Next:')} {log_line(step)}"
+    if view.direction_lines:
+        path = view.context.settings_path
+        yield _title(f"Say which way is good for each field that is not known, in {path}:")
+        yield from _indented(view.direction_lines.rstrip())
+
+
+def _shared_edit(edit: SharedEditView) -> Iterator[str]:
+    cases = plural(edit.cases, "case")
+    yield _title(
+        f"The edit of the {PART_NAMES[edit.part]} in {cases}, as in {edit.example.case_id}"
     )
-    yield f"{word} {inert(verdict.reason, redact)}"
-    for sentence in (*phrases.other_failures(comparison), *phrases.noise_note(comparison)):
-        yield inert(sentence, redact)
-    if rows := list(phrases.table_rows(comparison)):
-        named = phrases.has_models(comparison) or phrases.only_model(comparison)
-        header = (
-            "Model" if named else "",
-            "Metric",
-            "Baseline",
-            "Candidate",
-            "Change",
-            "95% interval",
-        )
-        cells = [
-            (
-                row.model if named else "",
-                row.metric,
-                row.before,
-                row.after,
-                row.change,
-                row.interval,
-            )
-            for row in rows
-        ]
-        first, *others = aligned([header, *cells], redact)
-        yield from ("", style(first, bold=True))
-        for row, line in zip(rows, others, strict=True):
-            yield style(line, fg="green" if row.gain > 0 else "red") if row.gain else line
-        yield from ("", phrases.counts(comparison))
-    for title, pairs, most in (
-        ("Regressed, worst first", cases.regressed, len(cases.regressed)),
-        ("Removed", cases.removed, _OTHER_CASES),
-        ("Unscored", cases.unscored, _OTHER_CASES),
-        (
-            "Serious and still failing",
-            [pair for pair in cases.still_failing if pair.level.serious],
-            _OTHER_CASES,
-        ),
-        ("Added", cases.added if rows else [], _OTHER_CASES),
-    ):
-        if pairs:
-            yield from ("", style(f"{title} ({len(pairs):,})", bold=True))
-            yield from _case_lines(comparison, pairs[:most], context)
-            if len(pairs) > most:
-                yield f"  and {len(pairs) - most:,} more, which --json and --html list"
-    if moved := {flag: own for flag, own in comparison.flag_deltas.items() if own.delta}:
-        yield from ("", style("Flags", bold=True))
-        yield from aligned(
-            ((flag, f"{own.baseline} → {own.candidate}") for flag, own in moved.items()), redact
-        )
-    yield ""
-    for warning in (*context.notes, *comparison.warnings):
-        yield f"{style('Note:', fg='yellow')} {inert(warning, redact)}"
-    yield from (style(inert(line, redact), dim=True) for line in phrases.sources(comparison))
+    yield from _exhibits(edit.example.edit(edit.part, _TEXT_LENGTH))
 
 
-def _case_lines(comparison: Comparison, pairs: Sequence[Pair], context: Context) -> list[str]:
-    several = phrases.has_models(comparison)
+def _findings(view: View) -> Iterator[str]:
+    entries = view.findings
+    if not entries:
+        return
+    yield _title(f"{view.findings_title} ({len(entries):,})")
+    for entry in entries[:_WITH_EVIDENCE]:
+        yield from _finding(view, entry)
 
-    def remarks(pair: Pair) -> str:
-        error = phrases.error_of(comparison, pair) if pair.status == "unscored" else ""
-        parts = (
-            "flaky" if pair.flaky else "",
-            phrases.record(comparison, pair),
-            f"accepted: {quote(pair.accepted.reason)}" if pair.accepted else "",
-            context.redact.start_of(error, 100),
-        )
-        return "; ".join(filter(None, parts))
+    others = entries[_WITH_EVIDENCE:_MOST_FINDINGS]
+    if others:
+        yield ""
+        yield from _case_lines(view, [case for entry in others for case in entry])
+    yield from _more(len(entries) - _MOST_FINDINGS)
 
-    rows = (
-        (
-            pair.level.name or "",
-            pair.case_id,
-            pair.model if several else "",
-            phrases.what_happened(comparison, pair),
-            remarks(pair),
-        )
-        for pair in pairs
-    )
-    return aligned(rows, context.redact)
+
+def _finding(view: View, entry: Entry) -> Iterator[str]:
+    evidence = entry[0].evidence(_TEXT_LENGTH)
+    if evidence:
+        yield ""
+    yield from _case_lines(view, entry)
+    if evidence and len(entry) > 1:
+        yield log_line(f"    On {entry[0].model}:")
+    yield from _exhibits(evidence)
+
+
+def _exhibits(exhibits: Sequence[Exhibit]) -> Iterator[str]:
+    width = max((len(exhibit.label) for exhibit in exhibits), default=0)
+    for exhibit in exhibits:
+        lines = "".join(piece for piece, _ in exhibit.text).splitlines()
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 1 :] = [" ".join(lines[_MOST_LINES - 1 :])]
+        if exhibit.note:
+            lines.insert(0, exhibit.note)
+        label = exhibit.label
+        for line in lines:
+            # The bar keeps a line of users' text from passing for one of ours.
+            yield log_line(f"    {label:<{width}} | {line}".rstrip())
+            label = ""
+
+
+def _case_lines(view: View, cases: Sequence[CaseView]) -> list[str]:
+    rows = []
+    for case in cases:
+        remarks = [*case.remarks, case.record, case.error]
+        if since := case.failing_since:
+            remarks.append(f"since {since.sha[:7]}")
+        model = case.model if view.several_models else ""
+        said = "; ".join(filter(None, remarks))
+        rows.append((case.severity or "", case.case_id, model, case.what_happened, said))
+    return columns(rows)
+
+
+def _accept_entries(view: View) -> Iterator[str]:
+    entries = view.accept_entries(_WITH_EVIDENCE)
+    if entries is None or view.verdict != "block":
+        return
+    yield _title(f"Intended? Add this to {view.context.settings_path}, and write the reason:")
+    yield from _indented(entries.toml)
+    if entries.left_out:
+        yield f"That leaves {entries.left_out:,} more. One entry with a glob covers many."
+
+
+def _means(view: View) -> Iterator[str]:
+    if not view.means:
+        return
+    named = view.several_models or view.only_model
+    rows = [("Model", "Metric", "Baseline", "Candidate", "Change", "95% interval")]
+    for mean in view.means:
+        rows.append((mean.model, mean.metric, mean.before, mean.after, mean.change, mean.interval))
+    header, *lines = columns(rows if named else [row[1:] for row in rows])
+    yield style(header, bold=True)
+    for mean, line in zip(view.means, lines, strict=True):
+        yield style(line, fg=_COLOURS[mean.direction]) if mean.direction else line
+    if view.counts:
+        yield ""
+        yield view.counts
+
+
+def _groups(view: View) -> Iterator[list[str]]:
+    unit = "result" if view.several_models else "case"
+    for group in view.groups:
+        if group.is_weighty:
+            yield [
+                _title(f"{plural(len(group.cases), unit)} {group.name}"),
+                *_case_lines(view, group.cases[:_MOST_OTHER_CASES]),
+                *_more(len(group.cases) - _MOST_OTHER_CASES),
+            ]
+
+
+def _flags(view: View) -> Iterator[str]:
+    rows = []
+    for name, flag in view.flags.items():
+        if flag.delta:
+            rows.append((name, f"{flag.baseline:,} → {flag.candidate:,}"))
+    if rows:
+        yield _title("Flags")
+        yield from columns(rows)
+
+
+def _closing(view: View) -> Iterator[str]:
+    if view.rechecks:
+        yield f"The second look took {view.rechecks}."
+    for note in view.notes:
+        yield f"{style('Note:', fg='yellow')} {log_line(note)}"
+    for source in view.sources:
+        yield style(log_line(source), dim=True)

@@ -1,189 +1,160 @@
 """The JSON report: one document for the command, the action, the library and the HTTP endpoint."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
-from eval_compare.core.result import (
-    Comparison,
-    GateFailure,
-    ModelSummary,
-    Noise,
-    Pair,
-    Shift,
-    Status,
-    TagSummary,
-    Tally,
-    Verdict,
-)
-from eval_compare.core.runs import Run
-from eval_compare.errors import Code, EvalCompareError
-from eval_compare.reports import phrases
+from eval_compare.core.reasons import Effect
+from eval_compare.errors import EvalCompareError
+from eval_compare.reports import json_schema as schema
+from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.context import Context
-from eval_compare.reports.terminal import printable
+from eval_compare.reports.view import ErrorView, View
+
+_EFFECTS: dict[Effect, Literal["block", "review", "none"]] = {
+    Effect.BLOCK: "block",
+    Effect.REVIEW: "review",
+    Effect.NONE: "none",
+}
 
 
-class Values(Struct, gc=False):
-    baseline: float
-    candidate: float
-
-
-class Case(Struct, gc=False):
-    case_id: str
-    model: str
-    severity: str | None
-    serious: bool
-    flaky: bool
-    blocks: bool
-    changes: dict[str, Values]
-    """Each metric that moved. "passed" is the share of passing trials."""
-    record: str | None
-    """How the case has done on the base branch."""
-    accepted: str | None
-    """The reason of the accept entry that covers it."""
-
-
-class CaseName(Struct, gc=False):
-    case_id: str
-    model: str
-
-
-class CaseList(Struct):
-    count: int
-    cases: list[Case]
-
-
-class File(Struct):
-    file: str
-    format: str
-    fields: str
-    rows: int
-
-
-class Sources(Struct):
-    baseline: list[File]
-    candidate: list[File]
-    history_runs: int
-    baseline_sha: str | None
-
-
-class Body(Struct):
-    verdict: Verdict
-    matched: int
-    counts: dict[Status, int]
-    pass_rate: Shift | None
-    models: list[ModelSummary]
-    gate_failures: list[GateFailure]
-    noise: Noise | None
-    warnings: list[str]
-    regressed: CaseList
-    improved: CaseList
-    fixed: CaseList
-    still_failing: CaseList
-    unscored: CaseList
-    only_in_baseline: list[CaseName]
-    only_in_candidate: list[CaseName]
-    flag_deltas: dict[str, Tally]
-    tags: dict[str, TagSummary]
-    sources: Sources
-
-
-class Success(Struct):
-    ok: bool
-    schema_version: Literal[1]
-    comparison: Body
-
-
-class Problem(Struct):
-    code: Code
-    message: str
-
-
-class Failure(Struct):
-    ok: bool
-    error: Problem
-
-
-def document(comparison: Comparison, context: Context) -> Success:
-    def clean(text: str) -> str:
-        return printable(context.redact(text))
-
-    name: Callable[[str], str] = lru_cache(maxsize=None)(clean)
-
-    def case(pair: Pair) -> Case:
-        return Case(
-            context.redact(pair.case_id),
-            name(pair.model),
-            pair.level.name and name(pair.level.name),
-            pair.level.serious,
-            pair.flaky,
-            pair.blocks,
-            {name(own.metric): Values(own.baseline, own.candidate) for own in pair.changes},
-            phrases.record(comparison, pair) or None,
-            name(pair.accepted.reason) if pair.accepted else None,
-        )
-
-    def listed(pairs: list[Pair]) -> CaseList:
-        return CaseList(len(pairs), list(map(case, pairs)))
-
-    def named(pairs: list[Pair]) -> list[CaseName]:
-        return [CaseName(context.redact(pair.case_id), name(pair.model)) for pair in pairs]
-
-    def files(run: Run) -> list[File]:
-        return [
-            File(clean(own.file), own.format, clean(own.fields), len(own.ids)) for own in run.tables
-        ]
-
-    cases, noise = comparison.cases, comparison.noise
-    candidate, baseline, *history = comparison.lineup.runs
-    body = Body(
-        verdict=replace(comparison.verdict, reason=clean(comparison.verdict.reason)),
-        matched=cases.matched,
-        counts=cases.counts,
-        pass_rate=comparison.pass_rate,
-        models=[
-            replace(
-                own,
-                model=name(own.model),
-                metrics={name(metric): shift for metric, shift in own.metrics.items()},
-            )
-            for own in comparison.models
-        ],
-        gate_failures=[
-            replace(own, message=clean(own.message)) for own in comparison.gate_failures
-        ],
-        noise=noise and replace(noise, summary=clean(noise.summary)),
-        warnings=[clean(warning) for warning in (*context.notes, *comparison.warnings)],
-        regressed=listed(cases.regressed),
-        improved=listed(cases.improved),
-        fixed=listed(cases.fixed),
-        still_failing=listed(cases.still_failing),
-        unscored=listed(cases.unscored),
-        only_in_baseline=named(cases.removed),
-        only_in_candidate=named(cases.added),
-        flag_deltas={name(flag): own for flag, own in comparison.flag_deltas.items()},
-        tags={name(tag): own for tag, own in comparison.tags.items()},
-        sources=Sources(
-            files(baseline.run),
-            files(candidate.run),
-            len(history),
-            context.origin.sha if context.origin else None,
-        ),
-    )
-    return Success(True, 1, body)
-
-
-def render(comparison: Comparison, context: Context) -> str:
-    return _text(document(comparison, context))
+def render(view: View) -> str:
+    return _text(schema.Success(ok=True, schema_version=1, comparison=_body(view)))
 
 
 def failure(error: EvalCompareError, context: Context) -> str:
-    return _text(Failure(False, Problem(error.code, printable(context.redact(str(error))))))
+    shown = ErrorView(error, context)
+    message = "\n".join(filter(None, [shown.problem, shown.fix]))
+    return _text(schema.Failure(ok=False, error=schema.Problem(shown.code, message)))
 
 
-def _text(value: Success | Failure) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode() + "\n"
+def _text(document: schema.Success | schema.Failure) -> str:
+    return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+
+
+def _body(view: View) -> schema.Body:
+    lists = view.lists
+    suspects = [schema.CaseName(*name) for name in view.suspects]
+    origin = view.context.origin
+    return schema.Body(
+        verdict=_verdict(view),
+        findings=_findings(lists.findings),
+        suspects=schema.SuspectList(len(suspects), suspects),
+        excused=_findings(lists.excused),
+        rechecks=view.recheck_counts,
+        shared_edits=[
+            schema.SharedEdit(edit.part, edit.cases, edit.metrics) for edit in view.shared_edits
+        ],
+        subset=view.subset,
+        waiver=_waiver(view),
+        matched=lists.matched,
+        counts=lists.counts,
+        pass_rate=view.pass_rate,
+        models=view.models,
+        gate_failures=view.failed_gates,
+        noise=_noise(view),
+        warnings=view.warnings,
+        regressed=_cases(lists.regressed),
+        improved=_cases(lists.improved),
+        fixed=_cases(lists.fixed),
+        still_failing=_cases(lists.still_failing),
+        unscored=_cases(lists.unscored),
+        renamed=_renames(lists.renamed),
+        only_in_baseline=_names(lists.removed),
+        only_in_candidate=_names(lists.added),
+        flag_deltas=view.flags,
+        tags=view.tags,
+        unknown_fields=view.unknown_fields,
+        sources=schema.Sources(
+            baseline=view.baseline_files,
+            candidate=view.candidate_files,
+            history_runs=view.history_runs,
+            baseline_sha=origin.sha if origin else None,
+        ),
+    )
+
+
+def _verdict(view: View) -> schema.Verdict:
+    lists = view.lists
+    return schema.Verdict(
+        recommendation=view.verdict,
+        serious_regressions=sum(case.serious and case.blocks_alone for case in lists.regressed),
+        still_failing_serious=sum(case.serious for case in lists.still_failing),
+        reason=view.headline,
+        confirmed=view.confirmed,
+        other_reasons=view.points,
+        next_steps=view.next_steps,
+    )
+
+
+def _noise(view: View) -> schema.Noise | None:
+    noise = view.noise
+    if noise is None:
+        return None
+    return schema.Noise(
+        p_value=noise.p_value,
+        exceeded=noise.exceeded,
+        base_runs=noise.base_runs,
+        too_small=noise.too_small,
+        summary=view.noise_summary,
+        broke=noise.broke,
+        broke_in_base_runs=noise.broke_in_base_runs,
+    )
+
+
+def _waiver(view: View) -> schema.Waiver | None:
+    waiver = view.waiver
+    if waiver is None:
+        return None
+    return schema.Waiver(waiver.by, waiver.reason, waiver.url)
+
+
+def _case(case: CaseView) -> schema.Case:
+    changes = {}
+    for metric, change in case.changes.items():
+        changes[metric] = schema.Values(change.baseline, change.candidate)
+    return schema.Case(
+        case_id=case.case_id,
+        model=case.model,
+        severity=case.severity,
+        serious=case.serious,
+        flaky=case.flaky,
+        blocks=case.blocks_alone,
+        changes=changes,
+        record=case.record or None,
+        accepted=case.accepted,
+    )
+
+
+def _cases(cases: Sequence[CaseView]) -> schema.CaseList:
+    return schema.CaseList(len(cases), [_case(case) for case in cases])
+
+
+def _findings(cases: Sequence[CaseView]) -> schema.FindingList:
+    findings = []
+    for case in cases:
+        if finding := case.finding:
+            findings.append(
+                schema.Finding(  # type: ignore[misc]
+                    *astuple(_case(case)),
+                    kind=finding.kind,
+                    effect=_EFFECTS[finding.effect],
+                    status=case.status,
+                    metric=finding.metric,
+                    usual=finding.usual,
+                    tally=finding.tally,
+                    edited=case.edited,
+                )
+            )
+    return schema.FindingList(len(findings), findings)
+
+
+def _names(cases: Sequence[CaseView]) -> list[schema.CaseName]:
+    return [schema.CaseName(case.case_id, case.model) for case in cases]
+
+
+def _renames(cases: Sequence[CaseView]) -> schema.RenameList:
+    renames = [schema.Rename(case.case_id, case.model, case.renamed_from or "") for case in cases]
+    return schema.RenameList(len(renames), renames)

@@ -34,14 +34,15 @@ def mean_rows(comparison: Comparison, redact: Callable[[str], str]) -> Iterator[
         model = redact(summary.model)
         for metric, shift in summary.outcomes.items():
             yield _outcome_row(model, redact(metric), shift)
-        usage = {}
-        for name, shift in summary.usage.items():
-            if shift.baseline or shift.candidate:
-                usage[name] = shift
+        usage = {name: shift for name, shift in summary.usage.items() if _is_recorded(shift)}
         if "cost_usd" in usage:
             usage.pop("tokens", None)
         for name, shift in usage.items():
             yield _usage_row(model, name, shift)
+
+
+def _is_recorded(usage: Shift) -> bool:
+    return bool(usage.baseline or usage.candidate)
 
 
 def _without_baseline(comparison: Comparison, redact: Callable[[str], str]) -> Iterator[MeanRow]:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from eval_compare.core.result import Case, Comparison, Kind
 from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
-from eval_compare.reports.redact import MASK, Redactor
+from eval_compare.reports.redact import Redactor
+from eval_compare.reports.secret_shapes import MASK
 from eval_compare.settings import PLACEHOLDER_REASON
 
 _LONGEST_GLOB = 300
@@ -57,7 +58,7 @@ def _targets(scope: Scope) -> Iterator[_Target]:
 
 def _follows_a_shared_edit(case: Case, comparison: Comparison) -> bool:
     """Whether the metric-wide entries cover all that the case lost."""
-    covered = set()
+    covered: set[str] = set()
     for edit in comparison.shared_edits:
         if edit.part in case.edited:
             covered.update(edit.metrics)

@@ -8,6 +8,7 @@ from eval_compare.reports.redact import Redactor
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAYBE_WIDE = re.compile("[^\x00-\u10ff→…]")
+_WIDEST_COLUMN = 48
 
 
 def one_line(text: str) -> str:
@@ -15,39 +16,48 @@ def one_line(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
-def _no_commands(line: str) -> str:
-    """GitHub's runner acts on `::` at the start of a line, even after spaces, and on `##[` anywhere."""
-    line = line.replace("##[", "## [")
-    return f"> {line}" if line.lstrip().startswith("::") else line
+def log_line(text: str) -> str:
+    """GitHub's runner acts on `::` at a line's start, even after spaces, and on `##[` anywhere."""
+    line = one_line(text).replace("##[", "## [")
+    if line.lstrip().startswith("::"):
+        return f"> {line}"
+    return line
 
 
 def inert(text: str, redact: Redactor) -> str:
-    return _no_commands(one_line(redact(text)))
+    """For text that is not from a view, and so is not redacted yet."""
+    return log_line(redact(text))
 
 
 def inert_lines(text: str, redact: Redactor) -> str:
-    return "\n".join(inert(line, redact) for line in redact(text).split("\n"))
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(
-        unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text)
-    )
+    return "\n".join(log_line(line) for line in redact(text).split("\n"))
 
 
 def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:
-    """Columns that never wrap or truncate, which a log's narrow width would otherwise force."""
-    cells = [[one_line(redact(cell)) for cell in row] for row in rows]
-    widths = [min(48, max(map(_width, column))) for column in zip(*cells, strict=True)]
-    lines = (
-        "  ".join(
-            cell + " " * (width - _width(cell))
-            for cell, width in zip(row, widths, strict=True)
-            if width or cell
-        )
-        for row in cells
-    )
-    return [_no_commands(f"  {line.rstrip()}") for line in lines]
+    """`columns`, for text that is not from a view."""
+    return columns([redact(cell) for cell in row] for row in rows)
+
+
+def columns(rows: Iterable[Sequence[str]]) -> list[str]:
+    """They never wrap or truncate, which a log's narrow width would otherwise force."""
+    cells = [list(map(one_line, row)) for row in rows]
+    widths = []
+    for column in zip(*cells, strict=True):
+        widths.append(min(_WIDEST_COLUMN, max(map(_width, column))))
+
+    lines = []
+    for row in cells:
+        line = ""
+        for cell, width in zip(row, widths, strict=True):
+            if width:
+                line += f"  {cell}{' ' * (width - _width(cell))}"
+        lines.append(log_line(line.rstrip()))
+    return lines
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text))
+    return len(text) + wide
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,7 @@ Each part is built when a report first asks for it. Every text is redacted. In a
 text is quoted as a JSON string, and a renderer escapes it in its own way.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 from msgspec import Struct
@@ -13,44 +13,39 @@ from msgspec.structs import replace
 from eval_compare.core import reasons
 from eval_compare.core.looks import Waiver
 from eval_compare.core.result import (
-    Case,
     Comparison,
     File,
     FlagCount,
     ModelSummary,
+    Noise,
+    Rechecks,
     Recommendation,
+    Shift,
     Source,
+    Subset,
     TagSummary,
     TestPart,
 )
 from eval_compare.core.runs import DEFAULT_MODEL
 from eval_compare.errors import EvalCompareError, plural, quote_some
+from eval_compare.reports.case_lists import CaseLists, Entry, Group
 from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.context import Context
 from eval_compare.reports.means import MeanRow, mean_rows
 from eval_compare.reports.messages import Scope, describe, steps, verdict, what_was_read
 from eval_compare.reports.messages.noise import noise_summary
+from eval_compare.reports.messages.verdict import Explanation
 from eval_compare.reports.snippets import AcceptEntries, accept_entries
 from eval_compare.reports.terminal import printable
 from eval_compare.settings import direction_lines
 
 _MOST_UNKNOWN_FIELDS = 30
 
-Entry = list[CaseView]
-"""One case, under each model where it stands out. The weightiest is first."""
-
-
-class Group(Struct, frozen=True):
-    """Cases that are no findings and have the same thing to say."""
-
-    name: str
-    """Our own words, which can follow a count: "3 improved"."""
-    cases: list[CaseView]
-
 
 class SharedEditView(Struct, frozen=True):
     part: TestPart
     cases: int
+    metrics: list[str]
     example: CaseView
     """Its `edit(part, length)` gives both texts."""
 
@@ -67,6 +62,7 @@ class View:
         self._redact = context.redact
         self._redact_name = cache(self._clean)
         self.context = redacted_context(context)
+        self.lists = CaseLists(self._scope, self._redact_name)
 
     def _clean(self, text: str) -> str:
         return printable(self._redact(text))
@@ -86,7 +82,7 @@ class View:
         return verdict.qualifier(self._comparison)
 
     @cached_property
-    def _explanation(self) -> verdict.Explanation:
+    def _explanation(self) -> Explanation:
         return verdict.explain(self._scope)
 
     @cached_property
@@ -132,6 +128,18 @@ class View:
         if waiver is None:
             return None
         return Waiver(by=self._clean(waiver.by), reason=self._clean(waiver.reason), url=waiver.url)
+
+    @property
+    def confirmed(self) -> bool:
+        return self._comparison.confirmed
+
+    @property
+    def noise(self) -> Noise | None:
+        return self._comparison.noise
+
+    @property
+    def recheck_counts(self) -> Rechecks:
+        return self._comparison.rechecks
 
     @property
     def noise_summary(self) -> str:
@@ -186,53 +194,40 @@ class View:
             return None
         return self._clean(models[0])
 
-    def case(self, case: Case) -> CaseView:
-        return CaseView(case, self._scope, self._redact_name)
-
-    def cases(self, cases: Iterable[Case]) -> list[CaseView]:
-        return [self.case(case) for case in cases]
-
-    @cached_property
+    @property
     def findings(self) -> list[Entry]:
         """Ordered by how much each case adds to the verdict."""
-        entries: dict[str, Entry] = {}
-        for case in self._comparison.findings:
-            entries.setdefault(case.key, []).append(self.case(case))
-        return list(entries.values())
+        return self.lists.entries
+
+    @property
+    def findings_title(self) -> str:
+        return "Accepted cases" if self.waiver else "Cases to look at"
+
+    @property
+    def groups(self) -> list[Group]:
+        """Every other case that changed or fails, each in the first group that fits it."""
+        return self.lists.groups
 
     @cached_property
     def shared_edits(self) -> list[SharedEditView]:
         edits = []
         for edit in self._comparison.shared_edits:
-            edits.append(SharedEditView(edit.part, edit.cases, self.case(edit.example)))
+            (example,) = self.lists.views([edit.example])
+            metrics = self._clean_all(edit.metrics)
+            edits.append(SharedEditView(edit.part, edit.cases, metrics, example))
         return edits
 
-    @cached_property
-    def groups(self) -> list[Group]:
-        """Every other case that changed or fails, each in the first group that fits it."""
-        comparison = self._comparison
-        cases = comparison.cases
-        serious_failing = [case for case in cases.still_failing if case.level.serious]
-        candidates: tuple[tuple[str, Sequence[Case]], ...] = (
-            ("did badly, within noise or cleared", comparison.excused),
-            ("accepted", cases.accepted),
-            ("serious and still failing", serious_failing),
-            ("removed", cases.removed),
-            ("with no result", cases.unscored),
-            ("renamed", cases.renamed),
-            ("worse than in the baseline run", cases.regressed),
-            ("better than in the baseline run", cases.improved),
-            ("added", cases.added),
-            ("still failing", cases.still_failing),
-        )
-        placed = {(case.key, case.model) for case in comparison.findings}
-        groups = []
-        for name, members in candidates:
-            unplaced = [case for case in members if (case.key, case.model) not in placed]
-            placed.update((case.key, case.model) for case in unplaced)
-            if unplaced:
-                groups.append(Group(name, self.cases(unplaced)))
-        return groups
+    @property
+    def suspects(self) -> list[tuple[str, str]]:
+        """The id and the model of each."""
+        names = []
+        for suspect in self._comparison.suspects:
+            names.append((self._clean(suspect.case_id), self._clean(suspect.model)))
+        return names
+
+    @property
+    def subset(self) -> Subset | None:
+        return self._comparison.subset
 
     @cached_property
     def counts(self) -> str:
@@ -244,6 +239,10 @@ class View:
     @cached_property
     def means(self) -> list[MeanRow]:
         return list(mean_rows(self._comparison, self._redact_name))
+
+    @property
+    def pass_rate(self) -> Shift | None:
+        return self._comparison.pass_rate
 
     @property
     def models(self) -> list[ModelSummary]:
@@ -266,6 +265,10 @@ class View:
     @property
     def history_runs(self) -> int:
         return self._comparison.history_runs
+
+    @property
+    def unknown_fields(self) -> list[str]:
+        return self._clean_all(self._comparison.unknown_fields)
 
     @cached_property
     def baseline_files(self) -> list[File]:

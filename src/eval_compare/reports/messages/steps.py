@@ -35,7 +35,7 @@ def _about_cases(scope: Scope) -> Iterator[str]:
     comparison = scope.comparison
     if comparison.shared_edits:
         yield _CHECK_THE_EDIT
-    kinds = {}
+    kinds: dict[Kind, Effect] = {}
     for case in comparison.findings:
         if case.finding:
             kinds[case.finding.kind] = max(case.effect, kinds.get(case.finding.kind, Effect.NONE))

@@ -1,0 +1,116 @@
+"""The cases of a comparison, listed by status and grouped for reading."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from msgspec import Struct
+
+from eval_compare.core.result import Case, Status
+from eval_compare.reports.case_view import CaseView
+from eval_compare.reports.messages import Scope
+
+Entry = list[CaseView]
+"""One case, under each model where it stands out. The weightiest is first."""
+
+
+class Group(Struct, frozen=True):
+    """Cases that are no findings and have the same thing to say."""
+
+    name: str
+    """Our own words, which follow a count: 3 cases "added"."""
+    cases: list[CaseView]
+    is_weighty: bool
+    """A short report lists these, and only counts the others."""
+
+
+class CaseLists:
+    def __init__(self, scope: Scope, redact_name: Callable[[str], str]) -> None:
+        self._scope = scope
+        self._comparison = scope.comparison
+        self._cases = scope.comparison.cases
+        self._redact_name = redact_name
+
+    def views(self, cases: Iterable[Case]) -> list[CaseView]:
+        return [CaseView(case, self._scope, self._redact_name) for case in cases]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        entries: dict[str, Entry] = {}
+        for case, shown in zip(self._comparison.findings, self.findings, strict=True):
+            entries.setdefault(case.key, []).append(shown)
+        return list(entries.values())
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        cases = self._cases
+        serious_failing = [case for case in cases.still_failing if case.level.serious]
+        weighty = {
+            "within noise, or cleared by a recheck": self._comparison.excused,
+            "accepted": cases.accepted,
+            "serious and still failing": serious_failing,
+            "removed": cases.removed,
+            "not scored": cases.unscored,
+            "renamed": cases.renamed,
+        }
+        others = {
+            "worse than in the baseline run": cases.regressed,
+            "better than in the baseline run": cases.improved,
+            "added": cases.added,
+            "still failing": cases.still_failing,
+        }
+        placed = {(case.key, case.model) for case in self._comparison.findings}
+        groups = []
+        for name, members in (weighty | others).items():
+            unplaced = [case for case in members if (case.key, case.model) not in placed]
+            placed.update((case.key, case.model) for case in unplaced)
+            if unplaced:
+                groups.append(Group(name, self.views(unplaced), is_weighty=name in weighty))
+        return groups
+
+    @property
+    def matched(self) -> int:
+        return self._cases.matched
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        return self._cases.counts
+
+    @cached_property
+    def findings(self) -> list[CaseView]:
+        return self.views(self._comparison.findings)
+
+    @property
+    def excused(self) -> list[CaseView]:
+        return self.views(self._comparison.excused)
+
+    @cached_property
+    def regressed(self) -> list[CaseView]:
+        return self.views(self._cases.regressed)
+
+    @property
+    def improved(self) -> list[CaseView]:
+        return self.views(self._cases.improved)
+
+    @property
+    def fixed(self) -> list[CaseView]:
+        return self.views(self._cases.fixed)
+
+    @cached_property
+    def still_failing(self) -> list[CaseView]:
+        return self.views(self._cases.still_failing)
+
+    @property
+    def unscored(self) -> list[CaseView]:
+        return self.views(self._cases.unscored)
+
+    @property
+    def renamed(self) -> list[CaseView]:
+        return self.views(self._cases.renamed)
+
+    @property
+    def removed(self) -> list[CaseView]:
+        return self.views(self._cases.removed)
+
+    @property
+    def added(self) -> list[CaseView]:
+        return self.views(self._cases.added)

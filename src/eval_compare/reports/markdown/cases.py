@@ -1,0 +1,124 @@
+"""Cases in Markdown: a finding that opens to its evidence, and a table of cases."""
+
+from collections.abc import Sequence
+
+from eval_compare.errors import plural
+from eval_compare.reports.case_lists import Entry
+from eval_compare.reports.case_view import CaseView
+from eval_compare.reports.evidence import Exhibit
+from eval_compare.reports.markdown import gfm
+from eval_compare.reports.view import View
+
+_STANDARD_LEVELS = ("Low", "Medium", "High", "Critical")
+_LONGEST_LEVEL = 40
+_MOST_MODELS = 8
+_NO_TEXT = "There is no text to show: the results hold none, or <code>show-text</code> is off."
+
+
+def finding(view: View, entry: Entry, length: int, *, is_open: bool) -> str:
+    """The evidence is that of the model on which the case did worst."""
+    worst = entry[0]
+    name = gfm.html_code(worst.case_id)
+    if len(entry) > 1:
+        name += f" on {plural(len(entry), 'model')}"
+    elif view.several_models:
+        name += f" on {gfm.html_code(worst.model)}"
+    summary = gfm.dotted([_severity(worst), name, _html_line(worst)])
+
+    rows = []
+    if len(entry) > 1:
+        rows.append(_html_row("Models", _models(entry)))
+    if worst.failing_since:
+        rows.append(_html_row("Failing since", _commit_link(worst)))
+    rows += map(_exhibit_row, worst.evidence(length))
+    if not rows:
+        return gfm.folded(summary, _NO_TEXT)
+    return gfm.folded(summary, _html_table(rows), is_open=is_open)
+
+
+def exhibits(rows: Sequence[Exhibit]) -> str:
+    if not rows:
+        return _NO_TEXT
+    return _html_table([_exhibit_row(exhibit) for exhibit in rows])
+
+
+def _html_line(case: CaseView) -> str:
+    return gfm.dotted([*map(gfm.html_prose, [case.what_happened, *case.remarks]), case.record])
+
+
+def _models(entry: Entry) -> str:
+    lines = []
+    for case in entry[:_MOST_MODELS]:
+        lines.append(f"{gfm.html_code(case.model)}: {_html_line(case)}")
+    lines[0] += " (shown below)"
+    if len(entry) > _MOST_MODELS:
+        lines.append(f"and {len(entry) - _MOST_MODELS:,} more")
+    return "<br>".join(lines)
+
+
+def _severity(case: CaseView) -> str:
+    name = case.severity
+    if not name:
+        return ""
+    if name not in _STANDARD_LEVELS:
+        name = gfm.html_code(name, _LONGEST_LEVEL)
+    return f"<b>{name}</b>" if case.serious else name
+
+
+def _commit_link(case: CaseView) -> str:
+    origin = case.failing_since
+    if origin is None:
+        return ""
+    return f'<a href="{origin.commit_url}"><code>{origin.sha[:7]}</code></a>'
+
+
+def _html_table(rows: Sequence[str]) -> str:
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _html_row(label: str, content: str) -> str:
+    return f'<tr><th align="left" valign="top">{label}</th><td>{content}</td></tr>'
+
+
+def _exhibit_row(exhibit: Exhibit) -> str:
+    parts = []
+    if exhibit.note:
+        parts.append(gfm.html_prose(exhibit.note))
+    if exhibit.text:
+        tag = "del" if exhibit.side == "baseline" else "ins"
+        pieces = [_piece(text, tag if changed else "") for text, changed in exhibit.text]
+        parts.append(f"<code>{''.join(pieces)}</code>")
+    return _html_row(exhibit.label, "<br>".join(parts))
+
+
+def _piece(text: str, tag: str) -> str:
+    if not tag:
+        return gfm.html_text(text)
+    words = text.rstrip() or text
+    spaces = text[len(words) :]
+    return f"<{tag}>{gfm.html_text(words)}</{tag}>{gfm.html_text(spaces)}"
+
+
+def table(view: View, entries: Sequence[Entry], most: int) -> str:
+    header = ("Case", "Model", "Severity", "Result", "On the base branch")
+    rows = [_table_row(view, entry) for entry in entries[:most]]
+    return gfm.blocks([gfm.table(header, rows), gfm.left_out(len(entries) - most)])
+
+
+def _table_row(view: View, entry: Entry) -> tuple[str, ...]:
+    case = entry[0]
+    model = gfm.code(case.model) if view.several_models else ""
+    if len(entry) > 1:
+        model += f" and {len(entry) - 1:,} more"
+
+    severity = case.severity or ""
+    if severity and severity not in _STANDARD_LEVELS:
+        severity = gfm.code(severity, _LONGEST_LEVEL)
+    if severity and case.serious:
+        severity = f"<b>{severity}</b>"
+
+    record = case.record
+    if case.failing_since:
+        record += f", since {_commit_link(case)}"
+    result = gfm.dotted(map(gfm.prose, [case.what_happened, *case.remarks, case.error]))
+    return gfm.code(case.case_id), model, severity, result, record
