@@ -3,7 +3,15 @@
 A look is the candidate's first run, or one recheck. It holds numbers and hashed keys only.
 """
 
+from hashlib import blake2b
+
 from msgspec import Struct
+from msgspec.structs import replace
+
+
+def hashed(*names: str) -> str:
+    text = "\0".join(names).encode(errors="replace")
+    return blake2b(text, digest_size=5).hexdigest()
 
 
 class Look(Struct, frozen=True, kw_only=True):
@@ -20,15 +28,22 @@ class Look(Struct, frozen=True, kw_only=True):
     results: int = 0
     """How many cases it ran."""
     breaks_p: float = 1.0
-    """The chance that an unchanged system breaks this much. Only of a whole run."""
+    """The chance that an unchanged system breaks this much. 0 where that blocked."""
     falls: dict[str, float] = {}
     """Per hashed model and metric, how many standard errors it is below the usual level."""
     means: dict[str, float] = {}
-    """Per hashed model and metric, the mean of a whole run."""
+    """Per hashed model and metric, how far the mean of a whole run is from the baseline's."""
 
     def cut_to(self, cases: int) -> "Look":
         """The same with at most this many cases in each list. It never claims a pass in error."""
-        raise NotImplementedError
+        is_whole = max(len(self.failed), len(self.unusable)) <= cases
+        return replace(
+            self,
+            suite=self.suite if is_whole else None,
+            failed=self.failed[:cases],
+            passed=self.passed[:cases],
+            unusable=self.unusable[:cases],
+        )
 
 
 class Waiver(Struct, frozen=True, kw_only=True):

@@ -2,45 +2,64 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
-from operator import attrgetter, mul, sub
-from typing import cast
+from operator import attrgetter, sub
 
-from eval_compare.core.align import Aligned
-from eval_compare.core.keyed import Keyed, Lineup
-from eval_compare.core.metrics import in_reading_order
-from eval_compare.core.result import Cases, ModelSummary, Shift, TagSummary, Tally
-from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Column, Names, mean, pick, scored
+from msgspec.structs import replace
 
-_STUDENT_975 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+from eval_compare.core.columns import mean, pick, scored
+from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.matching.metrics import in_reading_order
+from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
+from eval_compare.core.result import FlagCount, ModelSummary, Shift, TagSummary
+from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Names
+from eval_compare.core.statistics import differences
+
+_BEYOND_NOISE = 2.6
+"""Standard errors. An unchanged mean moves this far once in a hundred times."""
+
+_FEWEST_MOVES = 5
 
 
 def shift(
-    baseline: Column, candidate: Column, lower_is_better: bool = False, bound: float = math.inf
-) -> Shift | None:
-    """The two columns are None at the same positions."""
-    was, now = _present(baseline), _present(candidate)
-    if not was:
-        return None
-    differences = list(filter(None, map(sub, now, was)))
-    delta = math.fsum(differences) / len(was)
-    delta = delta if abs(delta) > TOLERANCE else 0.0
+    paired: Paired, *, lower_is_better: bool = False, is_rate: bool = False, run_noise: float = 0.0
+) -> Shift:
+    """`run_noise` is the spread of this mean between base runs, where that is known."""
+    moves = list(filter(None, map(sub, paired.candidate, paired.baseline)))
+    found = differences.estimate(moves, len(paired.baseline))
+    if abs(found.mean) <= TOLERANCE:
+        found = found._replace(mean=0.0)
     interval = None
-    if len(was) > 1:
-        squares = max(0.0, math.fsum(map(mul, differences, differences)) - len(was) * delta * delta)
-        margin = _student(len(was) - 1) * math.sqrt(squares / (len(was) - 1) / len(was))
-        interval = (_tidy(max(-bound, delta - margin)), _tidy(min(bound, delta + margin)))
+    if found.size > 1:
+        margin, bound = differences.margin(found), 1.0 if is_rate else math.inf
+        interval = (_tidy(max(-bound, found.mean - margin)), _tidy(min(bound, found.mean + margin)))
+    before = mean(paired.baseline)
+    error = max(found.error, math.sqrt(2) * run_noise, abs(before) / 1000)
+    errors = differences.standard_errors(found._replace(error=error))
     return Shift(
-        _tidy(mean(was)), _tidy(mean(now)), _tidy(delta), len(was), interval, lower_is_better
+        baseline=_tidy(before),
+        candidate=_tidy(mean(paired.candidate)),
+        delta=_tidy(found.mean),
+        pairs=found.size,
+        interval=interval,
+        lower_is_better=lower_is_better,
+        beyond_noise=len(moves) >= _FEWEST_MOVES and abs(errors) >= _BEYOND_NOISE,
     )
 
 
-def _present(column: Column) -> Sequence[float]:
-    return (
-        [value for value in column if value is not None]
-        if None in column
-        else cast("Sequence[float]", column)
+def moved_by(found: Shift, lift: float) -> Shift:
+    """With the candidate's mean pooled over several whole runs."""
+    if not lift:
+        return found
+    interval = found.interval and (_tidy(found.interval[0] + lift), _tidy(found.interval[1] + lift))
+    return replace(
+        found,
+        candidate=_tidy(found.candidate + lift),
+        delta=_tidy(found.delta + lift),
+        interval=interval,
+        beyond_noise=found.beyond_noise and abs(lift) < abs(found.delta) / 2,
     )
 
 
@@ -48,89 +67,83 @@ def _tidy(value: float) -> float:
     return float(f"{value:.12g}")
 
 
-def _student(freedom: int) -> float:
-    """Student's 97.5% point, by Fisher's expansion where that is good to three digits."""
-    return (
-        _STUDENT_975.get(freedom)
-        or 1.959964 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.9 / freedom**3
-    )
-
-
-def summarise(lineup: Lineup, aligned: Aligned) -> ModelSummary:
-    shifts = {
-        metric: found
-        for metric, column in aligned.baseline.items()
-        if (
-            found := shift(
-                column,
-                aligned.candidate[metric],
-                metric in lineup.directions.lower_is_better,
-                1.0 if metric == PASSED else math.inf,
-            )
+def summarise(
+    runs: MatchedRuns, pairs: Pairs, model: str, run_noise: Mapping[str, float]
+) -> ModelSummary:
+    shifts = {}
+    for metric, paired in pairs.values[model].items():
+        found = shift(
+            paired,
+            lower_is_better=runs.metrics.sign(metric) < 0,
+            is_rate=metric == PASSED,
+            run_noise=run_noise.get(metric, 0.0),
         )
-    }
-    return ModelSummary(aligned.model, shifts.pop(PASSED, None), shifts, _usage(lineup, aligned))
+        # A total is a mean already, and has no cases to show its noise.
+        if paired.rows[0] in pairs.totals:
+            found = replace(found, beyond_noise=bool(found.delta))
+        shifts[metric] = found
+    return ModelSummary(model, shifts.pop(PASSED, None), shifts, _usage(runs, pairs, model))
 
 
-def _usage(lineup: Lineup, aligned: Aligned) -> dict[str, Shift]:
-    candidate, baseline = lineup.runs[:2]
+def _usage(runs: MatchedRuns, pairs: Pairs, model: str) -> dict[str, Shift]:
+    before, after = runs.baseline.keyed.usage, runs.candidate.usage
     shifts = {}
     for name in USAGE:
-        if name in baseline.usage and name in candidate.usage:
-            was = pick(baseline.usage[name], aligned.baseline_rows)
-            now = pick(candidate.usage[name], aligned.candidate_rows)
-            gaps = set(aligned.unscored)
-            for column in (was, now):
-                if None in column:
-                    gaps.update(index for index, value in enumerate(column) if value is None)
-            for index in gaps:
-                was[index] = now[index] = None
-            if found := shift(was, now, lower_is_better=True):
-                shifts[name] = found
+        if name in before and name in after:
+            paired = paired_column(runs, pairs.rows[model], before[name], after[name])
+            paired = paired.without(pairs.unscored)
+            if paired.rows:
+                shifts[name] = shift(paired, lower_is_better=True)
     return shifts
 
 
-def overall_pass_rate(models: Sequence[Aligned], summaries: Sequence[ModelSummary]) -> Shift | None:
-    if len(summaries) == 1:
-        return summaries[0].pass_rate
-    was = list(chain.from_iterable(aligned.baseline.get(PASSED, ()) for aligned in models))
-    now = list(chain.from_iterable(aligned.candidate.get(PASSED, ()) for aligned in models))
-    return shift(was, now, bound=1.0)
+def overall_pass_rate(pairs: Pairs, summaries: Sequence[ModelSummary]) -> Shift | None:
+    rates = [summary.pass_rate for summary in summaries if summary.pass_rate]
+    if len(rates) < 2:
+        return next(iter(rates), None)
+    models = [values[PASSED] for values in pairs.values.values() if PASSED in values]
+    together = Paired(*(list(chain.from_iterable(part)) for part in zip(*models, strict=True)))
+    return shift(together, is_rate=True)
 
 
-def means_of(run: Keyed, model: str, leave_out: Iterable[tuple[int, str]] = ()) -> dict[str, float]:
+def means_of(
+    run: KeyedRun, model: str, left_out: Mapping[str, Collection[int]] | None = None
+) -> dict[str, float]:
     """A model's means over all of its cases, less some rows of some metrics."""
-    rows, left_out = list(run.cases[model].values()), set(leave_out)
+    rows = list(run.cases[model].values())
     means = {}
     for metric in in_reading_order(run.outcomes):
-        kept = [row for row in rows if (row, metric) not in left_out] if left_out else rows
+        kept = rows
+        if left_out and metric in left_out:
+            kept = [row for row in rows if row not in left_out[metric]]
         if values := scored(pick(run.outcomes[metric], kept)):
             means[metric] = _tidy(mean(values))
     return means
 
 
-def _count(run: Keyed, rows: Iterable[int], field: str) -> Counter[str]:
-    if not any(getattr(own, field) for own in run.distinct_labels):
-        return Counter()
-    groups: Counter[Names] = Counter(map(attrgetter(field), map(run.labels.__getitem__, rows)))
+def _count_labels(run: KeyedRun, rows: Iterable[int], field: str) -> Counter[str]:
     names: Counter[str] = Counter()
-    for group, cases in groups.items():
-        names.update(dict.fromkeys(group, cases))
+    if any(map(attrgetter(field), run.distinct_labels)):
+        groups: Counter[Names] = Counter(map(attrgetter(field), map(run.labels.__getitem__, rows)))
+        for group, cases in groups.items():
+            names.update(dict.fromkeys(group, cases))
     return names
 
 
-def flag_deltas(lineup: Lineup, models: Sequence[Aligned]) -> dict[str, Tally]:
-    was = _count(lineup.runs[1], chain.from_iterable(own.baseline_rows for own in models), "flags")
-    now = _count(lineup.runs[0], chain.from_iterable(own.candidate_rows for own in models), "flags")
-    return {flag: Tally(was[flag], now[flag], now[flag] - was[flag]) for flag in sorted(was | now)}
+def flag_deltas(runs: MatchedRuns, pairs: Pairs) -> dict[str, FlagCount]:
+    baseline_rows = map(runs.baseline.rows.__getitem__, chain(*pairs.rows.values()))
+    was = _count_labels(runs.baseline.keyed, baseline_rows, "flags")
+    now = _count_labels(runs.candidate, chain(*pairs.rows.values()), "flags")
+    return {
+        flag: FlagCount(was[flag], now[flag], now[flag] - was[flag]) for flag in sorted(was | now)
+    }
 
 
-def by_tag(lineup: Lineup, models: Sequence[Aligned], cases: Cases) -> dict[str, TagSummary]:
-    run = lineup.runs[0]
-    totals = _count(run, chain.from_iterable(own.candidate_rows for own in models), "tags")
-    worse, better = (
-        _count(run, (pair.candidate_row or 0 for pair in pairs), "tags")
-        for pairs in (cases.regressed, cases.improved)
-    )
+def by_tag(
+    run: KeyedRun, pairs: Pairs, regressed: Iterable[int], improved: Iterable[int]
+) -> dict[str, TagSummary]:
+    totals = _count_labels(run, chain(*pairs.rows.values()), "tags")
+    worse = _count_labels(run, regressed, "tags")
+    better = _count_labels(run, improved, "tags")
     order = sorted(totals, key=lambda tag: (-worse[tag], -better[tag], tag))
     return {tag: TagSummary(totals[tag], worse[tag], better[tag]) for tag in order}

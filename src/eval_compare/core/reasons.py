@@ -103,6 +103,10 @@ class BlockedEarlier(Doubt, frozen=True):
     of: int
 
 
+class EarlierAttemptDiffers(Doubt, frozen=True):
+    """An earlier attempt had failures, and ran other cases, models or graders than this one."""
+
+
 # The user's limits, and the few that always hold.
 
 
@@ -126,7 +130,7 @@ class CasesFell(MetricGate, frozen=True):
     worst_case: str
     cases: int
     largest_drop: float
-    limit: float
+    limit: float | None
 
 
 class TotalsFell(MetricGate, frozen=True):

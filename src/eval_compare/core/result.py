@@ -240,6 +240,8 @@ class Source(Struct, frozen=True):
     files: tuple[File, ...]
     skipped: Names
     models: Names
+    means: dict[str, dict[str, float]] = {}
+    """By model, then metric. Only of a candidate that has nothing to be compared with."""
 
 
 class Cases(Struct, frozen=True):
@@ -299,8 +301,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     removed_files: Names
     """The baseline's files of which every case is gone, with no accept entry."""
 
-    looks: tuple[Look, ...]
-    """This attempt's first run and its rechecks, for a later attempt to count."""
+    make_looks: Callable[[], tuple[Look, ...]]
     blockers: frozenset[str]
     """Hashes of the serious findings and failed gates that block."""
 
@@ -308,6 +309,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Text is fetched only for the cases that a report shows."""
     base_values: Callable[[Case, str], list[float | None]]
     """A case's values of one metric: the baseline's, then one per history run, newest first."""
+
+    @property
+    def looks(self) -> tuple[Look, ...]:
+        """This attempt's first run and its rechecks, for a later attempt to count."""
+        return self.make_looks()
 
     @property
     def failed_gates(self) -> list[Reason]:

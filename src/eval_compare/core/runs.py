@@ -6,16 +6,13 @@ rows that a report shows.
 
 import math
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, count, repeat
-from operator import is_, ne
-from typing import Literal, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-T = TypeVar("T")
+from eval_compare.core.columns import errored_rows
 
 PASSED = "passed"
 """The outcome column that holds the pass flag, as 1 or 0. Every other outcome column is a score."""
@@ -23,6 +20,7 @@ PASSED = "passed"
 ERRORED = math.nan
 """A value that should be there and is not. `None` is a value that does not apply, as in a skip."""
 
+DEFAULT_MODEL = "default"
 TOLERANCE = 1e-9
 USAGE = ("cost_usd", "latency_ms", "tokens")
 
@@ -80,6 +78,7 @@ _PER_ROW = (
     "tiebreaks",
     "expected",
     "graders",
+    "tool_ids",
     "models",
     "variants",
     "trials",
@@ -111,6 +110,8 @@ class Table(Struct, frozen=True, kw_only=True):
     """The expected answer or the assertions. A difference between two runs is an edit of the test."""
     graders: Sequence[object] | None = None
     """The judge's model, rubric and threshold. It holds nothing that changes from run to run."""
+    tool_ids: Sequence[str] | None = None
+    """What the tool's command line calls each row, where that is not its id."""
     task: str = ""
     models: Sequence[str]
     variants: Sequence[str] | None = None
@@ -171,7 +172,7 @@ class Table(Struct, frozen=True, kw_only=True):
         ]
 
     def errored_rows(self) -> set[int]:
-        return {row for column in self.outcomes.values() for row in differing(column, column)}
+        return {row for column in self.outcomes.values() for row in errored_rows(column)}
 
 
 class Run(Struct, frozen=True):
@@ -203,66 +204,38 @@ def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
 
     `whole` keeps labels and usage, for a run that will be more than history.
     """
-    known = [table for other in like for table in other.tables]
-
-    def shared(table: Table, field: str) -> Sequence[object] | None:
-        own: Sequence[object] | None = getattr(table, field)
-        return next((getattr(other, field) for other in known if getattr(other, field) == own), own)
-
-    tables = (
-        msgspec.structs.replace(
+    tables = []
+    for place, table in enumerate(run.tables):
+        twins = [other.tables[place] for other in like if place < len(other.tables)]
+        shared = {name: _shared(table, twins, name) for name in _OFTEN_THE_SAME}
+        table = msgspec.structs.replace(
             table,
-            ids=[case and sys.intern(case) for case in table.ids],
-            models=list(map(sys.intern, table.models)),
-            variants=table.variants and list(map(sys.intern, table.variants)),
-            inputs=shared(table, "inputs"),
-            tiebreaks=shared(table, "tiebreaks"),
+            **shared,
             other_ids=dict,
-            expected=shared(table, "expected"),
-            graders=shared(table, "graders"),
+            expected=None,
+            graders=None,
+            tool_ids=None,
             labels=table.labels if whole else None,
             usage=table.usage if whole else {},
             evidence=_no_evidence,
         )
-        for table in run.tables
-    )
+        tables.append(table)
     return Run(run.name, tuple(tables))
+
+
+_OFTEN_THE_SAME = ("ids", "models", "variants", "inputs", "tiebreaks")
+
+
+def _shared(table: Table, twins: Sequence[Table], name: str) -> object:
+    column = getattr(table, name)
+    for twin in twins:
+        if getattr(twin, name) == column:
+            return getattr(twin, name)
+    return column
 
 
 def _no_evidence(_: int) -> Evidence:
     return Evidence()
-
-
-def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
-    """The positions where two columns differ. An errored value differs from everything, itself too."""
-    return compress(count(), map(ne, left, right))
-
-
-def blank(columns: Sequence[Column], size: int) -> set[int]:
-    """The positions where no column has a value."""
-    if not columns:
-        return set(range(size))
-    rows = set(compress(count(), map(is_, columns[0], repeat(None))))
-    for column in columns[1:]:
-        rows = {row for row in rows if column[row] is None}
-    return rows
-
-
-def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
-    return (
-        list(column[rows.start : rows.stop])
-        if isinstance(rows, range)
-        else [column[row] for row in rows]
-    )
-
-
-def scored(values: Iterable[float | None]) -> list[float]:
-    return [value for value in values if value is not None and value == value]
-
-
-def mean(values: Sequence[float]) -> float:
-    """The same to the last bit in any order."""
-    return math.fsum(values) / len(values)
 
 
 def plain(name: str) -> str:

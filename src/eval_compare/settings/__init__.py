@@ -3,10 +3,11 @@
 from eval_compare.settings.fields import Place
 from eval_compare.settings.layers import FILE_NAMES, SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
-from eval_compare.settings.policy import Accept, MetricRule, Policy, Severity
+from eval_compare.settings.policy import PLACEHOLDER_REASON, Accept, MetricRule, Policy, Severity, direction_lines
 
 __all__ = [
     "FILE_NAMES",
+    "PLACEHOLDER_REASON",
     "Accept",
     "MetricRule",
     "Place",
@@ -16,6 +17,7 @@ __all__ = [
     "Severity",
     "as_flags",
     "closest",
+    "direction_lines",
     "find_file",
     "layer",
     "options_in",

@@ -1,5 +1,7 @@
 """The options that decide a comparison."""
 
+import re
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -16,6 +18,9 @@ from eval_compare.settings.fields import (
     Place,
     option,
 )
+
+PLACEHOLDER_REASON = "Say why this is intended"
+"""Stands for the reason in the lines that reports offer to paste."""
 
 _SYNONYMS = {"minor": "low", "moderate": "medium"}
 
@@ -55,6 +60,18 @@ class Severity(Model):
                     f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}"
                 )
         return self
+
+
+def direction_lines(names: Iterable[str]) -> str:
+    """The settings that make unknown fields metrics, for the user to paste and correct."""
+    choice = 'direction = "higher"  # or "lower", or "ignore"'
+    return "\n\n".join(f"[metrics.{_toml_key(name)}]\n{choice}" for name in names)
+
+
+def _toml_key(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return quote(name).replace("\x7f", "\\u007f")
 
 
 class Accept(Model):

@@ -1,0 +1,58 @@
+"""Work on whole columns, done in C where it can be."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, count, repeat
+from operator import is_not, ne
+from typing import TypeGuard, TypeVar
+
+T = TypeVar("T")
+
+
+def is_errored(value: float | None) -> bool:
+    return value is not None and math.isnan(value)
+
+
+def is_scored(value: float | None) -> TypeGuard[float]:
+    return value is not None and not math.isnan(value)
+
+
+def scored(values: Iterable[float | None]) -> list[float]:
+    # Only an errored value differs from itself.
+    return [value for value in values if value is not None and value == value]
+
+
+def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
+    """The positions where two columns differ. An errored value differs even from itself."""
+    return compress(count(), map(ne, left, right))
+
+
+def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
+    return differing(column, column)
+
+
+def filled_rows(column: Iterable[object]) -> Iterator[int]:
+    """The positions that hold anything but None."""
+    return compress(count(), map(is_not, column, repeat(None)))
+
+
+def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
+    if isinstance(rows, range):
+        return list(column[rows.start : rows.stop])
+    return list(map(column.__getitem__, rows))
+
+
+def joined(parts: Sequence[Sequence[T]]) -> Sequence[T]:
+    return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+
+
+def as_range(rows: list[int]) -> Sequence[int]:
+    """Of ascending rows. Where none is skipped, a column can be sliced in place of gathered."""
+    if rows and rows[-1] - rows[0] + 1 == len(rows):
+        return range(rows[0], rows[-1] + 1)
+    return rows
+
+
+def mean(values: Sequence[float]) -> float:
+    """The same to the last bit in any order."""
+    return math.fsum(values) / len(values)

@@ -1,0 +1,1 @@
+"""Which rows are one case: ids, models, prompts, trials and rechecks."""

@@ -1,0 +1,65 @@
+"""One model's values of one metric in every run, signed so that higher is better."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eval_compare.core.columns import errored_rows, filled_rows, pick, scored
+from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.matched import BaseRun, MatchedRuns
+from eval_compare.core.statistics.levels import Record
+from eval_compare.core.statistics.trials import Trials
+
+Values = list[float | None]
+
+
+class Series(NamedTuple):
+    rows: Sequence[int]
+    """The cases that the candidate has scored."""
+    candidate: Values
+    base_runs: list[Values]
+
+
+def series_of(runs: MatchedRuns, metric: str, rows: Sequence[int]) -> Series:
+    sign = runs.metrics.sign(metric)
+    candidate = _signed(pick(runs.candidate.outcomes[metric], rows), sign)
+    if None in candidate:
+        kept = list(filled_rows(candidate))
+        rows, candidate = pick(rows, kept), pick(candidate, kept)
+    base_runs = [_signed(_base_values(runs, run, metric, rows), sign) for run in runs.base_runs]
+    return Series(rows, candidate, base_runs)
+
+
+def _base_values(runs: MatchedRuns, run: BaseRun, metric: str, rows: Sequence[int]) -> Values:
+    if runs.metrics.runs_the_other_way(metric, run.keyed.run):
+        return [None] * len(rows)
+    values = run.pick(run.keyed.outcomes.get(metric), rows)
+    # A cached result is a copy of an earlier one, and would make the case look steady.
+    if run is not runs.baseline and run.keyed.cached_rows:
+        for index, row in enumerate(rows):
+            if run.rows[row] in run.keyed.cached_rows:
+                values[index] = None
+    return values
+
+
+def _signed(values: Values, sign: int) -> Values:
+    for index in list(errored_rows(values)):
+        values[index] = None
+    if sign > 0:
+        return values
+    return [None if value is None else -value for value in values]
+
+
+def trials_of(runs: MatchedRuns, metric: str, row: int, record: Record) -> Trials:
+    """The trials behind a case's tidied record."""
+    sign = runs.metrics.sign(metric)
+
+    def trials(run: KeyedRun, first_row: int, tidied: float) -> list[float]:
+        rows = run.trial_rows(first_row)
+        moved_by = tidied - sign * (run.outcomes[metric][first_row] or 0.0)
+        return [sign * value + moved_by for value in scored(pick(run.trial_outcomes[metric], rows))]
+
+    base_runs = []
+    for run, tidied in zip(runs.base_runs, record[1:], strict=True):
+        if tidied is not None:
+            base_runs.append(trials(run.keyed, run.rows[row], tidied))
+    return Trials(trials(runs.candidate, row, record[0] or 0.0), base_runs)

@@ -1,0 +1,1 @@
+"""From statuses and statistics to findings, reasons and the verdict."""

@@ -1,0 +1,88 @@
+"""The one finding of each case that has any, and their order."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from eval_compare.core.first_look import FirstLook
+from eval_compare.core.reasons import Effect
+from eval_compare.core.result import Case, Finding, Kind, Tally
+from eval_compare.core.rules.signals import Signal
+from eval_compare.core.rules.statuses import gravest_first
+from eval_compare.core.rules.verdict import EFFECTS
+from eval_compare.core.second_look.tallies import Tallies
+from eval_compare.core.statistics.losses import BROKEN, points
+
+_MOST_LESSER = 10
+"""How many lesser drops are named, where they and not clear breaks fail the test."""
+
+
+class Findings:
+    def __init__(
+        self, look: FirstLook, tallies: Tallies, breaks: Effect, case_of: Callable[[int], Case]
+    ) -> None:
+        """`breaks` is what the test for broken cases says."""
+        self._look = look
+        self._tallies = tallies
+        self._breaks = breaks
+        self._depths: dict[int, float] = {}
+        self._lesser = self._lesser_drops()
+        found = dict(self._from_results())
+        for row, kind in look.facts.items():
+            if row not in found or EFFECTS[kind] > found[row].effect:
+                found[row] = Finding(kind, EFFECTS[kind], look.limits.over_limit.get(row))
+        self.by_row = {row: replace(case_of(row), finding=found[row]) for row in found}
+
+    def ordered(self) -> list[Case]:
+        """By how much each adds to the verdict."""
+        return [self.by_row[row] for row in sorted(self.by_row, key=self._weightiest_first)]
+
+    def _weightiest_first(self, row: int) -> tuple[object, ...]:
+        case = self.by_row[row]
+        is_confirmed = case.finding is not None and case.finding.kind is Kind.CONFIRMED
+        depth = self._depths.get(row, 0.0)
+        serious, rank = gravest_first(case.level)
+        weight = (-case.effect, serious, not is_confirmed, -points(depth), rank, -round(depth, 6))
+        return (*weight, case.case_id, case.model)
+
+    def _lesser_drops(self) -> set[int]:
+        """The next worst cases, where the clear breaks alone would not fail the test."""
+        if self._breaks is Effect.NONE:
+            return set()
+        noise, cleared = self._look.noise, self._tallies.cleared
+        drops = {row: drop for row, drop in noise.breaks.drops.items() if row not in cleared}
+        clear = sum(drop.depth >= BROKEN for drop in drops.values())
+        if clear > max(noise.breaks.total.broken_by_run[1:]) + 1:
+            return set()
+        lesser = [row for row in drops if drops[row].depth < BROKEN and row in self._tallies.cases]
+        lesser.sort(key=lambda row: (-drops[row].depth, self._look.runs.name(row)))
+        return set(lesser[:_MOST_LESSER])
+
+    def _from_results(self) -> Iterator[tuple[int, Finding]]:
+        tallies = self._tallies
+        for row, signal in self._look.signals.by_row.items():
+            if row not in tallies.cases:
+                yield row, self._finding(row, signal, signal.kind, None)
+        for row, case in tallies.cases.items():
+            kind = tallies.kinds[row]
+            tally = case.tally if case.tally.looks > 1 else None
+            is_jitter = kind is Kind.BROKE and case.signal.depth < BROKEN
+            if tally or not is_jitter or row in self._lesser:
+                yield row, self._finding(row, case.signal, kind, tally)
+
+    def _finding(self, row: int, signal: Signal, kind: Kind, tally: Tally | None) -> Finding:
+        self._depths[row] = signal.depth
+        effect = EFFECTS[kind]
+        if self._adds_to_breaks(row, signal) and self._breaks > effect:
+            effect = self._breaks
+            kind = Kind.BROKE if kind is Kind.DROPPED else kind
+        usual = signal.usual
+        if usual is not None:
+            usual *= self._look.runs.metrics.sign(signal.metric)
+        return Finding(kind, effect, signal.metric, usual, tally)
+
+    def _adds_to_breaks(self, row: int, signal: Signal) -> bool:
+        noise = self._look.noise
+        test = noise.gated_breaks if self._breaks is Effect.BLOCK else noise.breaks
+        is_named = signal.depth >= BROKEN or row in self._lesser
+        return is_named and row in test.drops and row not in self._tallies.cleared

@@ -1,0 +1,173 @@
+"""What the candidate's first run says about each case, before any recheck."""
+
+from collections.abc import Iterator
+from itertools import compress, count, repeat
+from operator import lt
+from typing import NamedTuple
+
+from eval_compare.core.columns import is_scored
+from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.result import Kind
+from eval_compare.core.rules.accepts import Accepts
+from eval_compare.core.rules.noise import NoiseGate
+from eval_compare.core.rules.severity import Rater
+from eval_compare.core.runs import PASSED
+from eval_compare.core.statistics.losses import BROKEN, FAR
+from eval_compare.core.statistics.metric import MetricHistory, Standing
+from eval_compare.core.statistics.patterns import is_one_stretch
+
+_PASSES_SINCE_A_FIX = 3
+_RARELY = 0.25
+
+
+class Signal(NamedTuple):
+    """A result that stands out. More results of the case can bear it out, or clear it."""
+
+    kind: Kind
+    metric: str
+    depth: float
+    usual: float | None = None
+    """Signed so that higher is better."""
+
+
+class Signals:
+    def __init__(
+        self, runs: MatchedRuns, pairs: Pairs, noise: NoiseGate, rater: Rater, accepts: Accepts
+    ) -> None:
+        self._runs = runs
+        self._pairs = pairs
+        self._noise = noise
+        self._rater = rater
+        self._accepts = accepts
+        self.failing = _failing_rows(runs)
+        self.by_row: dict[int, Signal] = {}
+        if runs.baseline.keyed.cases:
+            worth_a_look = self.failing.union(pairs.added, pairs.unscored, noise.breaks.drops)
+            worth_a_look.update(self._worse_than_the_baseline())
+            for row in worth_a_look:
+                if signal := self._signal(row):
+                    self.by_row[row] = signal
+
+    def _worse_than_the_baseline(self) -> Iterator[int]:
+        for row, changes in self._pairs.changes.items():
+            if any(change.gain < 0 for change in changes):
+                yield row
+
+    def _signal(self, row: int) -> Signal | None:
+        if row in self._pairs.totals:
+            return self._total_dropped(row)
+        histories = self._noise.histories_of(row)
+        if self._rater.of_case(row).serious and (signal := self._serious(row, histories)):
+            return signal
+        return self._dropped(row, histories) or self._broke(row, histories) or self._new(row)
+
+    def _serious(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
+        """Where a case passes or fails, only that can block. Its scores can ask for review."""
+        flags = self._runs.candidate.outcomes.get(PASSED)
+        has_flag = flags is not None and is_scored(flags[row])
+        found = []
+        for metric, history in histories.items():
+            standing = history.standing(row)
+            if standing is None:
+                continue
+            if metric == PASSED:
+                kind = _serious_failure(standing)
+            elif not has_flag and beyond_all_noise(history, standing):
+                kind = Kind.SERIOUS_FELL
+            else:
+                kind = self._serious_drop(row, metric, standing)
+            if kind:
+                found.append(Signal(kind, metric, standing.depth, standing.usual))
+        return max(found, key=_gravity, default=None)
+
+    def _serious_drop(self, row: int, metric: str, standing: Standing) -> Kind | None:
+        if not self._noise.shows_noise(row, metric):
+            return Kind.DROPPED if standing.depth else None
+        return Kind.SERIOUS_UNSTEADY if standing.depth >= BROKEN else None
+
+    def _dropped(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
+        changes = self._pairs.changes.get(row)
+        if changes and changes[0].metric == PASSED and changes[0].gain > 0:
+            return None
+        worst = None
+        for metric, history in histories.items():
+            if not self._noise.shows_noise(row, metric) and history.is_to_blame(row):
+                signal = _signal_of(Kind.DROPPED, metric, history, row)
+                if worst is None or signal.depth > worst.depth:
+                    worst = signal
+                if metric == PASSED:
+                    return signal
+        return worst
+
+    def _broke(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
+        drop = self._noise.breaks.drops.get(row)
+        if drop is None or drop.depth < FAR:
+            return None
+        signal = _signal_of(Kind.BROKE, drop.metric, histories[drop.metric], row)
+        return signal._replace(depth=drop.depth)
+
+    def _new(self, row: int) -> Signal | None:
+        is_new = row in self.failing and not self._runs.base_values(row)
+        if is_new and not self._accepts.for_row(row, PASSED):
+            return Signal(Kind.NEW_FAILURE, PASSED, 0.0)
+        return None
+
+    def _total_dropped(self, row: int) -> Signal | None:
+        """Within the user's limit. It is news where no base run was as low."""
+        for change in self._pairs.changes.get(row, ()):
+            if change.gain >= 0 or self._accepts.for_row(row, change.metric):
+                continue
+            sign = self._runs.metrics.sign(change.metric)
+            earlier = [run.value(change.metric, row) for run in self._runs.base_runs]
+            lowest = min(sign * value for value in earlier if value is not None)
+            if lowest - sign * change.candidate > abs(lowest) / 1000:
+                return Signal(Kind.DROPPED, change.metric, 0.0, sign * change.baseline)
+        return None
+
+
+def _failing_rows(runs: MatchedRuns) -> set[int]:
+    flags = runs.candidate.outcomes.get(PASSED, ())
+    if None in flags:
+        flags = [1.0 if flag is None else flag for flag in flags]
+    failing = set(compress(count(), map(lt, flags, repeat(1.0))))
+    return failing.intersection(runs.candidate.rows) if failing else failing
+
+
+def _signal_of(kind: Kind, metric: str, history: MetricHistory, row: int) -> Signal:
+    standing = history.standing(row)
+    if standing is None:
+        return Signal(kind, metric, 0.0)
+    return Signal(kind, metric, standing.depth, standing.usual)
+
+
+def _gravity(signal: Signal) -> tuple[bool, bool, float]:
+    blocks = signal.kind in (Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL)
+    return blocks, signal.metric == PASSED, signal.depth
+
+
+def beyond_all_noise(history: MetricHistory, standing: Standing) -> bool:
+    drop = standing.usual - standing.value
+    return standing.depth > 0 and drop > history.largest_base_drop + history.rounding
+
+
+def _serious_failure(standing: Standing) -> Kind | None:
+    if standing.value == 1:
+        return None
+    failed = [run for run, value in enumerate(standing.base) if value < 1]
+    if must_pass(standing.base):
+        return Kind.SERIOUS_BROKE
+    if standing.depth and standing.value < min(standing.base):
+        # It fails some trials on the base branch too, but never this many.
+        return Kind.SERIOUS_BROKE if standing.depth >= BROKEN else Kind.SERIOUS_UNSTEADY
+    is_known_failure = failed[:2] == [0, 1] or len(failed) == len(standing.base)
+    is_rare = len(failed) <= max(1, _RARELY * len(standing.base))
+    if not is_known_failure and (is_rare or is_one_stretch(failed)):
+        return Kind.SERIOUS_UNSTEADY
+    return None
+
+
+def must_pass(base: list[float]) -> bool:
+    """It never failed, or it was broken for a time, then fixed, and has passed since."""
+    failed = [run for run, value in enumerate(base) if value < 1]
+    return not failed or (is_one_stretch(failed) and failed[0] >= _PASSES_SINCE_A_FIX)

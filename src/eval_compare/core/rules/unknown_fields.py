@@ -1,0 +1,82 @@
+"""Fields whose meaning is not known. Where one moved, the user is asked, and nothing is guessed."""
+
+from collections.abc import Iterator
+from operator import sub
+from typing import NamedTuple
+
+from eval_compare.core import refusals
+from eval_compare.core.columns import mean, scored
+from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
+from eval_compare.core.reasons import Reason, UnknownFieldMoved
+from eval_compare.core.runs import Run
+from eval_compare.core.statistics.differences import estimate, standard_errors
+
+_BEYOND_NOISE = 2.6
+"""Standard errors. An unchanged field moves this far once in a hundred times."""
+
+
+class Move(NamedTuple):
+    field: str
+    baseline: float
+    candidate: float
+
+
+def require_an_outcome(run: Run) -> None:
+    for table in run.tables:
+        if table.unknown and not table.outcomes:
+            raise refusals.no_known_outcome(table.file, list(table.unknown))
+
+
+def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs) -> list[Reason]:
+    to_ask: dict[str, Move] = {}
+    to_review: dict[str, Move] = {}
+    for field, paired in _paired_fields(runs, pairs):
+        totals = paired.without(set(paired.rows) - pairs.totals) if pairs.totals else None
+        cases = paired.without(pairs.totals)
+        if totals and totals.baseline != totals.candidate:
+            to_ask.setdefault(field, _largest_move(field, totals))
+        elif cases.rows and _shifted(cases) and not _as_in_history(runs, field, cases):
+            moves = to_ask if field in runs.metrics.undirected else to_review
+            moves.setdefault(field, Move(field, mean(cases.baseline), mean(cases.candidate)))
+    if to_ask:
+        raise refusals.unknown_fields_moved(list((to_review | to_ask).values()))
+    return [UnknownFieldMoved(**move._asdict()) for move in to_review.values()]
+
+
+def _paired_fields(runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[str, Paired]]:
+    if not any(table.unknown for table in runs.candidate.run.tables):
+        return
+    before = runs.baseline.keyed.unknown
+    for field, column in runs.candidate.unknown.items():
+        for rows in pairs.rows.values():
+            paired = paired_column(runs, rows, before.get(field), column)
+            yield field, paired.without(pairs.unscored)
+
+
+def _largest_move(field: str, totals: Paired) -> Move:
+    values = zip(totals.baseline, totals.candidate, strict=True)
+    return Move(field, *max(values, key=lambda pair: abs(pair[1] - pair[0])))
+
+
+def _shifted(paired: Paired) -> bool:
+    rounding = max(map(abs, paired.baseline)) / 1e6
+    moves = [move for move in map(sub, paired.candidate, paired.baseline) if abs(move) > rounding]
+    rises = sum(move > 0 for move in moves)
+    surplus = abs(2 * rises - len(moves))
+    # In a small suite no test is sure, so it is enough that half the cases moved, all one way.
+    if moves and surplus == len(moves) and 2 * len(moves) >= len(paired.rows):
+        return True
+    by_count = surplus > _BEYOND_NOISE * len(moves) ** 0.5
+    return by_count or abs(standard_errors(estimate(moves, len(paired.rows)))) >= _BEYOND_NOISE
+
+
+def _as_in_history(runs: MatchedRuns, field: str, paired: Paired) -> bool:
+    """Whether the base runs' means lie on both sides of the candidate's, in no lasting order."""
+    now = mean(paired.candidate)
+    above = []
+    for run in runs.base_runs:
+        if values := scored(run.pick(run.keyed.unknown.get(field), paired.rows)):
+            above.append(mean(values) > now)
+    crossings = sum(map(bool.__ne__, above, above[1:]))
+    return crossings > 2

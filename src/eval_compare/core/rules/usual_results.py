@@ -1,0 +1,161 @@
+"""Each model's cases against their usual results, over all of its metrics."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from eval_compare.core.columns import as_range
+from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.matching.metrics import in_reading_order
+from eval_compare.core.matching.series import series_of, trials_of
+from eval_compare.core.rules.accepts import Accepts
+from eval_compare.core.rules.limits import Limits
+from eval_compare.core.runs import PASSED
+from eval_compare.core.statistics import trials
+from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
+from eval_compare.core.statistics.levels import known
+from eval_compare.core.statistics.losses import Low, lows, points, widest_variance
+from eval_compare.core.statistics.metric import MetricHistory
+from eval_compare.core.statistics.tail import Term
+
+
+class Drop(NamedTuple):
+    """The metric on which the candidate is furthest below a case's usual result."""
+
+    metric: str
+    depth: float
+
+
+class ModelLosses(NamedTuple):
+    total: Losses
+    drops: dict[int, Drop]
+    """By row, for the cases that add to the observed loss."""
+
+
+class _CaseLows(NamedTuple):
+    metric: str
+    lows: tuple[Low, ...]
+    runs: int
+
+
+class _TrialTerm(NamedTuple):
+    term: Term
+    drop: Drop | None
+
+
+class UsualResults:
+    def __init__(self, runs: MatchedRuns, model: str, accepts: Accepts, limits: Limits) -> None:
+        self._runs = runs
+        self.histories: dict[str, MetricHistory] = {}
+        self._trials: dict[str, dict[int, trials.Trials]] = {}
+        cases = runs.candidate.cases[model].values()
+        totals = runs.candidate.total_rows
+        rows = as_range([row for row in cases if row not in totals] if totals else list(cases))
+        for metric in _comparable_metrics(runs):
+            series = series_of(runs, metric, _not_accepted(rows, metric, accepts))
+            if any(run.count(None) < len(run) for run in series.base_runs):
+                self.histories[metric] = MetricHistory(
+                    *series,
+                    is_score=metric != PASSED,
+                    allowed_drop=limits.on_case(metric, model) or 0.0,
+                )
+        if runs.candidate.trials or any(run.keyed.trials for run in runs.base_runs):
+            self._trials = {metric: self._independent_trials(metric) for metric in self.histories}
+        self.noisy = set(filter(self._shows_noise, self.histories))
+        """The metrics on which the base runs differ from each other, or between their trials."""
+
+    def _shows_noise(self, metric: str) -> bool:
+        history = self.histories[metric]
+        if history.largest_base_drop > history.rounding:
+            return True
+        base_runs = (run for case in self._trials.get(metric, {}).values() for run in case.base_runs)
+        return any(max(run) - min(run) > history.rounding for run in base_runs)
+
+    def _independent_trials(self, metric: str) -> dict[int, trials.Trials]:
+        history = self.histories[metric]
+        cases = {}
+        for row in history.rows:
+            record = history.record(row)
+            never_varies = metric == PASSED and row not in history.records and record[0] in (0, 1)
+            if not never_varies and len(known(record)) > 1:
+                cases[row] = trials_of(self._runs, metric, row, record)
+        return cases if trials.are_independent(list(cases.values())) else {}
+
+    def losses(self, metrics: Collection[str]) -> ModelLosses:
+        """Each case counts once, with its worst of these metrics."""
+        metrics = [metric for metric in self.histories if metric in metrics]
+        by_row: dict[int, tuple[_CaseLows, ...]] = {}
+        for metric in metrics:
+            for row, found in self._lows(metric):
+                by_row[row] = (*by_row.get(row, ()), found)
+        joint = {found: _over_metrics(found) for found in set(by_row.values())}
+        cases = {row: joint[found] for row, found in by_row.items()}
+        for row, (term, drop) in self._trial_terms(metrics).items():
+            depths = cases[row][0].depths if row in cases else ()
+            cases[row] = (CaseLoss(points(drop.depth) if drop else 0, term, depths), drop)
+        counted = Counter(loss for loss, _ in cases.values())
+        total = Losses(len(self._runs.base_runs) + 1, counted.items())
+        return ModelLosses(total, {row: drop for row, (_, drop) in cases.items() if drop})
+
+    def _lows(self, metric: str) -> Iterator[tuple[int, _CaseLows]]:
+        history = self.histories[metric]
+        by_record = {}
+        for record in history.counts:
+            if found := lows(record, history.prior, history.least_drop):
+                by_record[record] = _CaseLows(metric, tuple(found), len(known(record)))
+        for row, record in history.records.items():
+            if record in by_record:
+                yield row, by_record[record]
+
+    def _trial_terms(self, metrics: Sequence[str]) -> dict[int, _TrialTerm]:
+        """Trials can be dealt out in more ways than runs, and so say more.
+
+        A case is tested on the metric that could lose most, whichever trials the candidate drew.
+        """
+        terms: dict[int, _TrialTerm] = {}
+        for metric in metrics:
+            for row, found in self._metric_trial_terms(metric):
+                if row not in terms or _largest(found.term) > _largest(terms[row].term):
+                    terms[row] = found
+        return terms
+
+    def _metric_trial_terms(self, metric: str) -> Iterator[tuple[int, _TrialTerm]]:
+        history, cases = self.histories[metric], self._trials.get(metric, {})
+        runs = (run for case in cases.values() for run in (case.candidate, *case.base_runs))
+        prior = max(history.prior, min(trials.within_runs(runs), widest_variance(history.scale)))
+        for row, case in cases.items():
+            has_trials = any(len(run) > 1 for run in (case.candidate, *case.base_runs))
+            loss = trials.trial_loss(case, prior, history.rounding) if has_trials else None
+            if loss is None:
+                continue
+            if not points(loss.depth):
+                yield row, _TrialTerm(loss.term, None)
+            elif history.is_to_blame(row):
+                yield row, _TrialTerm(loss.term, Drop(metric, loss.depth))
+            else:
+                yield row, _TrialTerm((), None)
+
+
+def _comparable_metrics(runs: MatchedRuns) -> list[str]:
+    return in_reading_order(runs.candidate.outcomes.keys() - runs.metrics.disputed)
+
+
+def _not_accepted(rows: Sequence[int], metric: str, accepts: Accepts) -> Sequence[int]:
+    if not accepts:
+        return rows
+    return [row for row in rows if not accepts.for_row(row, metric)]
+
+
+def _over_metrics(metrics: tuple[_CaseLows, ...]) -> tuple[CaseLoss, Drop | None]:
+    worst = None
+    all_lows: list[Low] = []
+    for found in metrics:
+        all_lows += found.lows
+        first = found.lows[0]
+        if first.observed and (worst is None or first.depth > worst.depth):
+            worst = Drop(found.metric, first.depth)
+    return case_loss(all_lows, max(found.runs for found in metrics)), worst
+
+
+def _largest(term: Term) -> int:
+    return term[-1][0] if term else 0

@@ -1,0 +1,1 @@
+"""Rechecks and earlier attempts: what they confirm or clear, and what to run next."""

@@ -1,0 +1,147 @@
+"""Each run of the candidate reduced to which cases failed in it, and how its means did."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from eval_compare.core.columns import mean
+from eval_compare.core.first_look import FirstLook
+from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.rechecks import Recheck, Result
+from eval_compare.core.result import Kind
+from eval_compare.core.rules.noise import Subject
+from eval_compare.core.rules.signals import Signal, beyond_all_noise
+from eval_compare.core.runs import PASSED, Column
+from eval_compare.core.statistics.losses import BROKEN, FAR
+from eval_compare.core.statistics.metric import MetricHistory
+
+_WHOLE = 0.9
+"""The share of the cases that a run must have results for, to count towards the means."""
+
+
+@dataclass(frozen=True)
+class WholeRun:
+    breaks_chance: float
+    blocks: bool
+    """Whether its broken cases fail the noise gate."""
+    falls: Mapping[Subject, float]
+    deltas: Mapping[Subject, float]
+
+
+@dataclass(frozen=True)
+class Seen:
+    failed: Collection[int]
+    passed: Collection[int] | None
+    """None where every case passed that neither failed nor is unusable."""
+    unusable: Collection[int] = field(default_factory=set)
+    results: int = 0
+    whole: WholeRun | None = None
+    is_repeat: bool = False
+    """Its results are identical to another attempt's."""
+
+    def passes(self, row: int) -> bool:
+        if self.passed is not None:
+            return row in self.passed
+        return row not in self.failed and row not in self.unusable
+
+
+def whole_run(look: FirstLook) -> WholeRun:
+    deltas = {subject: shift.delta for subject, shift in look.limits.shifts.items()}
+    chance = look.noise.breaks_chance()
+    blocks = chance < look.noise.alpha or any(look.noise.most_cases_broke(()))
+    return WholeRun(chance, blocks, look.noise.falls, deltas)
+
+
+def failed_first(look: FirstLook) -> dict[int, Signal]:
+    """The first look's signals that further looks can bear out or clear."""
+    return {
+        row: signal
+        for row, signal in look.signals.by_row.items()
+        if signal.kind is not Kind.NEW_FAILURE and row not in look.pairs.totals
+    }
+
+
+def of_first_look(look: FirstLook) -> Seen:
+    candidate = look.runs.candidate
+    unusable = {*look.pairs.unscored, *look.lost.errored, *candidate.cached_rows}
+    return Seen(failed_first(look).keys(), None, unusable, len(candidate.keys), whole_run(look))
+
+
+def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
+    failed, passed, unusable = set(), set(), set(recheck.unusable)
+    for row, results in recheck.results.items():
+        fails = _fails(look, row, _means(results))
+        {True: failed, False: passed, None: unusable}[fails].add(row)
+    cases = len(look.runs.candidate.rows)
+    whole = None
+    if len(recheck.results) + len(recheck.unusable) >= cases and len(recheck.results) >= _WHOLE * cases:
+        whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
+    return Seen(failed, passed, unusable, recheck.run.size, whole)
+
+
+def _means(results: Sequence[Result]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    for result in results:
+        for metric, value in result.values.items():
+            values.setdefault(metric, []).append(value)
+    return {metric: mean(trials) for metric, trials in values.items()}
+
+
+def _fails(look: FirstLook, row: int, values: dict[str, float]) -> bool | None:
+    """None where the result lacks the metric that was in doubt."""
+    histories = look.noise.histories_of(row)
+    signal = look.signals.by_row.get(row)
+    if signal and signal.metric not in values:
+        return None
+    for metric in values.keys() & histories.keys():
+        value = look.runs.metrics.sign(metric) * values[metric]
+        if signal and metric == signal.metric:
+            if _fails_again(look, row, signal, histories[metric], value):
+                return True
+        elif standing := histories[metric].standing(row, value):
+            is_failure = metric == PASSED and standing.base[0] == 1 and value < 1
+            if is_failure or (not signal and standing.depth >= BROKEN):
+                return True
+    return False
+
+
+def _fails_again(
+    look: FirstLook, row: int, signal: Signal, history: MetricHistory, value: float
+) -> bool:
+    first, standing = history.standing(row), history.standing(row, value)
+    if first is None or standing is None:
+        return False
+    if signal.metric == PASSED and (standing.base[0] == 1 or not first.depth):
+        return value < 1
+    if signal.kind is Kind.SERIOUS_FELL and beyond_all_noise(history, standing):
+        return True
+    if signal.kind is Kind.DROPPED or first.depth < FAR:
+        # With no noise to go by, a case has recovered when it is more than halfway back.
+        return value <= (first.value + first.usual) / 2
+    return standing.depth >= FAR
+
+
+def _as_candidate(look: FirstLook, recheck: Recheck) -> KeyedRun:
+    """A whole recheck, in the candidate's rows."""
+    candidate = look.runs.candidate
+    columns: dict[str, list[float | None]] = {
+        metric: [None] * len(candidate.keys) for metric in candidate.outcomes
+    }
+    for case, results in recheck.results.items():
+        rows = candidate.trial_rows(case)
+        trials = [result.values for result in results]
+        if len(trials) > len(rows):
+            trials = [_means(results)]
+        for row, values in zip(rows, trials, strict=False):
+            for metric in values.keys() & columns.keys():
+                columns[metric][row] = values[metric]
+    tables = []
+    start = 0
+    for table in candidate.run.tables:
+        stop = start + len(table.ids)
+        outcomes: dict[str, Column] = {name: columns[name][start:stop] for name in table.outcomes}
+        tables.append(replace(table, outcomes=outcomes))
+        start = stop
+    run = replace(candidate.run, tables=tuple(tables))
+    return KeyedRun(run, candidate.keys, candidate.models, look.policy)

@@ -1,0 +1,110 @@
+"""The test for broken cases: is the candidate's loss, summed over cases, more than chance gives?
+
+If nothing changed, any of a case's runs could have been the candidate, and any other the
+baseline. Each case gives the loss that it shows, and every loss that it could have shown.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from eval_compare.core.statistics.losses import BROKEN, CANDIDATE, FAR, Low, points
+from eval_compare.core.statistics.tail import Term, smallest_of, upper_tail
+
+
+
+class CaseLoss(NamedTuple):
+    observed: int
+    term: Term
+    """Empty where the case says nothing about the candidate."""
+    depths: tuple[tuple[int, float], ...]
+    """Each run that is low on any metric, with its depth on the worst."""
+
+
+def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
+    """`lows` are of all the case's metrics, and `runs` is how many scored it."""
+    observed = 0
+    pairs: dict[int, int] = {}
+    taken: dict[int, int] = {}
+    depths: dict[int, float] = {}
+    for run, depth, baselines, is_observed in sorted(lows, key=_deepest_first):
+        depths.setdefault(run, depth)
+        loss = points(depth)
+        baselines &= ~taken.get(run, 0)
+        taken[run] = taken.get(run, 0) | baselines
+        if baselines:
+            pairs[loss] = pairs.get(loss, 0) + baselines.bit_count()
+        if is_observed:
+            observed = max(observed, loss)
+    term: Term = ()
+    # Where the baseline is low as well, the case is left out. So are all such orders of its runs.
+    if observed or CANDIDATE not in taken:
+        orders = (runs - len(taken)) * (runs - 1) + sum(pairs.values())
+        term = _term(tuple(pairs.items()), orders)
+    return CaseLoss(observed, term, tuple(depths.items()))
+
+
+def _deepest_first(low: Low) -> float:
+    return -low.depth
+
+
+@lru_cache(maxsize=65536)
+def _term(pairs: tuple[tuple[int, int], ...], orders: int) -> Term:
+    return tuple((loss, count / orders) for loss, count in sorted(pairs))
+
+
+class Losses:
+    """The cases of one model, or of several, added up."""
+
+    def __init__(self, runs: int, cases: Iterable[tuple[CaseLoss, int]] = ()) -> None:
+        self.observed = 0
+        self.terms: Counter[Term] = Counter()
+        self.by_run = [0] * runs
+        self.far_by_run = [0] * runs
+        self.broken_by_run = [0] * runs
+        for case, count in cases:
+            self._add(case, count)
+
+    def _add(self, case: CaseLoss, count: int) -> None:
+        self.observed += case.observed * count
+        if case.term:
+            self.terms[case.term] += count
+        for run, depth in case.depths:
+            self.by_run[run] += points(depth) * count
+            self.far_by_run[run] += (depth >= FAR) * count
+            self.broken_by_run[run] += (depth >= BROKEN) * count
+
+    def include(self, other: "Losses") -> None:
+        self.observed += other.observed
+        self.terms.update(other.terms)
+        for run in range(len(self.by_run)):
+            self.by_run[run] += other.by_run[run]
+            self.far_by_run[run] += other.far_by_run[run]
+            self.broken_by_run[run] += other.broken_by_run[run]
+
+    def chance(self, cleared: int = 0) -> float:
+        """Of a loss this large, less the points of cases that a recheck cleared."""
+        return upper_tail(self.terms, self.observed - cleared)
+
+    def smallest_chance(self) -> float:
+        """What `chance` would be if every case showed its largest loss."""
+        logs = (count * math.log(max(term[-1][1], 1e-300)) for term, count in self.terms.items())
+        return math.exp(math.fsum(logs))
+
+
+def overall_chance(
+    together: Losses, models: Sequence[Losses], cleared: Sequence[int], alpha: float
+) -> float:
+    """One chance for all models together, and for any one of them alone."""
+    pooled = together.chance(sum(cleared))
+    if len(models) == 1:
+        return pooled
+    # A test that could never be significant need not use up any of alpha.
+    alone = [
+        model.chance(its_cleared)
+        for model, its_cleared in zip(models, cleared, strict=True)
+        if model.smallest_chance() <= alpha
+    ]
+    return smallest_of([pooled, smallest_of(alone)]) if alone else pooled

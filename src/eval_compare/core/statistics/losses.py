@@ -1,0 +1,107 @@
+"""One case and metric: how far each run is below the others, in units of the case's spread."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from eval_compare.core.statistics.levels import Record, known
+
+CANDIDATE = 0
+"""Its place in a record, ahead of the base runs."""
+
+_PRIOR_RUNS = 3.0
+"""A case's own spread is mixed with the suite's, which counts as this many runs."""
+
+_WIDEST_SPREAD = 0.17
+"""Of the metric's range. A large break must not pass for a noisy suite."""
+
+_NOTICEABLE = 1.0
+_POINTS = 6.0
+_FARTHEST = 16.0
+
+FAR = 2.7
+"""Spreads below the usual result at which a look fails."""
+
+BROKEN = 4.0
+"""Spreads below the usual result at which a case is called broken."""
+
+
+class Low(NamedTuple):
+    """One run's value, where it is noticeably below the case's other values."""
+
+    run: int
+    depth: float
+    """In spreads."""
+    baselines: int
+    """A bit for each other run that, as the baseline, would leave this one to blame."""
+    observed: bool
+    """It is the candidate's, and the real baseline leaves it to blame."""
+
+
+def points(depth: float) -> int:
+    """The loss that a depth counts as. It grows slowly, so that one wild case cannot decide."""
+    if depth <= _NOTICEABLE:
+        return 0
+    return round(_POINTS * math.log(min(depth, _FARTHEST) / _NOTICEABLE))
+
+
+def sum_of_squares(values: list[float]) -> float:
+    mean = sum(values) / len(values)
+    return sum([(value - mean) ** 2 for value in values])
+
+
+def suite_variance(records: Mapping[Record, int], cases: int, span: float) -> float:
+    """The typical case's variance. `records` counts those that moved, of `cases` in all."""
+    variances = []
+    for record, count in records.items():
+        values = known(record)
+        if len(values) > 1:
+            variances.append(count * sum_of_squares(values) / (len(values) - 1))
+    return min(math.fsum(variances) / cases, widest_variance(span))
+
+
+def widest_variance(span: float) -> float:
+    return (_WIDEST_SPREAD * span) ** 2
+
+
+def spread(squares: float, others: int, prior: float, size: int = 1) -> float:
+    """Of the mean of `size` new values about that of `others`, whose sum of squares is given."""
+    variance = (max(0.0, squares) + _PRIOR_RUNS * prior) / (others - 1 + _PRIOR_RUNS)
+    return math.sqrt(variance * (1 / size + 1 / others)) or math.inf
+
+
+def baseline_to_beat(value: float, usual: float, least_drop: float) -> float:
+    """A value is the pull request's doing only where the baseline is above this.
+
+    At least half of its way down from the usual result must lie below the baseline. So what the
+    base branch has already broken is not blamed on the candidate.
+    """
+    return max(value + least_drop, (value + usual) / 2)
+
+
+def lows(record: Record, prior: float, least_drop: float) -> list[Low]:
+    values = known(record)
+    size = len(values)
+    if size < 2:
+        return []
+    mean = sum(values) / size
+    squares = sum_of_squares(values)
+    found = []
+    for run, value in enumerate(record):
+        if value is None or value >= mean:
+            continue
+        drop = (mean - value) * size / (size - 1)
+        depth = drop / spread(squares - drop * (mean - value), size - 1, prior)
+        if points(depth):
+            bar = baseline_to_beat(value, value + drop, least_drop)
+            observed = run == CANDIDATE and values[1] > bar
+            found.append(Low(run, depth, _runs_above(record, bar), observed))
+    return found
+
+
+def _runs_above(record: Record, lowest: float) -> int:
+    bits = 0
+    for run, other in enumerate(record):
+        if other is not None and other > lowest:
+            bits |= 1 << run
+    return bits
