@@ -32,14 +32,18 @@ def compare(
     candidate: Run | Reference,
     *,
     history: Sequence[Run | Reference] = (),
+    recheck: Sequence[Run | Reference] = (),
     **options: object,
 ) -> Report:
-    """Compare two runs, each loaded or a reference. `history` is the base branch's earlier runs, newest first.
+    """Compare two runs, each loaded or a reference.
 
-    `options` are settings, such as `max_regression=0.05`. They go on top of the settings file.
+    `history` is the base branch's earlier runs, newest first. `recheck` is further results of
+    the candidate, oldest first. `options` are settings, such as `max_regression=0.05`. They go
+    on top of the settings file.
     """
     file = settings_file(options)
-    return compare_sides(baseline, candidate, history, layer(file, options), context_for(file))
+    settings = layer(file, options)
+    return compare_sides(baseline, candidate, history, settings, context_for(file), recheck)
 
 
 def compare_sides(
@@ -48,27 +52,40 @@ def compare_sides(
     history: Sequence[Run | Reference],
     settings: Settings,
     context: Context,
+    recheck: Sequence[Run | Reference] = (),
 ) -> Report:
     sides = [_loaded(side, settings) for side in (baseline, candidate)]
     earlier = [without_text(_loaded(run, settings), sides) for run in history or settings.history]
-    return compare_runs(sides[0], sides[1], earlier, settings, context)
+    rechecks = [_loaded(run, settings) for run in recheck or settings.recheck]
+    comparison = assess(sides[0], sides[1], earlier, settings).conclude(rechecks=rechecks)
+    return Report(comparison, context, settings.fail_on)
 
 
 def compare_runs(
+    baseline: Run, candidate: Run, history: Iterable[Run], settings: Settings, context: Context
+) -> Report:
+    comparison = assess(baseline, candidate, history, settings).conclude()
+    return Report(comparison, context, settings.fail_on)
+
+
+def assess(
     baseline: Run,
     candidate: Run,
     history: Iterable[Run],
-    settings: Settings,
-    context: Context,
+    settings: Policy,
     base_policy: Policy | None = None,
-) -> Report:
+) -> core.Assessment:
     try:
-        comparison = core.compare(
-            baseline, candidate, settings, list(history), today=today(), base_policy=base_policy
+        return core.Assessment(
+            baseline=baseline,
+            candidate=candidate,
+            history=list(history),
+            policy=settings,
+            base_policy=base_policy,
+            today=today(),
         )
     except RecursionError:
         raise readers.too_deep(candidate.name) from None
-    return Report(comparison, context, settings.fail_on)
 
 
 def _loaded(side: Run | Reference, settings: Settings) -> Run:

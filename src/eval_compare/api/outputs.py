@@ -37,8 +37,7 @@ def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
 
 def write_report(report: Report, paths: Paths) -> dict[str, str]:
     """Returns each kind's text."""
-    tables = (table for run in report.comparison.lineup.runs for table in run.run.tables)
-    check_paths(paths, (table.file for table in tables))
+    check_paths(paths, report.comparison.input_files)
     renderers = {"json": report.json, "markdown": report.markdown, "html": report.html}
     texts = {kind: renderers[kind]() for kind in paths}
     _write({path: texts[kind] for kind, path in paths.items()})

@@ -13,8 +13,6 @@ from eval_compare import __version__, readers
 from eval_compare.api import library, outputs
 from eval_compare.cli.flags import PER_COMPARISON, READING, given, setting_flags
 from eval_compare.cli.progress import progress
-from eval_compare.core.compare import NO_BASELINE
-from eval_compare.core.keyed import line_up
 from eval_compare.core.runs import without_text
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports import console
@@ -80,9 +78,7 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
         outputs.write_failure(error, context, paths)
         raise
     click.get_current_context().ensure_object(list).append(report)
-    click.echo(
-        console.render(report.view), err="/dev/stdout" in paths.values()
-    )
+    click.echo(console.render(report.view), err="/dev/stdout" in paths.values())
     return 0 if report.ok else 2
 
 
@@ -95,12 +91,13 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
 @setting_flags(READING.__contains__)
 def inspect(file: str, **flags: Any) -> None:
     """Show what is understood from FILE, or from any other side."""
-    from eval_compare.reports.overviews import inspection
+    from eval_compare.core import inspection
+    from eval_compare.reports import overviews
 
     settings, context = _configure(flags)
     with progress("Reading"):
-        lineup = line_up([library.load_side(file, settings), NO_BASELINE], settings)
-    click.echo("\n".join(inspection(lineup, context.redact)))
+        found = inspection.inspect(library.load_side(file, settings), settings)
+    click.echo("\n".join(overviews.inspection(found, context.redact)))
 
 
 @commands.command(epilog=_examples("calibrate runs/*.json", "calibrate runs/*.json --alpha 0.01"))

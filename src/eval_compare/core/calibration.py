@@ -9,13 +9,22 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eval_compare.core.compare import judge
-from eval_compare.core.keyed import Keyed, Lineup, line_up
-from eval_compare.core.metrics import headline_scores
-from eval_compare.core.result import base_record
-from eval_compare.core.runs import PASSED, TOLERANCE, Column, Run, differing, pick, scored
-from eval_compare.errors import EvalCompareError
+from eval_compare.core import refusals
+from eval_compare.core.columns import scored
+from eval_compare.core.conclusion import Conclusion
+from eval_compare.core.first_look import FirstLook
+from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.matched import ABSENT, BaseRun, MatchedRuns, match_runs
+from eval_compare.core.matching.passing import headline_scores
+from eval_compare.core.matching.rechecks import Recheck, Result
+from eval_compare.core.reasons import Effect, HistoryRunUnusable
+from eval_compare.core.rounds import Round
+from eval_compare.core.runs import PASSED, TOLERANCE, Run
+from eval_compare.core.second_look.tallies import MOST_LOOKS
 from eval_compare.settings import Policy
+
+RUNS_FOR_RECHECKS = MOST_LOOKS + 3
+"""One for each look, and three as base runs."""
 
 _SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1000, 5000)
 _RELIABLY = 0.8
@@ -36,126 +45,185 @@ class Catch(Struct, frozen=True):
     tries: int
 
 
+class Replay(Struct, frozen=True):
+    """How the gate did, with one look or with rechecks."""
+
+    verdicts: Counter[str]
+    causes: Counter[str]
+    """Of the blocks: gates by name, and kinds of finding."""
+    extra_share: float
+    """The case runs that rechecks took, as a share of one run."""
+    catches: list[Catch]
+
+    @property
+    def reliable_from(self) -> int | None:
+        """The smallest break that was caught four times in five."""
+        sizes = (catch.broken for catch in self.catches if catch.caught >= _RELIABLY * catch.tries)
+        return next(sizes, None)
+
+
 class Calibration(Struct, frozen=True):
     runs: int
     cases: int
     metric: str
-    verdicts: dict[str, int]
-    causes: dict[str, int]
+    one_look: Replay
+    with_rechecks: Replay | None
     flaky: list[FlakyCase]
-    catches: list[Catch]
-    reliable_from: int | None
-    """The smallest break that was caught four times in five."""
-    warnings: list[str]
+    left_out: dict[str, str]
+    """The runs that could not be used, each with the problem."""
 
 
 def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
     """Each run in turn is the candidate, the next its baseline, and the rest the history."""
+    if len(runs) < 2:
+        raise refusals.too_few_runs()
     policy = policy.model_copy(update={"accept": ()})
-    lineup = line_up(runs, policy) if len(runs) > 1 else None
-    if lineup is None or len(lineup.runs) < 2:
-        raise EvalCompareError(
-            "usage", "Calibrating takes at least two runs.", "Five or more give useful figures."
-        )
-    turns = [
-        replace(lineup, runs=lineup.runs[turn:] + lineup.runs[:turn])
-        for turn in range(len(lineup.runs))
-    ]
-    verdicts: Counter[str] = Counter({"block": 0, "review": 0, "pass": 0})
-    causes: Counter[str] = Counter()
-    for turn in turns:
-        comparison = judge(turn, policy, today)
-        verdicts[comparison.verdict.recommendation] += 1
-        causes.update({failure.gate for failure in comparison.gate_failures})
-        cases = comparison.cases
-        causes.update(
-            ["serious case"]
-            * any(pair.blocks for pair in (*cases.regressed, *cases.removed, *cases.unscored))
-        )
-
-    first = lineup.runs[0]
-    metric = PASSED if PASSED in first.outcomes else headline_scores(first.outcomes)[0]
-    size = max(map(len, first.cases.values()))
-    tries = max(5, min(40, _PLANTED_CASES // (size * len(turns))))
-    catches: list[Catch] = []
-    generator = random.Random(0)
-    for broken in (count for count in _SIZES if count <= max(1, size // 2)):
-        planted = (
-            _broken(turns[attempt % len(turns)], metric, broken, generator)
-            for attempt in range(tries)
-        )
-        caught = sum(
-            judge(turn, policy, today).verdict.recommendation == "block" for turn in planted
-        )
-        catches.append(Catch(broken, caught, tries))
-        if caught == tries:
-            break
+    matched = match_runs(candidate=runs[0], baseline=runs[1], history=runs[2:], policy=policy)
+    replayer = _Replayer(matched, policy, today)
+    one_look = replayer.replay(rechecks=0)
+    with_rechecks = None
+    if len(replayer.turns) >= RUNS_FOR_RECHECKS:
+        with_rechecks = replayer.replay(rechecks=MOST_LOOKS - 1)
+    outcomes = matched.candidate.outcomes
+    metric = PASSED if PASSED in outcomes else headline_scores(outcomes)[0]
     return Calibration(
-        runs=len(turns),
-        cases=size,
+        runs=len(replayer.turns),
+        cases=replayer.cases,
         metric=metric,
-        verdicts=dict(verdicts),
-        causes=dict(sorted(causes.items())),
-        flaky=_flaky(replace(lineup, runs=[first, *lineup.runs]), metric),
-        catches=catches,
-        reliable_from=next(
-            (own.broken for own in catches if own.caught >= _RELIABLY * own.tries), None
-        ),
-        warnings=lineup.notes,
+        one_look=one_look,
+        with_rechecks=with_rechecks,
+        flaky=_flaky(matched, metric),
+        left_out={
+            note.run: note.problem for note in matched.notes if isinstance(note, HistoryRunUnusable)
+        },
     )
 
 
-def _flaky(lineup: Lineup, metric: str) -> list[FlakyCase]:
-    found = []
-    for model, rows in lineup.runs[0].cases.items():
-        for key in rows:
-            values = base_record(lineup, model, key, metric)
-            if flips := sum(abs(first - second) > TOLERANCE for first, second in pairwise(values)):
-                found.append(FlakyCase(lineup.naming.name(key), model, flips, values))
-    return sorted(
-        found,
-        key=lambda own: (min(own.values) - max(own.values), -own.flips, own.case_id, own.model),
-    )
+class _Replayer:
+    def __init__(self, runs: MatchedRuns, policy: Policy, today: date) -> None:
+        self._policy = policy
+        self._today = today
+        self.turns = [runs.in_turn(turn) for turn in range(len(runs.base_runs) + 1)]
+        self.cases = max(map(len, runs.candidate.cases.values()))
+        self._worst = _worst_values(runs)
 
+    def replay(self, rechecks: int) -> Replay:
+        verdicts: Counter[str] = Counter()
+        causes: Counter[str] = Counter()
+        extra = 0
+        for turn in self.turns:
+            conclusion, case_runs = self._judge(turn, rechecks, set())
+            verdicts[conclusion.verdict()] += 1
+            causes.update(_causes(conclusion))
+            extra += case_runs
+        all_cases = sum(len(turn.candidate.rows) for turn in self.turns)
+        return Replay(verdicts, causes, extra / all_cases, self._catches(rechecks))
 
-def _broken(lineup: Lineup, metric: str, count: int, generator: random.Random) -> Lineup:
-    """The candidate with some cases that were good in the baseline at their worst, on one model."""
-    candidate, baseline = lineup.runs[:2]
-    model = generator.choice(sorted(candidate.cases.keys() & baseline.cases.keys()))
-    sign = lineup.directions.sign(metric)
-    keys = sorted(candidate.cases[model].keys() & baseline.cases[model].keys())
-    before = pick(
-        baseline.outcomes.get(metric) or [None] * len(baseline.labels),
-        [baseline.cases[model][key] for key in keys],
-    )
-    worst = _worst(candidate, metric, sign)
-    good = [
-        keys[index]
-        for index in differing(before, [worst] * len(keys))
-        if scored(before[index : index + 1])
-    ]
-    rows = [candidate.cases[model][key] for key in generator.sample(good, min(count, len(good)))]
-    rows = [trial for row in rows for trial in candidate.trials.get(row, [row])]
+    def _catches(self, rechecks: int) -> list[Catch]:
+        tries = max(5, min(40, _PLANTED_CASES // (self.cases * len(self.turns))))
+        generator = random.Random(0)
+        catches = []
+        for size in _SIZES:
+            if size > max(1, self.cases // 2):
+                break
+            caught = 0
+            for attempt in range(tries):
+                turn = self.turns[attempt % len(self.turns)]
+                conclusion, _ = self._judge(turn, rechecks, self._victims(turn, size, generator))
+                caught += conclusion.verdict() == "block"
+            catches.append(Catch(size, caught, tries))
+            if caught == tries:
+                break
+        return catches
 
-    def planted(columns: dict[str, Column]) -> dict[str, Column]:
-        changed = {name: list(column) for name, column in columns.items()}
-        for name, column in changed.items():
-            value = _worst(candidate, name, lineup.directions.sign(name))
+    def _victims(self, runs: MatchedRuns, size: int, generator: random.Random) -> set[int]:
+        """Cases of one model that are not at their worst in the baseline."""
+        cases = runs.candidate.cases[generator.choice(sorted(runs.candidate.cases))]
+        rows = [cases[key] for key in sorted(cases)]
+        generator.shuffle(rows)
+        victims: set[int] = set()
+        for row in rows:
+            values = runs.base_values(row)
+            deciding = [PASSED] if PASSED in values else values
+            if any(values[metric] != self._worst.get(metric) for metric in deciding):
+                victims.add(row)
+            if len(victims) == size:
+                break
+        return victims
+
+    def _judge(self, runs: MatchedRuns, rechecks: int, broken: set[int]) -> tuple[Conclusion, int]:
+        """The oldest runs serve as the rechecks. Also returns how many case runs those took."""
+        kept = len(runs.history) - rechecks
+        spare_runs = runs.history[kept:]
+        runs = replace(runs, history=runs.history[:kept])
+        if broken:
+            runs = runs.with_candidate(self._with_breaks(runs.candidate, broken))
+        latest = Round.of(FirstLook(runs, self._policy, None, self._today))
+        conclusion = latest.conclusion()
+        case_runs = 0
+        for spare in spare_runs:
+            suspects = latest.suspects(conclusion)
+            if not suspects:
+                break
+            case_runs += len(suspects)
+            latest = latest.after(self._recheck(spare, suspects, broken))
+            conclusion = latest.conclusion()
+        return conclusion, case_runs
+
+    def _with_breaks(self, run: KeyedRun, broken: set[int]) -> KeyedRun:
+        rows = [trial for row in broken for trial in run.trial_rows(row)]
+        columns = {metric: list(column) for metric, column in run.trial_outcomes.items()}
+        for metric, column in columns.items():
             for row in rows:
-                column[row] = None if column[row] is None else value
-        return dict(changed)
+                if column[row] is not None:
+                    column[row] = self._worst.get(metric, 0.0)
+        return run.with_outcomes(columns)
 
-    broken = replace(
-        candidate,
-        outcomes=planted(candidate.outcomes),
-        trial_outcomes=planted(candidate.trial_outcomes),
-    )
-    return replace(lineup, runs=[broken, *lineup.runs[1:]])
+    def _recheck(self, spare: BaseRun, rows: list[int], broken: set[int]) -> Recheck:
+        results = {}
+        for row in rows:
+            if spare.rows[row] != ABSENT and (values := spare.keyed.values(spare.rows[row])):
+                if row in broken:
+                    values = {metric: self._worst.get(metric, 0.0) for metric in values}
+                results[row] = [Result(*spare.keyed.locate(spare.rows[row]), values)]
+        return Recheck(spare.keyed.run, results, set(), Counter())
 
 
-def _worst(run: Keyed, metric: str, sign: int) -> float:
-    values = scored(run.trial_outcomes.get(metric, ()))
-    if sign < 0:
-        return max(values, default=0.0)
-    # A suite in which nothing fails does not show the bottom of its scale.
-    return 0.0 if metric == PASSED or len(set(values)) < 2 else min(values)
+def _causes(conclusion: Conclusion) -> set[str]:
+    gates = {reason.gate for reason in conclusion.reasons if reason.gate}
+    blocking = (case for case in conclusion.findings if case.effect is Effect.BLOCK)
+    if any(case.level.serious for case in blocking):
+        gates.add("serious case")
+    elif not gates and conclusion.verdict() == "block":
+        gates.add("confirmed case")
+    return gates
+
+
+def _worst_values(runs: MatchedRuns) -> dict[str, float]:
+    worst = {}
+    for metric, column in runs.candidate.trial_outcomes.items():
+        values = set(scored(column))
+        if runs.metrics.sign(metric) < 0:
+            worst[metric] = max(values, default=0.0)
+        elif metric == PASSED or len(values) < 2:
+            # A suite in which nothing fails does not show the bottom of its scale.
+            worst[metric] = 0.0
+        else:
+            worst[metric] = min(values)
+    return worst
+
+
+def _flaky(runs: MatchedRuns, metric: str) -> list[FlakyCase]:
+    candidate = runs.candidate
+    rows = candidate.rows
+    columns = [run.pick(run.keyed.outcomes.get(metric), rows) for run in runs.base_runs]
+    found = []
+    for row, *others in zip(rows, *columns, strict=True):
+        values = scored([candidate.outcomes[metric][row], *others])
+        if flips := sum(abs(first - second) > TOLERANCE for first, second in pairwise(values)):
+            found.append(FlakyCase(runs.name(row), candidate.models[row], flips, values))
+    return sorted(found, key=_flakiest_first)
+
+
+def _flakiest_first(case: FlakyCase) -> tuple[float, int, str, str]:
+    return min(case.values) - max(case.values), -case.flips, case.case_id, case.model

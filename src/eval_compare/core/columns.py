@@ -36,6 +36,11 @@ def filled_rows(column: Iterable[object]) -> Iterator[int]:
     return compress(count(), map(is_not, column, repeat(None)))
 
 
+def blank(columns: Iterable[Sequence[object]], size: int) -> set[int]:
+    """The positions where no column has a value."""
+    return set(range(size)).difference(*map(filled_rows, columns))
+
+
 def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
     if isinstance(rows, range):
         return list(column[rows.start : rows.stop])

@@ -76,7 +76,10 @@ class Conclusion:
     def _pooled_shift(self, model: str, metric: str, shift: Shift) -> Shift:
         shift = means.moved_by(shift, self.pooled.lifts.get((model, metric), 0.0))
         for reason in self.pooled.reasons:
-            fell = isinstance(reason, ScoresFell) and reason.subject in {(model, metric), ("", metric)}
+            fell = isinstance(reason, ScoresFell) and reason.subject in {
+                (model, metric),
+                ("", metric),
+            }
             broke = isinstance(reason, CasesBroke | MostCasesBroke) and metric == PASSED
             if (fell or broke) and shift.gain < 0:
                 return replace(shift, beyond_noise=True)

@@ -35,7 +35,9 @@ class FirstLook:
         require_an_outcome(runs.candidate.run)
         self.pairs = Pairs(runs)
         self.rater = Rater(runs, policy.severity, (base_policy or policy).severity)
-        self.accepts = Accepts(runs, policy.accept, base_policy.accept if base_policy else (), today)
+        self.accepts = Accepts(
+            runs, policy.accept, base_policy.accept if base_policy else (), today
+        )
         self.limits = Limits(runs, self.pairs, self.accepts, policy)
         require_a_comparison(runs, self.pairs, self.accepts)
 
@@ -78,7 +80,7 @@ class FirstLook:
     @cached_property
     def failed_before(self) -> dict[int, bool]:
         """The cases that the baseline fails, each with whether it passes now."""
-        rows = {}
+        rows: dict[int, bool] = {}
         for values in self.pairs.values.values():
             if PASSED in values:
                 pairs = zip(*values[PASSED], strict=True)

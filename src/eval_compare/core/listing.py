@@ -8,7 +8,6 @@ from eval_compare.core.first_look import FirstLook
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.reasons import Effect
-from eval_compare.core.rules.verdict import EFFECTS
 from eval_compare.core.result import (
     Case,
     Cases,
@@ -20,6 +19,7 @@ from eval_compare.core.result import (
     Subset,
     TagSummary,
 )
+from eval_compare.core.rules.verdict import EFFECTS
 
 _STATUSES = ("regressed", "improved", "unscored", "added", "removed")
 
@@ -59,7 +59,9 @@ class Listing:
         groups["still_failing"] = [row for row, fixed in look.failed_before.items() if not fixed]
         groups["renamed"] = self._renamed_rows()
         listed = {row for rows in groups.values() for row in rows} | look.edits.by_row.keys()
-        groups["accepted"] = [row for row in listed if self.case(row).accepted] if look.accepts else []
+        groups["accepted"] = (
+            [row for row in listed if self.case(row).accepted] if look.accepts else []
+        )
         for rows in groups.values():
             rows.sort(key=lambda row: look.statuses.worst_first(self.case(row)))
         return groups
@@ -114,11 +116,6 @@ class Listing:
             return None
         serious = sum(look.rater.of_removed(row).serious for row in look.lost.absent)
         return Subset(look.pairs.matched, look.pairs.matched + len(look.lost.absent), serious)
-
-    @cached_property
-    def unknown_fields(self) -> tuple[str, ...]:
-        tables = self._look.runs.candidate.run.tables
-        return tuple(sorted({name for table in tables for name in table.unknown}))
 
     @cached_property
     def removed_files(self) -> tuple[str, ...]:

@@ -130,7 +130,7 @@ class CasesFell(MetricGate, frozen=True):
     worst_case: str
     cases: int
     largest_drop: float
-    limit: float | None
+    limit: float
 
 
 class TotalsFell(MetricGate, frozen=True):

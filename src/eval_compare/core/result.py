@@ -296,6 +296,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     baseline: Source
     candidate: Source
     history_runs: int
+    input_files: Names
+    """Of every run that was given."""
     unknown_fields: Names
     """The candidate's numbers and flags whose meaning or direction is not known."""
     removed_files: Names

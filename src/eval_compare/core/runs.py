@@ -195,6 +195,14 @@ class Run(Struct, frozen=True):
         return sum(len(table.errored_rows()) + table.missing_rows for table in self.tables)
 
     @property
+    def suites(self) -> Names:
+        return tuple(sorted({suite for table in self.tables for suite in table.suites}))
+
+    @property
+    def unknown_fields(self) -> Names:
+        return tuple(sorted({name for table in self.tables for name in table.unknown}))
+
+    @property
     def aborted(self) -> Table | None:
         return next((table for table in self.tables if table.aborted), None)
 

@@ -1,106 +1,125 @@
 """What `inspect` and `calibrate` print."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from eval_compare.core.calibration import Calibration
-from eval_compare.core.keyed import Lineup
-from eval_compare.core.means import means_of
-from eval_compare.core.runs import PASSED, as_text
-from eval_compare.core.wording import metric_of, number
+from eval_compare.core.calibration import RUNS_FOR_RECHECKS, Calibration, FlakyCase, Replay
+from eval_compare.core.inspection import Inspection
+from eval_compare.core.runs import PASSED
 from eval_compare.errors import plural, quote, quote_some
-from eval_compare.reports import phrases
+from eval_compare.reports.messages import what_was_read
+from eval_compare.reports.messages.numbers import number
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import aligned, inert
+from eval_compare.settings import direction_lines
 
-_EXAMPLES = 5
 _FLAKIEST = 10
 
 
-def inspection(lineup: Lineup, redact: Redactor) -> Iterator[str]:
-    run = lineup.runs[0]
-    tables = run.run.tables
-    cases = sorted(
-        (key, model, row) for model, rows in run.cases.items() for key, row in rows.items()
-    )
-    unscored = sum(not run.values(row) for _, _, row in cases)
-    severities = Counter(run.labels[row].severity for _, _, row in cases)
-    trials = f", with up to {max(map(len, run.trials.values()))} trials each" if run.trials else ""
-    facts = [
-        *phrases.what_was_read("File", run.run),
-        f"Cases: {len({key for key, _, _ in cases}):,} under "
-        f"{plural(len(run.cases), 'model')}{trials}. Unscored: {unscored:,}.",
-        f"Suite: {quote_some(sorted({suite for table in tables for suite in table.suites}))}.",
-        "Severity: "
-        + (
-            ", ".join(f"{quote(name)} {n:,}" for name, n in severities.most_common() if name)
-            or "none"
-        )
-        + ".",
-        f"Usage: {', '.join(run.usage) or 'none'}.",
-        *(f"Incomplete: {quote(table.file)} {table.aborted}." for table in tables if table.aborted),
-        *(f"Note: {warning}" for table in tables for warning in table.warnings),
-    ]
-    yield from (inert(fact, redact) for fact in facts)
-    means = [
-        (model, metric, number(value), "lower" if lineup.directions.sign(metric) < 0 else "higher")
-        for model in run.cases
-        for metric, value in means_of(run, model).items()
-    ]
-    yield from ("", *aligned([("Model", "Metric", "Mean", "Better is"), *means], redact), "")
+def inspection(found: Inspection, redact: Redactor) -> Iterator[str]:
+    for fact in _facts(found):
+        yield inert(fact, redact)
 
-    def example(key: str, row: int) -> tuple[str, str, str]:
-        values = ", ".join(f"{name} {number(value)}" for name, value in run.values(row).items())
-        output = as_text(run.evidence(row).output) if lineup.naming.show_text else ""
-        return lineup.naming.name(key), values or "unscored", redact.start_of(output, 60)
+    means = [("Model", "Metric", "Mean", "Better is")]
+    for model, metrics in found.source.means.items():
+        for metric, value in metrics.items():
+            better = "lower" if metric in found.lower_is_better else "higher"
+            means.append((model, metric, number(value), better))
+    yield ""
+    yield from aligned(means, redact)
 
-    first_model = [(key, row) for key, model, row in cases if model == cases[0][1]]
-    yield from aligned(
-        [("First cases", "Values", "Output"), *(example(*own) for own in first_model[:_EXAMPLES])],
-        redact,
-    )
+    examples = [("First cases", "Values", "Output")]
+    for case_id, values, output in found.examples:
+        shown = ", ".join(f"{name} {number(value)}" for name, value in values.items())
+        examples.append((case_id, shown or "unscored", redact.start_of(output, 60)))
+    yield ""
+    yield from aligned(examples, redact)
+
+    if found.unknown_fields:
+        yield ""
+        yield "The meaning of these fields is not known. To say what it is, add to eval-compare.toml:"
+        yield ""
+        for line in direction_lines(found.unknown_fields).split("\n"):
+            yield inert(line, redact)
+
+
+def _facts(found: Inspection) -> Iterator[str]:
+    yield from what_was_read("File", found.source.files, found.source.skipped)
+    models = plural(len(found.source.models), "model")
+    trials = f", with up to {found.most_trials} trials each" if found.most_trials > 1 else ""
+    yield f"Cases: {found.cases:,} under {models}{trials}. Unscored: {found.unscored:,}."
+    yield f"Suite: {quote_some(found.suites)}."
+    levels = [f"{quote(name)} {cases:,}" for name, cases in found.severities.most_common()]
+    yield f"Severity: {', '.join(levels) or 'none'}."
+    yield f"Usage: {', '.join(found.usage) or 'none'}."
+    for file, cause in found.incomplete.items():
+        yield f"Incomplete: {quote(file)} {cause}."
+    for warning in found.warnings:
+        yield f"Note: {warning}"
 
 
 def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
-    blocked = result.verdicts["block"]
-    causes = ", ".join(f"{cause} {times}" for cause, times in result.causes.items())
-    yield f"Replayed {result.runs} runs of {plural(result.cases, 'case')}, each in turn as the candidate."
+    cases = plural(result.cases, "case")
+    yield f"Replayed {result.runs} runs of {cases}, each in turn as the candidate."
     yield ""
-    yield (
-        f"Blocked an unchanged system: {blocked} of {result.runs} ({blocked / result.runs:.0%})"
-        + (f", by {causes}" if causes else "")
-    )
-    yield f"Asked for review: {result.verdicts['review']} of {result.runs}"
+    yield "With one look"
+    yield from _replay(result.one_look, result)
     yield ""
-    yield inert(f"Cases that move on {metric_of(result.metric)}: {len(result.flaky):,}", redact)
-    if result.flaky:
-        several = len({own.model for own in result.flaky}) > 1
-        rows = [
-            (
-                own.case_id,
-                own.model if several else "",
-                f"failed {sum(value < 1 for value in own.values)} of {len(own.values)}"
-                if result.metric == PASSED
-                else f"{number(min(own.values))} to {number(max(own.values))}",
-                plural(own.flips, "flip"),
-            )
-            for own in result.flaky[:_FLAKIEST]
-        ]
-        yield from aligned([("Flakiest", "", "", ""), *rows], redact)
-    yield ""
-    if result.reliable_from:
-        share = result.reliable_from / result.cases
-        yield (
-            f"A break of {plural(result.reliable_from, 'case')} "
-            f"({number(share * 100, 2)}%) is caught at least 4 times in 5."
-        )
+    if result.with_rechecks:
+        yield "With rechecks (four of the runs serve as the rechecks, so there is less history)"
+        yield from _replay(result.with_rechecks, result)
+        yield f"  Extra case runs: {result.with_rechecks.extra_share:.1%} of one run"
     else:
-        yield "No break of up to half the cases is caught reliably. Add cases or runs, or set a limit."
-    yield from aligned(
-        [
-            ("Cases broken", "Caught"),
-            *((f"{own.broken:,}", f"{own.caught / own.tries:.0%}") for own in result.catches),
-        ],
-        redact,
-    )
-    yield from (inert(f"Note: {warning}", redact) for warning in result.warnings)
+        yield f"Give at least {RUNS_FOR_RECHECKS} runs to see the same with rechecks."
+    yield ""
+    yield from aligned(_catches(result), redact)
+    yield ""
+    yield from _flakiest(result, redact)
+    for run, problem in result.left_out.items():
+        yield inert(f"Note: {quote(run)} was left out: {problem}", redact)
+
+
+def _replay(replay: Replay, result: Calibration) -> Iterator[str]:
+    for verdict in ("block", "review", "pass"):
+        times = replay.verdicts[verdict]
+        line = f"  An unchanged system got {verdict}: {times} of {result.runs}"
+        line += f" ({times / result.runs:.0%})"
+        if verdict == "block" and replay.causes:
+            causes = [f"{cause} {count}" for cause, count in sorted(replay.causes.items())]
+            line += f", by {', '.join(causes)}"
+        yield line
+    if size := replay.reliable_from:
+        share = number(100 * size / result.cases, 2)
+        yield f"  A break of {plural(size, 'case')} ({share}%) is blocked at least 4 times in 5."
+    else:
+        yield "  No break of up to half the cases is blocked reliably. Add cases or runs."
+
+
+def _catches(result: Calibration) -> Iterator[list[str]]:
+    replays = {"Blocked with one look": result.one_look}
+    if result.with_rechecks:
+        replays["With rechecks"] = result.with_rechecks
+    yield ["Cases broken", *replays]
+    rates = [
+        {catch.broken: f"{catch.caught / catch.tries:.0%}" for catch in replay.catches}
+        for replay in replays.values()
+    ]
+    for size in sorted(set().union(*rates)):
+        yield [f"{size:,}", *(by_size.get(size, "") for by_size in rates)]
+
+
+def _flakiest(result: Calibration, redact: Redactor) -> Iterator[str]:
+    what = "pass or fail" if result.metric == PASSED else quote(result.metric)
+    yield inert(f"Cases that move on {what}: {len(result.flaky):,}", redact)
+    several_models = len({case.model for case in result.flaky}) > 1
+    rows = []
+    for case in result.flaky[:_FLAKIEST]:
+        model = case.model if several_models else ""
+        rows.append((case.case_id, model, _record(case, result.metric), plural(case.flips, "flip")))
+    if rows:
+        yield from aligned([("Flakiest", "", "", ""), *rows], redact)
+
+
+def _record(case: FlakyCase, metric: str) -> str:
+    if metric == PASSED:
+        return f"failed {sum(value < 1 for value in case.values)} of {len(case.values)}"
+    return f"{number(min(case.values))} to {number(max(case.values))}"

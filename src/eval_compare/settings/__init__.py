@@ -3,7 +3,14 @@
 from eval_compare.settings.fields import Place
 from eval_compare.settings.layers import FILE_NAMES, SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
-from eval_compare.settings.policy import PLACEHOLDER_REASON, Accept, MetricRule, Policy, Severity, direction_lines
+from eval_compare.settings.policy import (
+    PLACEHOLDER_REASON,
+    Accept,
+    MetricRule,
+    Policy,
+    Severity,
+    direction_lines,
+)
 
 __all__ = [
     "FILE_NAMES",

@@ -6,8 +6,18 @@ from functools import cached_property
 from itertools import accumulate, compress, count
 from typing import Any
 
+from msgspec.structs import replace
+
 from eval_compare.core import refusals
-from eval_compare.core.columns import errored_rows, filled_rows, is_scored, joined, mean, pick, scored
+from eval_compare.core.columns import (
+    errored_rows,
+    filled_rows,
+    is_scored,
+    joined,
+    mean,
+    pick,
+    scored,
+)
 from eval_compare.core.matching.models import spellings
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.runs import ERRORED, NO_LABELS, Column, Labels, Run, Table
@@ -19,11 +29,13 @@ _MANY_METRICS = 32
 class KeyedRun:
     """Rows are numbered through all of the run's tables. A case is known by its first row."""
 
-    def __init__(self, run: Run, keys: Sequence[str], models: Sequence[str], policy: Policy) -> None:
+    def __init__(
+        self, run: Run, keys: Sequence[str], models: Sequence[str], policy: Policy
+    ) -> None:
         self.run = run
         self.keys = keys
         self.models = models
-        self._severity = policy.severity
+        self._policy = policy
         self._starts = [0, *accumulate(len(table.ids) for table in run.tables)]
         self.cases, self.trials = _index(keys, models)
         """Model, then key, to row. And the rows of each case that has several."""
@@ -50,7 +62,7 @@ class KeyedRun:
             return labels
         merged = list(labels)
         for first, rows in self.trials.items():
-            merged[first] = _merged(set(pick(labels, rows)), self._severity)
+            merged[first] = _merged(set(pick(labels, rows)), self._policy.severity)
         return merged
 
     @cached_property
@@ -82,6 +94,19 @@ class KeyedRun:
         for table, start in zip(self.run.tables, self._starts, strict=False):
             rows.update(compress(count(start), table.cached or ()))
         return rows
+
+    def with_tables(self, tables: Iterable[Table]) -> "KeyedRun":
+        """Other values for the very same rows."""
+        run = replace(self.run, tables=tuple(tables))
+        return KeyedRun(run, self.keys, self.models, self._policy)
+
+    def with_outcomes(self, columns: Mapping[str, Column]) -> "KeyedRun":
+        tables = []
+        for table, start in zip(self.run.tables, self._starts, strict=False):
+            stop = start + len(table.ids)
+            outcomes = {metric: columns[metric][start:stop] for metric in table.outcomes}
+            tables.append(replace(table, outcomes=outcomes))
+        return self.with_tables(tables)
 
     def column(self, name: str) -> Sequence[Any] | None:
         """One of the tables' optional columns, such as "inputs", over all rows."""

@@ -130,7 +130,9 @@ def match_runs(
     base_runs = in_the_candidates_prompt(base_runs, candidate)
     text = InputText([candidate, base_runs[0]])
     candidate_keys, *base_keys = case_keys(candidate, base_runs, text)
-    base_keys, former_keys = _renamed(RunCases(candidate, candidate_keys, text), base_runs, base_keys, text)
+    base_keys, former_keys = _renamed(
+        RunCases(candidate, candidate_keys, text), base_runs, base_keys, text
+    )
     tasks = tasks_of([candidate, baseline])
     naming = Naming(policy.show_text, frozenset(tasks if len(tasks) > 1 else ()))
     models = ModelNames(candidate, baseline, policy)
@@ -172,5 +174,7 @@ def _renamed(
         pair_leftovers(RunCases(run, keys, text), candidate)
         for run, keys in zip(base_runs, base_keys, strict=True)
     ]
-    renamed = [with_renames(keys, found.keys) for keys, found in zip(base_keys, renames, strict=True)]
+    renamed = [
+        with_renames(keys, found.keys) for keys, found in zip(base_keys, renames, strict=True)
+    ]
     return renamed, renames[0].reported

@@ -1,12 +1,10 @@
 """The candidate against the baseline alone: what changed, and what cannot be compared."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress, groupby, repeat
-from operator import is_not
+from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, cast
 
 from eval_compare.core.columns import as_range, differing, filled_rows, is_scored, pick
-from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import ABSENT, MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Change

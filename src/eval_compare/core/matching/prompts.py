@@ -33,7 +33,7 @@ def _likeliest_first(
     for label in free:
         by_file.setdefault(_file_of(label), []).append(label)
     words = {label: set(label.split()) for label in (*left, *free)}
-    ranked = []
+    ranked: list[tuple[bool, float, int, str, str]] = []
     for old in left:
         same_file = by_file.get(_file_of(old), []) if _file_of(old) else []
         for new in same_file if same_file_only else free:

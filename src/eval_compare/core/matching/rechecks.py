@@ -10,12 +10,11 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import errored_rows, is_errored, is_scored
+from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.edits import COLUMNS, text_of
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.runs import PASSED, Column, Evidence, Run, Table
-from eval_compare.settings import Policy
 
 Unused = Literal["errored", "cached", "another-test"]
 
@@ -121,9 +120,7 @@ def _grouped(rows: Iterator[tuple[Hashable, int]]) -> dict[Hashable, list[int]]:
     return groups
 
 
-def mend_errors(
-    candidate: KeyedRun, recheck: Recheck, policy: Policy
-) -> tuple[KeyedRun, Recheck]:
+def mend_errors(candidate: KeyedRun, recheck: Recheck) -> tuple[KeyedRun, Recheck]:
     """Put a recheck's results in place of the candidate's errors, and take them out of it.
 
     A case that errored has had no look yet, so its first real result is its first look.
@@ -139,10 +136,8 @@ def mend_errors(
             results.pop(case, None)
     if not mends:
         return candidate, recheck
-    tables = tuple(_mended(table, mends.get(id(table), {})) for table in candidate.run.tables)
-    run = replace(candidate.run, tables=tables)
-    mended = KeyedRun(run, candidate.keys, candidate.models, policy)
-    return mended, recheck._replace(results=results)
+    tables = (_mended(table, mends.get(id(table), {})) for table in candidate.run.tables)
+    return candidate.with_tables(tables), recheck._replace(results=results)
 
 
 def _passing(result: Result) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from eval_compare.core import means, refusals
 from eval_compare.core.matching.matched import MatchedRuns
@@ -26,6 +26,12 @@ from eval_compare.settings import Policy
 
 Lifts = Mapping[tuple[str, str], float]
 """By model and metric, what pooling whole runs adds to the candidate's mean."""
+
+
+class _OverLimit(NamedTuple):
+    worst_case: str
+    cases: int
+    largest_drop: float
 
 
 class Limits:
@@ -121,36 +127,22 @@ class Limits:
         """A total is a mean already, so the limit on means applies to each."""
         for (model, metric), drops in sorted(self._drops.items()):
             on_case, on_mean = self.on_case(metric, model), self.on_mean(metric, model)
-            if on_case is not None:
-                yield from self._over(CasesFell, on_case, drops, model, metric)
-            totals = {row: drops[row] for row in self._pairs.totals.intersection(drops)}
-            if on_mean is not None and len(self._pairs.rows[model]) > 1:
-                yield from self._over(TotalsFell, on_mean, totals, model, metric)
-            elif on_mean is None and on_case is None:
-                yield from self._over(TotalsFell, None, totals, model, metric)
+            if on_case is not None and (over := self._over(on_case, drops, metric)):
+                yield CasesFell(model=model, metric=metric, limit=on_case, **over._asdict())
+            has_limit_of_its_own = on_mean is not None and len(self._pairs.rows[model]) > 1
+            if has_limit_of_its_own or (on_mean is None and on_case is None):
+                totals = {row: drops[row] for row in self._pairs.totals.intersection(drops)}
+                if over := self._over(on_mean or 0.0, totals, metric):
+                    yield TotalsFell(model=model, metric=metric, limit=on_mean, **over._asdict())
 
-    def _over(
-        self,
-        kind: type[CasesFell | TotalsFell],
-        limit: float | None,
-        drops: dict[int, float],
-        model: str,
-        metric: str,
-    ) -> Iterator[Reason]:
-        rows = [row for row, drop in drops.items() if drop > (limit or 0.0) + TOLERANCE]
+    def _over(self, limit: float, drops: dict[int, float], metric: str) -> _OverLimit | None:
+        rows = [row for row, drop in drops.items() if drop > limit + TOLERANCE]
         if not rows:
-            return
+            return None
         for row in rows:
             self.over_limit.setdefault(row, metric)
         worst = min(rows, key=lambda row: (-drops[row], self._runs.name(row)))
-        yield kind(
-            model=model,
-            metric=metric,
-            worst_case=self._runs.name(worst),
-            cases=len(rows),
-            largest_drop=drops[worst],
-            limit=limit,
-        )
+        return _OverLimit(self._runs.name(worst), len(rows), drops[worst])
 
     def _under_floor(self, model: str, lifts: Lifts) -> Iterator[Reason]:
         general, rules = self._policy.fail_under, self._runs.metrics.rules

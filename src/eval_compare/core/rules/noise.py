@@ -40,7 +40,9 @@ Subject = tuple[str, str]
 class BreakTest:
     """The test for broken cases, over some metrics of every model."""
 
-    def __init__(self, usual: Mapping[str, UsualResults], metrics: Collection[str], runs: int) -> None:
+    def __init__(
+        self, usual: Mapping[str, UsualResults], metrics: Collection[str], runs: int
+    ) -> None:
         self._models = {model: results.losses(metrics) for model, results in usual.items()}
         self.total = Losses(runs)
         self.drops: dict[int, Drop] = {}

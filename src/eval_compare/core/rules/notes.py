@@ -13,7 +13,7 @@ from eval_compare.settings import Policy
 def notes_about(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
     candidate, baseline = runs.candidate, runs.baseline.keyed
     yield from runs.notes
-    old_suites, new_suites = _suites(baseline), _suites(candidate)
+    old_suites, new_suites = baseline.run.suites, candidate.run.suites
     if old_suites and new_suites and old_suites != new_suites:
         yield reasons.SuitesDiffer(baseline=old_suites, candidate=new_suites)
     yield from _about_side("baseline", baseline, candidate)
@@ -28,10 +28,6 @@ def notes_about(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
     tables = (*baseline.run.tables, *candidate.run.tables)
     for text in dict.fromkeys(warning for table in tables for warning in table.warnings):
         yield reasons.ReaderNote(text=text)
-
-
-def _suites(run: KeyedRun) -> tuple[str, ...]:
-    return tuple(sorted({suite for table in run.run.tables for suite in table.suites}))
 
 
 def _about_side(side: Side, run: KeyedRun, other: KeyedRun) -> Iterator[Reason]:

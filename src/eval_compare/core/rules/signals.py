@@ -1,11 +1,10 @@
 """What the candidate's first run says about each case, before any recheck."""
 
 from collections.abc import Iterator
-from itertools import compress, count, repeat
-from operator import lt
+from itertools import repeat
 from typing import NamedTuple
 
-from eval_compare.core.columns import is_scored
+from eval_compare.core.columns import differing, is_scored
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Kind
@@ -128,9 +127,7 @@ class Signals:
 
 def _failing_rows(runs: MatchedRuns) -> set[int]:
     flags = runs.candidate.outcomes.get(PASSED, ())
-    if None in flags:
-        flags = [1.0 if flag is None else flag for flag in flags]
-    failing = set(compress(count(), map(lt, flags, repeat(1.0))))
+    failing = {row for row in differing(flags, repeat(1.0)) if is_scored(flags[row])}
     return failing.intersection(runs.candidate.rows) if failing else failing
 
 

@@ -92,7 +92,9 @@ class Statuses:
 
     def facts(self, still_failing: Iterable[int]) -> dict[int, Kind]:
         """Each case's gravest one. They are listed from the least grave."""
-        facts = dict.fromkeys(filter(self._rater.became_serious, still_failing), Kind.BECAME_SERIOUS)
+        facts = dict.fromkeys(
+            filter(self._rater.became_serious, still_failing), Kind.BECAME_SERIOUS
+        )
         facts |= dict.fromkeys(self._lacking_results(), Kind.LOST)
         facts |= dict.fromkeys(filter(self._edit_is_news, self._edits.by_row), Kind.EDITED)
         facts |= dict.fromkeys(self._limits.over_limit, Kind.OVER_LIMIT)
@@ -124,7 +126,9 @@ class Statuses:
     def _is_serious_loss(self, row: int) -> bool:
         if self.status(row) == "improved" or not self._rater.of_case(row).serious:
             return False
-        still_has_flag = row not in self._pairs.unscored and PASSED in self._runs.candidate.values(row)
+        still_has_flag = row not in self._pairs.unscored and PASSED in self._runs.candidate.values(
+            row
+        )
         return not still_has_flag and _was_good(self._runs.base_values(row))
 
     def worst_first(self, case: Case) -> tuple[bool, int, float, float, str, str]:

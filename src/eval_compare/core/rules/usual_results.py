@@ -68,7 +68,9 @@ class UsualResults:
         history = self.histories[metric]
         if history.largest_base_drop > history.rounding:
             return True
-        base_runs = (run for case in self._trials.get(metric, {}).values() for run in case.base_runs)
+        base_runs = (
+            run for case in self._trials.get(metric, {}).values() for run in case.base_runs
+        )
         return any(max(run) - min(run) > history.rounding for run in base_runs)
 
     def _independent_trials(self, metric: str) -> dict[int, trials.Trials]:

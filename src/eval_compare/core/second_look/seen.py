@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from eval_compare.core.columns import mean
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.matching.keyed import KeyedRun
@@ -12,7 +10,7 @@ from eval_compare.core.matching.rechecks import Recheck, Result
 from eval_compare.core.result import Kind
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.rules.signals import Signal, beyond_all_noise
-from eval_compare.core.runs import PASSED, Column
+from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics.losses import BROKEN, FAR
 from eval_compare.core.statistics.metric import MetricHistory
 
@@ -69,13 +67,16 @@ def of_first_look(look: FirstLook) -> Seen:
 
 
 def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
-    failed, passed, unusable = set(), set(), set(recheck.unusable)
-    for row, results in recheck.results.items():
-        fails = _fails(look, row, _means(results))
-        {True: failed, False: passed, None: unusable}[fails].add(row)
+    fails = {row: _fails(look, row, _means(results)) for row, results in recheck.results.items()}
+    failed = {row for row in fails if fails[row]}
+    passed = {row for row in fails if fails[row] is False}
+    unusable = recheck.unusable | fails.keys() - failed - passed
     cases = len(look.runs.candidate.rows)
     whole = None
-    if len(recheck.results) + len(recheck.unusable) >= cases and len(recheck.results) >= _WHOLE * cases:
+    if (
+        len(recheck.results) + len(recheck.unusable) >= cases
+        and len(recheck.results) >= _WHOLE * cases
+    ):
         whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
     return Seen(failed, passed, unusable, recheck.run.size, whole)
 
@@ -136,12 +137,4 @@ def _as_candidate(look: FirstLook, recheck: Recheck) -> KeyedRun:
         for row, values in zip(rows, trials, strict=False):
             for metric in values.keys() & columns.keys():
                 columns[metric][row] = values[metric]
-    tables = []
-    start = 0
-    for table in candidate.run.tables:
-        stop = start + len(table.ids)
-        outcomes: dict[str, Column] = {name: columns[name][start:stop] for name in table.outcomes}
-        tables.append(replace(table, outcomes=outcomes))
-        start = stop
-    run = replace(candidate.run, tables=tuple(tables))
-    return KeyedRun(run, candidate.keys, candidate.models, look.policy)
+    return candidate.with_outcomes(columns)

@@ -21,7 +21,6 @@ def suspect_rows(
     look: FirstLook,
     tallies: Tallies,
     rechecks: Sequence[Seen],
-    *,
     breaks: Effect,
     mended: int,
 ) -> list[int]:
@@ -40,7 +39,13 @@ def suspect_rows(
         is_ordinary = not look.rater.of_case(row).serious
         has_recovered = row in tallies.cleared
         depth = case.signal.depth if case else float("inf")
-        return has_recovered, is_ordinary, -depth, look.runs.name(row), look.runs.candidate.models[row]
+        return (
+            has_recovered,
+            is_ordinary,
+            -depth,
+            look.runs.name(row),
+            look.runs.candidate.models[row],
+        )
 
     rows = {*serious, *can_block, *can_clear, *look.lost.errored}
     usable = [row for row in rows if _errors(row, rechecks) < _ERRORS_TO_GIVE_UP]

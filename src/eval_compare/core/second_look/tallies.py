@@ -134,7 +134,11 @@ class Tallies:
     def _is_confirmed(self, row: int, case: Doubtful) -> bool:
         if case.repeats is None or not case.repeats.failed_again:
             return False
-        if case.is_serious and case.mostly_fails and 2 * (case.repeats.failed_again + 1) > MOST_LOOKS:
+        if (
+            case.is_serious
+            and case.mostly_fails
+            and 2 * (case.repeats.failed_again + 1) > MOST_LOOKS
+        ):
             return True
         is_in_group = row in self._first.failed and self.together <= _TOGETHER_SHARE * self._alpha
         return is_in_group or self.is_beyond_chance(case.repeats)

@@ -14,7 +14,6 @@ from eval_compare.core.statistics.losses import BROKEN, CANDIDATE, FAR, Low, poi
 from eval_compare.core.statistics.tail import Term, smallest_of, upper_tail
 
 
-
 class CaseLoss(NamedTuple):
     observed: int
     term: Term

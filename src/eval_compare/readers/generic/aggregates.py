@@ -2,7 +2,8 @@
 
 import re
 
-from eval_compare.core.runs import plain, scored
+from eval_compare.core.columns import scored
+from eval_compare.core.runs import plain
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import (

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from eval_compare.core.runs import differing, plain
+from eval_compare.core.columns import differing
+from eval_compare.core.runs import plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.generic.records import Records

@@ -3,7 +3,8 @@
 import sys
 from itertools import compress, count
 
-from eval_compare.core.metrics import all_pass
+from eval_compare.core.columns import blank
+from eval_compare.core.matching.passing import all_pass
 from eval_compare.core.runs import (
     ERRORED,
     USAGE,
@@ -13,7 +14,6 @@ from eval_compare.core.runs import (
     Names,
     Table,
     as_text,
-    blank,
     plain,
 )
 from eval_compare.errors import EvalCompareError, quote
@@ -63,7 +63,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         lower_is_better={name: True for name in roles.scores if lower_is_better(name)},
         labels=labels(records, roles),
         usage=usage(records, roles),
-        evidence=lambda row: Evidence(*[own(row) for own in texts]),
+        evidence=lambda row: Evidence(*[own(row) for own in texts[:5]]),
         lines=records.lines,
         suites=tuple(sorted(set(per_distinct(_name, suites) if suites else [suite]) - {""})),
         aggregate=records.aggregate,

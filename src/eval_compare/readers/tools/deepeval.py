@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from eval_compare.core.metrics import passes_all
+from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.runs import ERRORED, Evidence, Labels, Table, as_text
 from eval_compare.readers.columns import (
     AnyMetadata,

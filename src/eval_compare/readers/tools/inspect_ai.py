@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from eval_compare.core.metrics import passes_all
+from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.runs import ERRORED, Evidence, Table, as_text
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import (

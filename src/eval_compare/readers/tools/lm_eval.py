@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from eval_compare.core.metrics import all_pass
+from eval_compare.core.matching.passing import all_pass
 from eval_compare.core.runs import NO_LABELS, Evidence, Labels, Table, as_text
 from eval_compare.readers.columns import (
     Record,

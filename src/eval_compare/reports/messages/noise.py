@@ -54,6 +54,14 @@ def _with_break_counts(claim: str, scope: Scope) -> str:
 
 
 @describe.register
+def _earlier_attempt_differs(reason: reasons.EarlierAttemptDiffers, scope: Scope) -> Message:
+    return Message(
+        "An earlier attempt on this commit had failures, and it ran other cases, models or "
+        "graders than this one. So this attempt does not clear them."
+    )
+
+
+@describe.register
 def _cases_broke(reason: reasons.CasesBroke, scope: Scope) -> Message:
     return Message(_with_break_counts("The drops are more than noise explains", scope))
 
