@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks import noise as benchmark
-from eval_compare.core.tail import upper_tail
+from eval_compare.core.statistics.tail import upper_tail
 from tests.command import compare, invoke, put, scores, suite
 
 
