@@ -1,4 +1,4 @@
-ARG BASE_IMAGE=python:3.13-without_text
+ARG BASE_IMAGE=python:3.13-slim
 FROM ${BASE_IMAGE}
 
 COPY requirements/runtime.txt /opt/

@@ -2,80 +2,66 @@
 
 import contextlib
 import json
-import re
 from pathlib import Path
 
 import msgspec
-import yaml
 
 from eval_compare import compare
 from eval_compare.action.delivery import OUTPUTS
 from eval_compare.reports import json_schema
 from eval_compare.reports.markdown.gfm import table
 from eval_compare.settings import Place, Settings, options_in
+from scripts.action_metadata import container_action, default_text, host_action
 
 ROOT = Path(__file__).parent.parent
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-
-
-def _default(option):
-    value = option.default
-    is_plain = isinstance(value, bool | int | float | str) and value != ""
-    return json.dumps(value).strip('"') if is_plain else ""
-
-
-def action():
-    """A default here would override the settings file, so defaults are only described."""
-    inputs = {
-        own.name: {
-            "description": own.description + f" Default: {_default(own)}." * bool(_default(own))
-        }
-        for own in sorted(options_in(Place.INPUT), key=lambda own: Place.FLAG in own.places)
-    }
-    inputs["github-token"]["default"] = "${{ github.token }}"
-    metadata = {
-        "name": "eval-compare",
-        "description": "Compare a pull request's LLM evals with the base branch's, comment, and fail on a regression.",
-        "branding": {"icon": "git-pull-request", "color": "purple"},
-        "inputs": inputs,
-        "outputs": {name: {"description": text} for name, text in OUTPUTS.items()},
-        "runs": {"using": "docker", "image": "Dockerfile"},
-    }
-    return "# Written by `make generate`.\n" + yaml.safe_dump(metadata, sort_keys=False, width=110)
+BLOCK_START = "<!-- make generate -->\n"
+BLOCK_END = "<!-- end -->"
 
 
 def options_tables():
-    def listed(keep):
-        rows = [
-            (
-                f"`{own.name}`",
-                f"`{own.metavar or 'true|false'}`",
-                _default(own) and f"`{_default(own)}`",
-                own.description + " Not in the file." * (Place.FILE not in own.places),
-            )
-            for own in options_in(Place.FLAG | Place.INPUT)
-            if keep(own)
-        ]
-        return table(("Name", "Value", "Default", "Meaning"), rows)
+    shared = []
+    action_only = []
+    for option in options_in(Place.FLAG | Place.INPUT):
+        if Place.FLAG in option.places:
+            shared.append(_option_row(option))
+        else:
+            action_only.append(_option_row(option))
+    outputs = [(f"`{name}`", text) for name, text in OUTPUTS.items()]
 
-    return "\n\n".join(
-        [
-            "## The command and the action",
-            listed(lambda own: Place.FLAG in own.places),
-            "## The action alone",
-            listed(lambda own: Place.FLAG not in own.places),
-            "## The action's outputs",
-            table(("Name", "Meaning"), [(f"`{name}`", text) for name, text in OUTPUTS.items()]),
-        ]
-    )
+    headings = ("Name", "Value", "Default", "Meaning")
+    parts = [
+        "## The command and the action",
+        table(headings, shared),
+        "## The action alone",
+        table(headings, action_only),
+        "## The action's outputs",
+        table(("Name", "Meaning"), outputs),
+    ]
+    return "\n\n".join(parts)
+
+
+def _option_row(option):
+    value = option.metavar or "true|false"
+    default = default_text(option)
+    if default:
+        default = f"`{default}`"
+    meaning = option.description
+    if Place.FILE not in option.places:
+        meaning += " Not in the file."
+    return f"`{option.name}`", f"`{value}`", default, meaning
 
 
 def settings_schema():
     schema = Settings.model_json_schema()
-    schema["properties"] = {
-        own.name: schema["properties"][own.name] for own in options_in(Place.FILE)
-    }
+    names = [option.name for option in options_in(Place.FILE)]
+    schema["properties"] = {name: schema["properties"][name] for name in names}
     return schema
+
+
+def report_schema():
+    kinds, definitions = msgspec.json.schema_components([json_schema.Success, json_schema.Failure])
+    return {"oneOf": kinds, "$defs": definitions}
 
 
 def example_comment():
@@ -85,25 +71,24 @@ def example_comment():
 
 
 def _with_block(name, text):
-    old = (ROOT / name).read_text(encoding="utf-8")
-    return re.sub(
-        r"(?s)(<!-- make generate -->\n).*(<!-- end -->)",
-        lambda found: f"{found[1]}{text}\n\n{found[2]}",
-        old,
-    )
+    """The file, with this text between its two markers."""
+    before, rest = (ROOT / name).read_text(encoding="utf-8").split(BLOCK_START)
+    _, after = rest.split(BLOCK_END)
+    return f"{before}{BLOCK_START}{text}\n\n{BLOCK_END}{after}"
+
+
+def _as_json(schema):
+    return json.dumps(DIALECT | schema, indent=1) + "\n"
 
 
 def files():
-    kinds, definitions = msgspec.json.schema_components([json_schema.Success, json_schema.Failure])
-    schemas = {"settings": settings_schema(), "report": {"oneOf": kinds, "$defs": definitions}}
     return {
-        "action.yml": action(),
+        "action.yml": container_action(),
+        "host/action.yml": host_action(),
         "README.md": _with_block("README.md", example_comment()),
         "docs/options.md": _with_block("docs/options.md", options_tables()),
-        **{
-            f"docs/schemas/{name}.json": json.dumps(DIALECT | own, indent=1) + "\n"
-            for name, own in schemas.items()
-        },
+        "docs/schemas/settings.json": _as_json(settings_schema()),
+        "docs/schemas/report.json": _as_json(report_schema()),
     }
 
 
