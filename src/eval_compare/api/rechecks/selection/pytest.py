@@ -1,0 +1,77 @@
+"""pytest picks tests by node id, such as `evals/test_shop.py::TestCart::test_total[empty]`.
+
+Its XML has only `evals.test_shop.TestCart` and the name, so the files on disk tell where the
+path ends and the classes begin.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from eval_compare.api.rechecks.selection.request import Request, cannot_select, tool_id_of
+from eval_compare.errors import quote, quote_some
+
+
+class _Place(NamedTuple):
+    root: Path
+    """The folder from which pytest named the file."""
+    file: Path
+    classes: list[str]
+
+
+def select(request: Request) -> list[str]:
+    files = list(_python_files())
+    roots = set()
+    node_ids = set()
+    for suspect in request.suspects:
+        classname, _, name = tool_id_of(suspect).partition("::")
+        place = _locate(classname, files)
+        roots.add(place.root)
+        # With ./ in front, no file's name is taken for an option.
+        path = f"./{place.file.relative_to(Path.cwd()).as_posix()}"
+        node_ids.add("::".join([path, *place.classes, name]))
+
+    # pytest takes its root from its arguments, and another root would rename every test.
+    arguments = sorted(node_ids)
+    if len(roots) == 1:
+        arguments.insert(0, f"--rootdir={roots.pop()}")
+    return arguments
+
+
+def _python_files() -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(Path.cwd()):
+        subfolders[:] = [name for name in subfolders if _may_hold_tests(Path(folder, name))]
+        for name in names:
+            if name.endswith(".py"):
+                yield Path(folder, name)
+
+
+def _may_hold_tests(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name == "node_modules":
+        return False
+    return not os.path.exists(folder / "pyvenv.cfg")
+
+
+def _locate(classname: str, files: list[Path]) -> _Place:
+    places = []
+    for file in files:
+        if file.stem in classname and (place := _place_in(file, classname)):
+            places.append(place)
+    named_from_here = [place for place in places if place.root == Path.cwd()]
+    places = named_from_here or places
+    if not places:
+        raise cannot_select(f"no Python file under the working folder fits {quote(classname)}")
+    if len(places) > 1:
+        names = sorted(place.file.relative_to(Path.cwd()) for place in places)
+        raise cannot_select(f"{quote(classname)} could be any of {quote_some(names)}")
+    return places[0]
+
+
+def _place_in(file: Path, classname: str) -> _Place | None:
+    for root in file.parents:
+        module = ".".join(file.relative_to(root).with_suffix("").parts)
+        if f"{classname}.".startswith(f"{module}."):
+            classes = classname.removeprefix(module).split(".")[1:]
+            return _Place(root, file, classes)
+    return None

@@ -1,0 +1,34 @@
+"""What a tool is asked to select, and how it declines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eval_compare.core.result import Suspect
+from eval_compare.core.runs import Run
+from eval_compare.errors import EvalCompareError, quote
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    suspects: Sequence[Suspect]
+    candidate: Run
+    folder: Path
+    """For a file that the arguments name. It is deleted when the command has run."""
+    narrow: bool
+    """Whether to leave out the models and prompts that have no suspect."""
+
+
+def cannot_select(reason: str) -> EvalCompareError:
+    return EvalCompareError(
+        "recheck",
+        f"{{select}} cannot pick the cases to run again: {reason}.",
+        "Use {cases} in its place. It is the path of a JSON file that lists them, "
+        "for a script of yours to run.",
+    )
+
+
+def tool_id_of(suspect: Suspect) -> str:
+    if suspect.tool_id is None:
+        raise cannot_select(f"the results have no id for {quote(suspect.case_id)}")
+    return suspect.tool_id

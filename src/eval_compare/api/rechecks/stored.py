@@ -1,0 +1,34 @@
+"""Rechecks that are in files already."""
+
+import os
+from collections.abc import Sequence
+
+import click
+from msgspec.structs import replace
+
+from eval_compare.api.sides import Side, load_side
+from eval_compare.core.runs import Run
+from eval_compare.errors import quote
+from eval_compare.reports.redact import Redactor
+from eval_compare.reports.terminal import inert
+from eval_compare.settings import Settings
+
+
+def load_stored(sides: Sequence[Side], candidate: Run, settings: Settings) -> list[Run]:
+    """Each file counts once. Named again, it would confirm its own failures."""
+    counted = _files_of(candidate)
+    rechecks = []
+    for side in sides:
+        run = load_side(side, settings)
+        new_tables = [table for table in run.tables if os.path.realpath(table.file) not in counted]
+        counted |= _files_of(run)
+        if new_tables:
+            rechecks.append(replace(run, tables=tuple(new_tables)))
+        else:
+            note = f"The recheck {quote(run.name)} is left out: that file is counted already."
+            click.echo(inert(note, Redactor(os.environ)), err=True)
+    return rechecks
+
+
+def _files_of(run: Run) -> set[str]:
+    return {os.path.realpath(table.file) for table in run.tables}
