@@ -2,8 +2,8 @@
 
 usage: python -m scripts.smoke_test COMMAND...
 
-COMMAND starts the action. In it, {folder} is the folder to mount at its own path, {workspace} is the
-working folder, and {variables} becomes the runner's variables as --env options.
+COMMAND starts the action. In it, {folder} is the folder to mount at its own path, {workspace} is
+the working folder, and {variables} becomes the runner's variables as --env options.
 """
 
 import subprocess
@@ -17,10 +17,20 @@ SAMPLE = Path(__file__).parent.parent / "tests/samples/promptlens/main"
 
 
 def results(side):
-    return {
-        str(path.relative_to(SAMPLE / side)): path.read_bytes()
-        for path in (SAMPLE / side).rglob("results.*")
-    }
+    files = {}
+    for path in (SAMPLE / side).rglob("results.*"):
+        files[str(path.relative_to(SAMPLE / side))] = path.read_bytes()
+    return files
+
+
+def filled_in(command, job):
+    words = []
+    for word in command:
+        if word == "{variables}":
+            words += [f"--env={name}={value}" for name, value in job.variables.items()]
+        else:
+            words.append(word.format(folder=job.temp, workspace=job.workspace))
+    return words
 
 
 def main(command):
@@ -33,13 +43,7 @@ def main(command):
         ):
             job = Job.of_pull(github, folder, github.push(pull)).write(results(side))
             job.given(results="promptlens_results", max_regression=0)
-            variables = [f"--env={name}={value}" for name, value in job.variables.items()]
-            words = [
-                word.format(folder=job.temp, workspace=job.workspace)
-                for part in command
-                for word in (variables if part == "{variables}" else [part])
-            ]
-            assert subprocess.run(words).returncode == code
+            assert subprocess.run(filled_in(command, job)).returncode == code
             [comment] = github.comments
             assert heading in comment.body
             assert (job.workspace / job.outcome(code, "").outputs["html"]).is_file()

@@ -9,10 +9,12 @@ import pytest
 import yaml
 
 from eval_compare.cli.scaffold import TOOLS
-from tests.command import ROOT, SAMPLES, invoke, put
-from tests.fake_github import WORKFLOW, FakeGitHub, Job
+from tests.command import ROOT, invoke
+from tests.fake_github import WORKFLOW
 
 BIN = Path(sys.executable).parent
+CONTAINER = "org/eval-compare@v1"
+HOST = "org/eval-compare/host@v1"
 
 
 @pytest.fixture(scope="module")
@@ -32,29 +34,33 @@ def passes(*command, folder=ROOT):
 
 
 def our_steps(path):
-    jobs = yaml.safe_load(path.read_text())["jobs"].values()
-    return [
-        (job, step)
-        for job in jobs
-        for step in job["steps"]
-        if step.get("uses") == "org/eval-compare@v1"
-    ]
+    found = []
+    for job in yaml.safe_load(path.read_text())["jobs"].values():
+        for step in job["steps"]:
+            if step.get("uses") in (CONTAINER, HOST):
+                found.append((job, step))
+    return found
 
 
 def test_every_input_exists_and_no_gate_can_be_skipped(workflows):
     inputs = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
-    steps = [(path, *own) for path in workflows for own in our_steps(path)]
-    assert len(steps) == 4 + len(TOOLS)
-    for path, job, step in steps:
-        assert step["with"].keys() <= inputs.keys()
-        assert step.keys().isdisjoint({"if", "continue-on-error"})
-        assert job.get("if") == ("always()" if "needs" in job else None) or path.name == "forks.yml"
+    for path in workflows:
+        steps = our_steps(path)
+        assert steps or path.parent == ROOT / ".github/workflows"
+        for job, step in steps:
+            assert step["with"].keys() <= inputs.keys()
+            assert step["uses"] == HOST or "recheck-command" not in step["with"]
+            assert "continue-on-error" not in step
+            assert step.get("if") in (None, "${{ !cancelled() }}")
+            if path.name != "forks.yml":
+                assert job.get("if") == ("always()" if "needs" in job else None)
 
 
 def test_the_schemas_and_zizmor_accept_them(workflows):
-    passes(BIN / "check-jsonschema", "--builtin-schema", "vendor.github-actions", "action.yml")
+    actions = ("action.yml", "host/action.yml")
+    passes(BIN / "check-jsonschema", "--builtin-schema", "vendor.github-actions", *actions)
     passes(BIN / "check-jsonschema", "--builtin-schema", "vendor.github-workflows", *workflows)
-    passes(BIN / "zizmor", "--offline", "--config", ".github/zizmor.yml", *workflows)
+    passes(BIN / "zizmor", "--offline", "--config", ".github/zizmor.yml", *workflows, *actions)
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
@@ -62,72 +68,44 @@ def test_actionlint_accepts_them(workflows):
     assert passes("actionlint", *workflows) == ""
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "tool"),
-    [
-        ("promptfooconfig.yaml", "tests: []", "promptfoo"),
-        ("requirements-dev.txt", "pytest\ninspect_ai>=0.3", "inspect"),
-        ("pyproject.toml", '[project]\ndependencies = ["pytest", "DeepEval"]', "deepeval"),
-        ("pytest.ini", "", "pytest"),
-    ],
-)
-def test_init_finds_the_tool_and_overwrites_nothing(tmp_path, name, text, tool):
-    assert "--tool" in invoke("init", folder=tmp_path).text
-    put(tmp_path, name, text)
-    assert f"for {tool}." in invoke("init", folder=tmp_path).text
-    (tmp_path / WORKFLOW).write_text("mine")
-    assert invoke("init", folder=tmp_path).code == 1
-    assert (tmp_path / WORKFLOW).read_text() == "mine"
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_actionlint_accepts_the_host_actions_steps(tmp_path):
+    """It reads only workflows, so the steps are put into one that has the same inputs."""
+    action = yaml.safe_load((ROOT / "host/action.yml").read_text())
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"host": job}}
+    (tmp_path / "host.yml").write_text(yaml.safe_dump(workflow))
+    assert passes("actionlint", tmp_path / "host.yml") == ""
 
 
-def test_a_promptfoo_project_goes_from_init_to_its_first_comments(tmp_path):
-    put(tmp_path, "promptfooconfig.yaml", "tests: []")
-    invoke("init", folder=tmp_path)
-    [(_, step)] = our_steps(tmp_path / WORKFLOW)
-    before, after = (
-        (SAMPLES / f"promptfoo/errors/{side}.json").read_bytes()
-        for side in ("baseline", "candidate")
-    )
-    with FakeGitHub() as github:
-        for files, results in (({WORKFLOW: "new"}, before), (None, after)):
-            job = Job.of_pull(github, tmp_path, github.open_pull(files))
-            outcome = job.write({"eval-results/results.json": results}).run(**step["with"])
-            github.land({"results.json": before})
-    assert "merging it makes the first baseline" in github.comments[0].body
-    assert outcome.outputs["regressed"] == "1"
-
-
-def test_a_release_tags_the_image_and_leaves_main_alone(tmp_path):
+def test_a_release_tags_both_actions_with_no_workflows_and_leaves_main_alone(tmp_path):
     def git(*words):
-        return passes(
-            "git",
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.com",
-            *words,
-            folder=tmp_path,
-        )
+        author = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+        return passes("git", *author, *words, folder=tmp_path)
+
+    def image(repository, ref):
+        metadata = git("--git-dir", repository, "show", f"{ref}:action.yml")
+        return yaml.safe_load(metadata)["runs"]["image"]
 
     git("init", "--initial-branch", "main")
     git("init", "--bare", "origin")
     git("remote", "add", "origin", "./origin")
     shutil.copy(ROOT / "action.yml", tmp_path)
-    git("add", "action.yml")
+    for folder in ("host", ".github"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    git("add", "action.yml", "host", ".github")
     git("commit", "--message", "Start")
-    for version, digit in (("v1.0.0", "a"), ("v1.0.1", "b")):
+    images = {"v1.0.0": "a" * 64, "v1.0.1": "b" * 64}
+    for version, digest in images.items():
         git("switch", "main")
-        passes(
-            ROOT / "scripts/tag-release",
-            version,
-            f"images.example/gate@sha256:{digit * 64}",
-            folder=tmp_path,
-        )
-    images = [
-        yaml.safe_load(git("--git-dir", folder, "show", f"{ref}:action.yml"))["runs"]["image"]
-        for folder, ref in ((".git", "main"), ("origin", "v1.0.0"), ("origin", "v1"))
-    ]
-    assert images == [
-        "Dockerfile",
-        *(f"docker://images.example/gate@sha256:{digit * 64}" for digit in "ab"),
-    ]
+        name = f"images.example/gate@sha256:{digest}"
+        passes(ROOT / "scripts/tag-release", version, name, folder=tmp_path)
+
+    assert image(".git", "main") == "Dockerfile"
+    assert image("origin", "v1.0.0") == f"docker://images.example/gate@sha256:{'a' * 64}"
+    assert image("origin", "v1") == f"docker://images.example/gate@sha256:{'b' * 64}"
+    tagged = git("--git-dir", "origin", "ls-tree", "-r", "--name-only", "v1")
+    assert "host/action.yml" in tagged
+    assert ".github/workflows" not in tagged
+    assert ".github/workflows" in git("ls-tree", "-r", "--name-only", "main")

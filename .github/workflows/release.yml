@@ -27,7 +27,8 @@ jobs:
           test "$GITHUB_REF" = refs/heads/main
           test -n "$IMAGE"
           gh auth setup-git
-          test -z "$(git ls-remote --tags origin "$version")"
+          released=$(git ls-remote --tags origin "$version")
+          test -z "$released"
           echo "$version" > "$RUNNER_TEMP/version"
         env:
           GH_TOKEN: ${{ github.token }}
@@ -47,13 +48,19 @@ jobs:
       - name: Push the image
         run: |
           docker login "${IMAGE%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-          docker buildx build --platform linux/amd64,linux/arm64 --push --tag "$IMAGE:$(cat "$RUNNER_TEMP/version")" \
-            --metadata-file "$RUNNER_TEMP/image.json" .
+          docker buildx build --platform linux/amd64,linux/arm64 --push \
+            --tag "$IMAGE:$(cat "$RUNNER_TEMP/version")" --metadata-file "$RUNNER_TEMP/image.json" .
+          digest=$(jq -r '."containerimage.digest"' "$RUNNER_TEMP/image.json")
+          echo "$IMAGE@$digest" > "$RUNNER_TEMP/image"
         env:
           GH_TOKEN: ${{ github.token }}
-      - name: Tag a commit whose action.yml names the image
+      - name: Pull the image without logging in, as every user's runner will
         run: |
-          scripts/tag-release "$(cat "$RUNNER_TEMP/version")" \
-            "$IMAGE@$(jq -r '."containerimage.digest"' "$RUNNER_TEMP/image.json")"
+          if ! DOCKER_CONFIG=$(mktemp -d) docker pull "$(cat "$RUNNER_TEMP/image")"; then
+            echo "::error::Nothing was tagged. Make the image's package public, and release again."
+            exit 1
+          fi
+      - name: Tag the container action and the host action
+        run: scripts/tag-release "$(cat "$RUNNER_TEMP/version")" "$(cat "$RUNNER_TEMP/image")"
         env:
           GH_TOKEN: ${{ github.token }}
