@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from eval_compare.settings import Place, options_in
+from eval_compare.settings.options import Option
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -38,23 +39,28 @@ def setting_flags(keep: Callable[[str], bool] = lambda _: True) -> Callable[[F],
     def decorate(command: F) -> F:
         for option in reversed(options_in(Place.FLAG)):
             if keep(option.name):
-                is_switch = isinstance(option.default, bool)
-                default = f" Default: {option.default}." if option.default and not is_switch else ""
-                click.option(
-                    f"--{option.name}/--no-{option.name}" if is_switch else f"--{option.name}",
-                    metavar=None if is_switch else option.metavar,
-                    multiple=option.repeatable,
-                    help=option.description + default,
-                )(command)
+                command = _flag(option)(command)
         return command
 
     return decorate
 
 
+def _flag(option: Option) -> Callable[[F], F]:
+    if isinstance(option.default, bool):
+        return click.option(f"--{option.name}/--no-{option.name}", help=option.description)
+    description = option.description
+    if option.default:
+        description += f" Default: {option.default}."
+    return click.option(
+        f"--{option.name}", metavar=option.metavar, multiple=option.repeatable, help=description
+    )
+
+
 def given(values: Mapping[str, object]) -> dict[str, object]:
     """Only the flags that were typed, so that the others leave the settings file's values alone."""
     context = click.get_current_context()
-    typed = (
-        name for name in values if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-    )
-    return {name.replace("_", "-"): values[name] for name in typed}
+    typed = {}
+    for name, value in values.items():
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            typed[name.replace("_", "-")] = value
+    return typed

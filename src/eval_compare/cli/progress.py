@@ -12,14 +12,16 @@ def progress(activity: str) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    done, started = threading.Event(), time.monotonic()
+    done = threading.Event()
+    started = time.monotonic()
 
     def show() -> None:
         line = ""
         while not done.wait(1):
             line = f"{activity}... {time.monotonic() - started:.0f} s"
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
-        print(f"\r{' ' * len(line)}\r" if line else "", end="", file=sys.stderr, flush=True)
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()
