@@ -44,15 +44,18 @@ def run_command(
 ) -> int:
     """Returns the exit code. Each line that the command prints goes to `show_line` as it comes."""
     process = _start(words, variables)
-    # A server that the command leaves running keeps the pipe open, so its end is not waited for.
-    relay = threading.Thread(target=_relay, args=(process.stdout, show_line), daemon=True)
+    ended = threading.Event()
+    relay = threading.Thread(target=_relay, args=(process.stdout, show_line, ended), daemon=True)
     try:
         relay.start()
         process.wait()
+        # A server that the command leaves running keeps the pipe open, so this wait has a limit.
+        relay.join(_GRACE_SECONDS)
     except BaseException:
         _stop(process)
         raise
-    relay.join(_GRACE_SECONDS)
+    finally:
+        ended.set()
     return process.returncode
 
 
@@ -98,10 +101,11 @@ def _command_line(words: list[str]) -> list[str] | str:
     return " ".join(f'"{word}"' for word in words)
 
 
-def _relay(pipe: IO[str], show_line: Callable[[str], None]) -> None:
+def _relay(pipe: IO[str], show_line: Callable[[str], None], ended: threading.Event) -> None:
     with pipe:
         for line in pipe:
-            show_line(line.rstrip())
+            if not ended.is_set():
+                show_line(line.rstrip())
 
 
 def _stop(process: subprocess.Popen[str]) -> None:

@@ -10,6 +10,7 @@ from eval_compare.core.runs import decoded
 from eval_compare.errors import quote
 
 _PUNCTUATION = re.compile(r"[^\w \x80-\U0010ffff]")
+_COLON = r"\x3a"
 # The reader numbers the second of two providers that have one name.
 _NUMBERED = re.compile(r" \(\d+\)$")
 # With no label, a prompt is named by its whole text, which can be too long for a command line.
@@ -50,7 +51,9 @@ def _providers(request: Request) -> list[str]:
     if present <= wanted:
         return []
     unnumbered = {_NUMBERED.sub("", name) for name in wanted}
-    return ["--filter-providers", _any_of(wanted | unnumbered)]
+    # What the results call openai:gpt-4o, the configuration may call openai:chat:gpt-4o.
+    pattern = _any_of(wanted | unnumbered).replace(_COLON, f"{_COLON}(?:.*{_COLON})?")
+    return ["--filter-providers", pattern]
 
 
 def _prompts(request: Request) -> list[str]:
