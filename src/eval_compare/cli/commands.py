@@ -128,7 +128,7 @@ def init(tool: str | None) -> None:
     """Write a GitHub workflow for the eval tool in this repository."""
     from eval_compare.cli.scaffold import write_workflow
 
-    click.echo(write_workflow(Path(), tool))
+    click.echo("\n".join(write_workflow(Path(), tool)))
 
 
 @commands.command()

@@ -1,0 +1,84 @@
+"""What `init` can learn from the repository's files. Paths are relative to its root."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+_DEEPEST = 5
+_MOST_CHARACTERS = 200_000
+_NEVER_SUITES = ("node_modules", "site-packages", "__pycache__", "build", "dist")
+
+
+class Repository:
+    def __init__(self, working_folder: Path) -> None:
+        working_folder = working_folder.resolve()
+        folders = (working_folder, *working_folder.parents)
+        roots = [folder for folder in folders if os.path.exists(folder / ".git")]
+        self.is_git = bool(roots)
+        self.root = roots[0] if roots else working_folder
+        self.working_folder = working_folder.relative_to(self.root)
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """Those nearest the root first."""
+        found = []
+        for folder, subfolders, names in os.walk(self.root):
+            relative = Path(folder).relative_to(self.root)
+            subfolders[:] = [name for name in subfolders if self._is_searched(relative / name)]
+            found += [relative / name for name in names if _fits_in_a_workflow(name)]
+        return sorted(found, key=lambda path: (len(path.parts), path))
+
+    def _is_searched(self, folder: Path) -> bool:
+        if self.working_folder.is_relative_to(folder):
+            return True
+        if folder.name.startswith(".") or folder.name in _NEVER_SUITES:
+            return False
+        if len(folder.parts) > len(self.working_folder.parts) + _DEEPEST:
+            return False
+        return _fits_in_a_workflow(folder.name) and not self.has(folder / "pyvenv.cfg")
+
+    def named(self, *patterns: str) -> list[Path]:
+        return [path for path in self.files if any(map(path.match, patterns))]
+
+    def has(self, path: Path) -> bool:
+        return os.path.exists(self.root / path)
+
+    def text(self, path: Path) -> str:
+        """The file's start. Empty where it cannot be read."""
+        if not os.path.isfile(self.root / path):
+            return ""
+        try:
+            with (self.root / path).open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(_MOST_CHARACTERS)
+        except OSError:
+            return ""
+
+    def nearest_with(self, folder: Path, *patterns: str) -> Path | None:
+        """This folder, or the closest above it, that has such a file."""
+        holders = {path.parent for path in self.named(*patterns)}
+        for candidate in (folder, *folder.parents):
+            if candidate in holders:
+                return candidate
+        return None
+
+    def default_branch(self) -> str:
+        if remote := self._git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+            return remote.removeprefix("refs/remotes/origin/")
+        for name in ("main", "master"):
+            if self._git("for-each-ref", f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
+                return name
+        return self._git("branch", "--show-current") or "main"
+
+    def _git(self, *words: str) -> str:
+        """Empty where git is missing or has no answer."""
+        try:
+            result = subprocess.run(["git", *words], cwd=self.root, capture_output=True)
+        except OSError:
+            return ""
+        return result.stdout.decode(errors="replace").strip()
+
+
+def _fits_in_a_workflow(name: str) -> bool:
+    """GitHub and the recheck command both give braces a meaning, and no quoting turns that off."""
+    return name.isprintable() and "{" not in name
