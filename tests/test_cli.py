@@ -61,7 +61,7 @@ def test_globs_and_lists_pool(tmp_path):
     for number in range(3):
         put(tmp_path, f"runs/{number}", [suite()[number]])
     result = invoke("compare", "runs/*.jsonl", "runs/0.jsonl, runs/[12].jsonl", folder=tmp_path)
-    assert "Nothing regressed in 3 cases" in result.text
+    assert "Nothing got worse in 3 cases" in result.text
 
 
 def test_flags_go_on_top_of_pyproject(tmp_path):
@@ -149,3 +149,20 @@ def test_an_error_replaces_an_earlier_comment_whatever_its_name(tmp_path):
         )
         invoke("compare", "a.jsonl", "missing.json", "--markdown", name, folder=tmp_path)
         assert "`missing.json` does not exist" in (tmp_path / name).read_text()
+
+
+def test_it_exits_normally_so_that_a_profiler_can_write_its_results(tmp_path):
+    name = put(tmp_path, "a", suite())
+    profiler = [sys.executable, "-m", "cProfile", "-o", "profile"]
+    subprocess.run([*profiler, "-m", "eval_compare", "compare", name, name], cwd=tmp_path)
+    assert (tmp_path / "profile").stat().st_size > 0
+
+
+def test_output_to_a_full_disk_is_an_error_with_no_traceback(tmp_path):
+    name = put(tmp_path, "a", suite())
+    command = [sys.executable, "-m", "eval_compare", "compare", name, name]
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 1
+    [line] = result.stderr.splitlines()
+    assert b"No space left" in line

@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+import tomllib
 
 import pytest
 import yaml
 
-from tests.command import SAMPLES, invoke, put
+from tests.command import SAMPLES, invoke, put, suite
 from tests.fake_github import WORKFLOW, FakeGitHub, Job
 
 INSPECT_TASK = "from inspect_ai import task\n\n@task\ndef shop(): ...\n"
@@ -128,3 +129,14 @@ def test_a_promptfoo_project_goes_from_init_to_its_first_comments(root):
             github.land({"results.json": before})
     assert "first baseline" in github.comments[0].body
     assert outcome.outputs["regressed"] == "1"
+
+
+def test_it_asks_once_about_the_unknown_fields_of_results_that_it_finds(root):
+    put(root, "evals/results.jsonl", suite(wobble=0.25, toxicity=0.5))
+    text = init(root, {}).text
+    assert "for custom." in text
+    pasted = text[text.index("[metrics") :]
+    assert tomllib.loads(pasted)["metrics"].keys() == {"wobble", "toxicity"}
+
+    (root / WORKFLOW).unlink()
+    assert "[metrics" not in init(root, {"eval-compare.toml": pasted}, inside="evals").text

@@ -20,7 +20,7 @@ def test_it_gives_the_commands_report():
 def test_a_report_displays_itself():
     report = eval_compare.compare(BEFORE, AFTER)
     assert report._repr_markdown_().startswith("### ⛔ Evals: block")
-    assert str(report).startswith("BLOCK: 1 serious case regressed")
+    assert str(report).startswith("BLOCK: 1 serious case")
     assert repr(report).startswith("<Report block:")
 
 

@@ -107,7 +107,6 @@ def test_nothing_runs_without_a_suspect_or_without_a_round(scene):
         ("open(output, 'w').close()", "cannot be read"),
         ('open(output, \'w\').write(\'{"case_id": "c1", "pas\')', "cannot be read"),
         ("write(lambda _: {'passed': True, 'model': 'another'})", "no result for a case"),
-        ("write(lambda _: {'passed': True, 'cached': True})", "only cached results"),
     ],
 )
 def test_a_recheck_that_leaves_nothing_usable_is_an_error(scene, behave, message):
@@ -115,6 +114,12 @@ def test_a_recheck_that_leaves_nothing_usable_is_an_error(scene, behave, message
     assert (result.code, result.report["code"]) == (1, "recheck")
     assert message in result.text
     assert len(scene.calls) == 1
+
+
+def test_results_of_other_cases_alone_give_no_pass(scene):
+    other_case = "cases = [{'case_id': 'c5'}]; write(lambda _: {'passed': True})"
+    result = scene.recheck(suite(failing=[1]), other_case)
+    assert result.code == 1 or result.verdict == "review"
 
 
 def test_an_outage_in_every_round_gives_no_pass(scene):
@@ -273,6 +278,15 @@ def test_promptfoo_selects_by_vars_without_a_description(scene):
     scene.selection(promptfoo([None]), promptfoo([None], failing=True))
     [failure] = scene.calls[0]["failures"]["results"]["results"]
     assert failure["vars"] == {"question": "Question 0"}
+
+
+def test_answers_from_a_cache_are_an_error(scene):
+    replayed = [row | {"response": {"output": "x", "cached": True}} for row in promptfoo(["a"])]
+    put(scene.folder, "replayed", replayed)
+    behave = "shutil.copy('replayed.jsonl', output)"
+    result = scene.recheck(promptfoo(["a"], failing=True), behave, baseline=promptfoo(["a"]))
+    assert result.code == 1
+    assert "only cached results" in result.text
 
 
 def test_inspect_selects_by_id(scene):

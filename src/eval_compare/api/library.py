@@ -6,15 +6,17 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from eval_compare import readers
+from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.api.report import Report
+from eval_compare.api.sides import Reference, Side
+from eval_compare.api.sides import load_side as load_side
 from eval_compare.core import compare as core
+from eval_compare.core.result import Comparison
 from eval_compare.core.runs import Run, without_text
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
 from eval_compare.settings import Policy, Settings, SettingsFile, find_file, layer
-
-Reference = str | os.PathLike[str]
 
 
 def load(*references: Reference, **options: object) -> Run:
@@ -22,17 +24,17 @@ def load(*references: Reference, **options: object) -> Run:
 
     `options` are settings, such as `records="tasks[]"`. They go on top of the settings file.
     """
-    return load_side(
-        "\n".join(os.fspath(own) for own in references), layer(settings_file(options), options)
-    )
+    settings = layer(settings_file(options), options)
+    lines = [os.fspath(reference) for reference in references]
+    return load_side("\n".join(lines), settings)
 
 
 def compare(
-    baseline: Run | Reference,
-    candidate: Run | Reference,
+    baseline: Side,
+    candidate: Side,
     *,
-    history: Sequence[Run | Reference] = (),
-    recheck: Sequence[Run | Reference] = (),
+    history: Sequence[Side] = (),
+    recheck: Sequence[Side] = (),
     **options: object,
 ) -> Report:
     """Compare two runs, each loaded or a reference.
@@ -47,18 +49,26 @@ def compare(
 
 
 def compare_sides(
-    baseline: Run | Reference,
-    candidate: Run | Reference,
-    history: Sequence[Run | Reference],
+    baseline: Side,
+    candidate: Side,
+    history: Sequence[Side],
     settings: Settings,
     context: Context,
-    recheck: Sequence[Run | Reference] = (),
+    recheck: Sequence[Side] = (),
 ) -> Report:
-    sides = [_loaded(side, settings) for side in (baseline, candidate)]
-    earlier = [without_text(_loaded(run, settings), sides) for run in history or settings.history]
-    rechecks = [_loaded(run, settings) for run in recheck or settings.recheck]
-    comparison = assess(sides[0], sides[1], earlier, settings).conclude(rechecks=rechecks)
-    return Report(comparison, context, settings.fail_on)
+    """`history` and `recheck` take the place of those in the settings."""
+    baseline = load_side(baseline, settings)
+    candidate = load_side(candidate, settings)
+    earlier = []
+    for side in history or settings.history:
+        earlier.append(without_text(load_side(side, settings), [baseline, candidate]))
+    assessment = assess(baseline, candidate, earlier, settings)
+
+    def conclude(rechecks: Sequence[Run]) -> Comparison:
+        return assessment.conclude(rechecks=rechecks)
+
+    rechecks = gather_rechecks(conclude, candidate, settings, os.environ, recheck)
+    return Report(conclude(rechecks), context, settings.fail_on)
 
 
 def compare_runs(
@@ -88,17 +98,6 @@ def assess(
         raise readers.too_deep(candidate.name) from None
 
 
-def _loaded(side: Run | Reference, settings: Settings) -> Run:
-    return side if isinstance(side, Run) else load_side(os.fspath(side), settings)
-
-
-def load_side(references: str, settings: Settings) -> Run:
-    found = [
-        readers.resolve(reference, settings.output_dir) for reference in readers.split(references)
-    ]
-    return readers.load_run(", ".join(own.name for own in found), found, settings)
-
-
 def today() -> date:
     return datetime.now(UTC).date()
 
@@ -111,12 +110,16 @@ def context_for(file: SettingsFile | None) -> Context:
 def settings_file(given: Mapping[str, object]) -> SettingsFile | None:
     """The working folder's settings file, or the one that `config` names."""
     config = given.get("config")
-    path = os.fspath(config) if isinstance(config, str | os.PathLike) else None
-    if path and not os.path.isfile(path):
-        raise EvalCompareError(
-            "not-found", f"The settings file {quote(path)} does not exist.", "Check the path."
-        )
-    return find_file(
-        lambda name: bytes(readers.on_disk(Path(name)).read()) if os.path.isfile(name) else None,
-        path,
-    )
+    if not config or not isinstance(config, str | os.PathLike):
+        return find_file(_read_if_present, None)
+    path = os.fspath(config)
+    if not os.path.isfile(path):
+        problem = f"The settings file {quote(path)} does not exist."
+        raise EvalCompareError("not-found", problem, "Check the path.")
+    return find_file(_read_if_present, path)
+
+
+def _read_if_present(name: str) -> bytes | None:
+    if not os.path.isfile(name):
+        return None
+    return bytes(readers.on_disk(Path(name)).read())

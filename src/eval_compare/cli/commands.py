@@ -10,13 +10,15 @@ import click
 from msgspec.structs import replace
 
 from eval_compare import __version__, readers
-from eval_compare.api import library, outputs
+from eval_compare.api import interrupts, library, outputs
+from eval_compare.api.sides import load_side
 from eval_compare.cli.flags import PER_COMPARISON, READING, given, setting_flags
 from eval_compare.cli.progress import progress
 from eval_compare.core.runs import without_text
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports import console
 from eval_compare.reports.context import Context
+from eval_compare.reports.terminal import inert_lines
 from eval_compare.settings import Settings, as_flags, layer
 
 
@@ -44,6 +46,7 @@ def commands() -> None:
         "compare main.json pr.json --html report.html",
         "compare 'main/*.jsonl' 'pr/*.jsonl' --max-regression 0.05",
         "compare 8b4cd4b0 latest --history 55e4ebf0",
+        "compare main.xml pr.xml --recheck-command 'pytest {select} --junitxml={output}'",
     )
 )
 @click.argument("baseline")
@@ -56,24 +59,21 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
     """
     context = library.context_for(None)
     paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
-    inputs = [
-        reference
-        for side in (baseline, current, *flags["history"])
-        for reference in readers.split(side)
-    ]
+    inputs = []
+    for side in (baseline, current, *flags["history"], *flags["recheck"]):
+        inputs += readers.split(side)
     outputs.check_paths(paths, inputs)
     try:
-        settings, context = _configure(flags)
-        paths = outputs.paths_in(settings)
-        outputs.check_paths(paths, inputs)
-        command = shlex.join(
-            ["eval-compare", "compare", baseline, current, *as_flags(given(flags))]
-        )
-        with progress("Comparing"):
-            report = library.compare_sides(
-                baseline, current, (), settings, replace(context, commands=(command,))
-            )
-            outputs.write_report(report, paths)
+        with interrupts.as_errors():
+            settings, context = _configure(flags)
+            paths = outputs.paths_in(settings)
+            outputs.check_paths(paths, inputs)
+            words = ["eval-compare", "compare", baseline, current, *as_flags(given(flags))]
+            repeatable = replace(context, commands=(shlex.join(words),))
+            # A recheck command shows its own progress.
+            with progress("Comparing", shown=not settings.recheck_command):
+                report = library.compare_sides(baseline, current, (), settings, repeatable)
+                outputs.write_report(report, paths)
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
@@ -96,7 +96,7 @@ def inspect(file: str, **flags: Any) -> None:
 
     settings, context = _configure(flags)
     with progress("Reading"):
-        found = inspection.inspect(library.load_side(file, settings), settings)
+        found = inspection.inspect(load_side(file, settings), settings)
     click.echo("\n".join(overviews.inspection(found, context.redact)))
 
 
@@ -114,10 +114,10 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
 
     settings, context = _configure(flags)
     with progress("Replaying"):
-        first = library.load_side(runs[0], settings)
-        others = [
-            without_text(library.load_side(run, settings), [first], whole=True) for run in runs[1:]
-        ]
+        first = load_side(runs[0], settings)
+        others = []
+        for run in runs[1:]:
+            others.append(without_text(load_side(run, settings), [first], whole=True))
         result = calibration.calibrate([first, *others], settings, library.today())
     click.echo("\n".join(overviews.calibration(result, context.redact)))
 
@@ -128,7 +128,8 @@ def init(tool: str | None) -> None:
     """Write a GitHub workflow for the eval tool in this repository."""
     from eval_compare.cli.scaffold import write_workflow
 
-    click.echo("\n".join(write_workflow(Path(), tool)))
+    lines = write_workflow(Path(), tool)
+    click.echo(inert_lines("\n".join(lines), library.context_for(None).redact))
 
 
 @commands.command()

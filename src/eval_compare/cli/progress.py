@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress(activity: str) -> Iterator[None]:
-    if not sys.stderr.isatty():
+def progress(activity: str, *, shown: bool = True) -> Iterator[None]:
+    if not shown or not sys.stderr.isatty():
         yield
         return
     done = threading.Event()

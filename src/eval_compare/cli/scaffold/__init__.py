@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 
 from eval_compare.cli.scaffold.plans import TOOLS, Plan
+from eval_compare.cli.scaffold.questions import questions, result_files
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.cli.scaffold.suites import Suite, find_suites
 from eval_compare.errors import EvalCompareError, quote, quote_some
@@ -39,7 +40,7 @@ def write_workflow(working_folder: Path, tool: str | None) -> list[str]:
     _create(repository.root, path, text)
 
     lines = [f"Wrote {path} for {suite.tool}.", *_where(repository, others)]
-    return lines + _next_steps(plan, name, branch)
+    return [*lines, *_next_steps(plan, name, branch), *questions(repository, suite)]
 
 
 def _choose(repository: Repository, suites: list[Suite], tool: str | None) -> Suite:
@@ -51,23 +52,26 @@ def _choose(repository: Repository, suites: list[Suite], tool: str | None) -> Su
         if tool not in TOOLS:
             raise EvalCompareError("usage", f"There is no tool {quote(tool)}.", fix)
         suites = [suite for suite in suites if suite.tool == tool] or [Suite(tool, here)]
+    if not suites and result_files(repository):
+        return Suite("custom", here)
     if not suites:
         raise EvalCompareError("usage", "No eval tool was found in this repository.", fix)
-    in_this_folder = [suite for suite in suites if suite.folder == here]
-    below = [suite for suite in suites if suite.folder.is_relative_to(here)]
     if here == Path():
         return suites[0]
+    in_this_folder = [suite for suite in suites if suite.folder == here]
+    below = [suite for suite in suites if suite.folder.is_relative_to(here)]
     return (in_this_folder or below or suites)[0]
 
 
 def _template() -> jinja2.Template:
-    return jinja2.Template(
-        files(__name__).joinpath("workflow.yml.j2").read_text(encoding="utf-8"),
+    environment = jinja2.Environment(
         variable_start_string="<<",
         variable_end_string=">>",
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    source = files(__name__).joinpath("workflow.yml.j2").read_text(encoding="utf-8")
+    return environment.from_string(source)
 
 
 def _create(root: Path, name: str, text: str) -> None:

@@ -1,0 +1,50 @@
+"""The fields of a repository's results whose meaning only its owners know."""
+
+import contextlib
+from pathlib import Path
+
+from eval_compare.api import library
+from eval_compare.api.sides import load_side
+from eval_compare.cli.scaffold.repository import Repository
+from eval_compare.cli.scaffold.suites import Suite
+from eval_compare.core.inspection import inspect
+from eval_compare.errors import EvalCompareError, quote
+from eval_compare.settings import direction_lines, layer
+
+_USUAL_NAMES = ("*result*", "*result*/*", "promptlens_results/*/*", "logs/*.eval")
+_DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".xml", ".eval")
+_MOST_TRIED = 5
+
+
+def result_files(repository: Repository) -> list[Path]:
+    return [path for path in repository.named(*_USUAL_NAMES) if path.suffix in _DATA_SUFFIXES]
+
+
+def questions(repository: Repository, suite: Suite) -> list[str]:
+    """About the first results that are found, nearest the suite first. With none, no lines."""
+    paths = result_files(repository)
+    paths.sort(key=lambda path: not path.is_relative_to(suite.folder))
+    for path in paths[:_MOST_TRIED]:
+        try:
+            unknown = _unknown_fields(repository.root, path)
+        except EvalCompareError as error:
+            if error.code == "ambiguous":
+                return ["", *str(error).split("\n")]
+            continue
+        if not unknown:
+            return []
+        return [
+            "",
+            f"The meaning of these fields in {quote(path.as_posix())} is not known. "
+            "To say what it is, add to eval-compare.toml in the repository's root:",
+            "",
+            *direction_lines(unknown).split("\n"),
+        ]
+    return []
+
+
+def _unknown_fields(root: Path, path: Path) -> tuple[str, ...]:
+    """With the settings that the workflow will have."""
+    with contextlib.chdir(root):
+        settings = layer(library.settings_file({}), {})
+        return inspect(load_side(path, settings), settings).unknown_fields
