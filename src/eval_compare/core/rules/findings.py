@@ -11,7 +11,7 @@ from eval_compare.core.rules.signals import Signal
 from eval_compare.core.rules.statuses import gravest_first
 from eval_compare.core.rules.verdict import EFFECTS
 from eval_compare.core.second_look.tallies import Tallies
-from eval_compare.core.statistics.losses import BROKEN, points
+from eval_compare.core.statistics.losses import BROKEN
 
 _MOST_LESSER = 10
 """How many lesser drops are named, where they and not clear breaks fail the test."""
@@ -41,8 +41,9 @@ class Findings:
         case = self.by_row[row]
         is_confirmed = case.finding is not None and case.finding.kind is Kind.CONFIRMED
         depth = self._depths.get(row, 0.0)
+        drop = self._look.noise.breaks.drops.get(row)
         serious, rank = gravest_first(case.level)
-        weight = (-case.effect, serious, not is_confirmed, -points(depth), rank, -round(depth, 6))
+        weight = (-case.effect, serious, not is_confirmed, -(drop.loss if drop else 0), rank, -round(depth, 6))
         return (*weight, case.case_id, case.model)
 
     def _lesser_drops(self) -> set[int]:

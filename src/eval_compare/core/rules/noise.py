@@ -21,7 +21,7 @@ from eval_compare.core.rules.usual_results import Drop, UsualResults
 from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import falls
 from eval_compare.core.statistics.breaks import Losses, overall_chance
-from eval_compare.core.statistics.losses import BROKEN, points
+from eval_compare.core.statistics.losses import BROKEN
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import normal_tail, smallest_of
 
@@ -54,7 +54,7 @@ class BreakTest:
         """That an unchanged system loses this much, not counting the cleared rows."""
         cleared_points = []
         for _, drops in self._models.values():
-            cleared_points.append(sum(points(drops[row].depth) for row in cleared if row in drops))
+            cleared_points.append(sum(drops[row].loss for row in cleared if row in drops))
         models = [losses.total for losses in self._models.values()]
         return overall_chance(self.total, models, cleared_points, alpha)
 

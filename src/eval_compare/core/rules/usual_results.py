@@ -14,7 +14,7 @@ from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import trials
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
 from eval_compare.core.statistics.levels import known
-from eval_compare.core.statistics.losses import Low, lows, points, widest_variance
+from eval_compare.core.statistics.losses import Low, lows, widest_variance
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import Term
 
@@ -24,6 +24,7 @@ class Drop(NamedTuple):
 
     metric: str
     depth: float
+    loss: int
 
 
 class ModelLosses(NamedTuple):
@@ -94,7 +95,7 @@ class UsualResults:
         cases = {row: joint[found] for row, found in by_row.items()}
         for row, (term, drop) in self._trial_terms(metrics).items():
             depths = cases[row][0].depths if row in cases else ()
-            cases[row] = (CaseLoss(points(drop.depth) if drop else 0, term, depths), drop)
+            cases[row] = (CaseLoss(drop.loss if drop else 0, term, depths), drop)
         counted = Counter(loss for loss, _ in cases.values())
         total = Losses(len(self._runs.base_runs) + 1, counted.items())
         return ModelLosses(total, {row: drop for row, (_, drop) in cases.items() if drop})
@@ -103,7 +104,7 @@ class UsualResults:
         history = self.histories[metric]
         by_record = {}
         for record in history.counts:
-            if found := lows(record, history.prior, history.least_drop):
+            if found := lows(record, history.prior, history.span, history.least_drop):
                 by_record[record] = _CaseLows(metric, tuple(found), len(known(record)))
         for row, record in history.records.items():
             if record in by_record:
@@ -127,13 +128,13 @@ class UsualResults:
         prior = max(history.prior, min(trials.within_runs(runs), widest_variance(history.scale)))
         for row, case in cases.items():
             has_trials = any(len(run) > 1 for run in (case.candidate, *case.base_runs))
-            loss = trials.trial_loss(case, prior, history.rounding) if has_trials else None
+            loss = trials.trial_loss(case, prior, history.span, history.rounding) if has_trials else None
             if loss is None:
                 continue
-            if not points(loss.depth):
+            if not loss.loss:
                 yield row, _TrialTerm(loss.term, None)
             elif history.is_to_blame(row):
-                yield row, _TrialTerm(loss.term, Drop(metric, loss.depth))
+                yield row, _TrialTerm(loss.term, Drop(metric, loss.depth, loss.loss))
             else:
                 yield row, _TrialTerm((), None)
 
@@ -154,8 +155,8 @@ def _over_metrics(metrics: tuple[_CaseLows, ...]) -> tuple[CaseLoss, Drop | None
     for found in metrics:
         all_lows += found.lows
         first = found.lows[0]
-        if first.observed and (worst is None or first.depth > worst.depth):
-            worst = Drop(found.metric, first.depth)
+        if first.observed and (worst is None or (first.loss, first.depth) > (worst.loss, worst.depth)):
+            worst = Drop(found.metric, first.depth, first.loss)
     return case_loss(all_lows, max(found.runs for found in metrics)), worst
 
 

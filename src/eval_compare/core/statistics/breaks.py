@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from eval_compare.core.statistics.losses import BROKEN, CANDIDATE, FAR, Low, points
+from eval_compare.core.statistics.losses import BROKEN, CANDIDATE, FAR, Low
 from eval_compare.core.statistics.tail import Term, smallest_of, upper_tail
 
 
@@ -28,9 +28,8 @@ def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
     pairs: dict[int, int] = {}
     taken: dict[int, int] = {}
     depths: dict[int, float] = {}
-    for run, depth, baselines, is_observed in sorted(lows, key=_deepest_first):
-        depths.setdefault(run, depth)
-        loss = points(depth)
+    for run, depth, loss, baselines, is_observed in sorted(lows, key=_largest_first):
+        depths[run] = max(depth, depths.get(run, 0.0))
         baselines &= ~taken.get(run, 0)
         taken[run] = taken.get(run, 0) | baselines
         if baselines:
@@ -45,8 +44,8 @@ def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
     return CaseLoss(observed, term, tuple(depths.items()))
 
 
-def _deepest_first(low: Low) -> float:
-    return -low.depth
+def _largest_first(low: Low) -> int:
+    return -low.loss
 
 
 @lru_cache(maxsize=65536)
@@ -60,7 +59,6 @@ class Losses:
     def __init__(self, runs: int, cases: Iterable[tuple[CaseLoss, int]] = ()) -> None:
         self.observed = 0
         self.terms: Counter[Term] = Counter()
-        self.by_run = [0] * runs
         self.far_by_run = [0] * runs
         self.broken_by_run = [0] * runs
         for case, count in cases:
@@ -71,15 +69,13 @@ class Losses:
         if case.term:
             self.terms[case.term] += count
         for run, depth in case.depths:
-            self.by_run[run] += points(depth) * count
             self.far_by_run[run] += (depth >= FAR) * count
             self.broken_by_run[run] += (depth >= BROKEN) * count
 
     def include(self, other: "Losses") -> None:
         self.observed += other.observed
         self.terms.update(other.terms)
-        for run in range(len(self.by_run)):
-            self.by_run[run] += other.by_run[run]
+        for run in range(len(self.far_by_run)):
             self.far_by_run[run] += other.far_by_run[run]
             self.broken_by_run[run] += other.broken_by_run[run]
 

@@ -24,9 +24,11 @@ class Drops(NamedTuple):
     """How far the candidate is below the newest base run."""
     runs_scored: list[int]
     """How many of the moved cases each run scored."""
+    level_runs: int
+    """How many base runs are at the present level. Older ones were moved to it."""
 
 
-def drops(records: Mapping[Record, int], cases: int, runs: int, prior: float) -> Drops:
+def drops(records: Mapping[Record, int], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
     """Each record has the candidate's value first. They may leave out cases that never moved."""
     by_run = [0.0] * runs
     runs_scored = [0] * runs
@@ -46,7 +48,7 @@ def drops(records: Mapping[Record, int], cases: int, runs: int, prior: float) ->
         dropped += count * (values[0] < usual)
         squares += count * ((usual - values[0]) / unit) ** 2
         from_baseline += count * (values[1] - values[0]) / unit
-    return Drops(cases, moved, dropped, by_run, squares, from_baseline, runs_scored)
+    return Drops(cases, moved, dropped, by_run, squares, from_baseline, runs_scored, level_runs)
 
 
 def together(models: Sequence[Drops]) -> Drops:
@@ -58,6 +60,7 @@ def together(models: Sequence[Drops]) -> Drops:
         squares=sum(model.squares for model in models),
         from_baseline=sum(model.from_baseline for model in models),
         runs_scored=[int(sum(run)) for run in _by_run(model.runs_scored for model in models)],
+        level_runs=min(model.level_runs for model in models),
     )
 
 
@@ -80,7 +83,10 @@ def fall(found: Drops) -> float:
         if 2 * scored >= found.moved
     ]
     between_cases = (found.squares - total**2 / found.cases) * found.cases / (found.cases - 1)
-    error = math.sqrt(max(0.0, between_cases, _between_runs(base_runs)))
+    variance = max(0.0, between_cases, _between_runs(base_runs))
+    if found.level_runs < len(base_runs):
+        variance *= (1 + 1 / found.level_runs) / (1 + 1 / len(base_runs))
+    error = math.sqrt(variance)
     z = standard_errors(Estimate(blamed, error, found.cases))
     return math.copysign(min(abs(z), _most_that_orders_allow(found, len(base_runs))), z)
 

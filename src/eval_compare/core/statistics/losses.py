@@ -16,7 +16,9 @@ _WIDEST_SPREAD = 0.17
 """Of the metric's range. A large break must not pass for a noisy suite."""
 
 _NOTICEABLE = 1.0
-_POINTS = 6.0
+_LARGE = 0.7
+_DEEP = 8.0
+_POINTS = 8.0
 _FARTHEST = 16.0
 
 FAR = 2.7
@@ -32,17 +34,23 @@ class Low(NamedTuple):
     run: int
     depth: float
     """In spreads."""
+    loss: int
     baselines: int
     """A bit for each other run that, as the baseline, would leave this one to blame."""
     observed: bool
     """It is the candidate's, and the real baseline leaves it to blame."""
 
 
-def points(depth: float) -> int:
-    """The loss that a depth counts as. It grows slowly, so that one wild case cannot decide."""
+def points(depth: float, share: float) -> int:
+    """The loss that a drop counts as. `share` is the drop's part of the metric's range.
+
+    It grows slowly with the depth, so that one wild case cannot decide. A drop that is neither
+    large nor deep counts for little, so that many jittering scores do not drown a few breaks.
+    """
     if depth <= _NOTICEABLE:
         return 0
-    return round(_POINTS * math.log(min(depth, _FARTHEST) / _NOTICEABLE))
+    weight = min(1.0, max(share / _LARGE, depth / _DEEP)) ** 2
+    return round(_POINTS * weight * math.log(min(depth, _FARTHEST) / _NOTICEABLE))
 
 
 def sum_of_squares(values: list[float]) -> float:
@@ -79,10 +87,10 @@ def baseline_to_beat(value: float, usual: float, least_drop: float) -> float:
     return max(value + least_drop, (value + usual) / 2)
 
 
-def lows(record: Record, prior: float, least_drop: float) -> list[Low]:
+def lows(record: Record, prior: float, span: float, least_drop: float) -> list[Low]:
     values = known(record)
     size = len(values)
-    if size < 2:
+    if size < 2 or not span:
         return []
     mean = sum(values) / size
     squares = sum_of_squares(values)
@@ -92,10 +100,10 @@ def lows(record: Record, prior: float, least_drop: float) -> list[Low]:
             continue
         drop = (mean - value) * size / (size - 1)
         depth = drop / spread(squares - drop * (mean - value), size - 1, prior)
-        if points(depth):
+        if loss := points(depth, drop / span):
             bar = baseline_to_beat(value, value + drop, least_drop)
             observed = run == CANDIDATE and values[1] > bar
-            found.append(Low(run, depth, _runs_above(record, bar), observed))
+            found.append(Low(run, depth, loss, _runs_above(record, bar), observed))
     return found
 
 

@@ -54,6 +54,7 @@ class MetricHistory:
         tidied = usual.tidy(records, now, sizes, is_score=is_score)
         self.has_history = sum(map(bool, sizes)) > 1
         self.set_aside = tidied.set_aside
+        self._level_runs = tidied.level_runs
         self.levels = tidied.levels
         self.records: dict[int, Record] = {
             rows[index]: (value, *record)
@@ -134,7 +135,7 @@ class MetricHistory:
             for record, cases in self.counts.items()
             if max(known(record)) - min(known(record)) > self.rounding
         }
-        return falls.drops(counts, self.cases, self.runs, self.prior)
+        return falls.drops(counts, self.cases, self.runs, self._level_runs, self.prior)
 
     def slump(self) -> usual.Slump | None:
         """The base branch's slump, where the candidate shares at least half of it."""

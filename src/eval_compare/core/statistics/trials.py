@@ -22,6 +22,7 @@ class Trials(NamedTuple):
 
 class TrialLoss(NamedTuple):
     depth: float
+    loss: int
     term: Term
 
 
@@ -51,7 +52,7 @@ def are_independent(cases: Sequence[Trials]) -> bool:
     return math.fsum(squares) <= _TOO_UNEVEN * within * freedom + 1e-12
 
 
-def trial_loss(case: Trials, prior: float, rounding: float) -> TrialLoss | None:
+def trial_loss(case: Trials, prior: float, span: float, rounding: float) -> TrialLoss | None:
     """Each trial counts as low or high, so the chance of each way to deal them out is exact."""
     pooled = sorted([*case.candidate, *(value for run in case.base_runs for value in run)])
     if pooled[-1] - pooled[0] <= rounding:
@@ -62,17 +63,20 @@ def trial_loss(case: Trials, prior: float, rounding: float) -> TrialLoss | None:
     ours = len(case.candidate)
     theirs = len(pooled) - ours
 
-    def depth(drawn: int) -> float:
+    span = max(span, gap)
+
+    def depth_and_loss(drawn: int) -> tuple[float, int]:
         left = lows - drawn
-        squares = gap * gap * left * (theirs - left) / theirs
-        return gap * (drawn / ours - left / theirs) / spread(squares, theirs, prior, ours)
+        drop = gap * (drawn / ours - left / theirs)
+        depth = drop / spread(gap * gap * left * (theirs - left) / theirs, theirs, prior, ours)
+        return depth, points(depth, drop / span)
 
     chances: dict[int, float] = defaultdict(float)
     for drawn, chance in _deals(ours, theirs, lows):
-        if loss := points(depth(drawn)):
+        if loss := depth_and_loss(drawn)[1]:
             chances[loss] += chance
-    observed = depth(sum(value < middle for value in case.candidate))
-    return TrialLoss(observed, tuple(sorted(chances.items())))
+    observed = depth_and_loss(sum(value < middle for value in case.candidate))
+    return TrialLoss(*observed, tuple(sorted(chances.items())))
 
 
 @lru_cache(maxsize=4096)

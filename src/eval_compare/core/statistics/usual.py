@@ -15,7 +15,6 @@ from eval_compare.core.statistics.levels import (
     Record,
     known,
     like_runs,
-    median,
     run_levels,
     run_noise,
 )
@@ -35,6 +34,8 @@ class Tidied(NamedTuple):
     set_aside: list[int]
     levels: list[Level]
     """Of the base runs as they were."""
+    level_runs: int
+    """How many runs show the present level of the scores."""
 
 
 def tidy(
@@ -42,7 +43,7 @@ def tidy(
 ) -> Tidied:
     """`records` are over the base runs, for the cases that moved. `sizes` counts all cases."""
     if len(sizes) == 1:
-        return Tidied(records, [], [])
+        return Tidied(records, [], [], 1)
     levels = run_levels(records, sizes)
     groups = like_runs(levels)
     present, commonest = groups[0], max(groups, key=len)
@@ -52,7 +53,7 @@ def tidy(
     records = _at_present_level(records, candidate, max(sizes))
     if is_score and commonest is not present:
         records = _moved_to(present, commonest, records)
-    return Tidied(records, sorted(set_aside), levels)
+    return Tidied(records, sorted(set_aside), levels, len(present))
 
 
 def _without(record: Record, runs: Sequence[int]) -> Record:
@@ -96,7 +97,9 @@ def _moved_to(present: list[int], older: list[int], records: list[Record]) -> li
         before = known([record[run] for run in older])
         if now and before:
             steps.append(sum(now) / len(now) - sum(before) / len(before))
-    step = median(steps or [0.0])
+    quarter = len(steps) // 4
+    middle_half = sorted(steps)[quarter : len(steps) - quarter]
+    step = sum(middle_half) / max(1, len(middle_half))
     moved = []
     for record in records:
         values = list(record)
