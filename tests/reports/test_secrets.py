@@ -1,0 +1,181 @@
+"""No output holds a secret, whichever field it was in and wherever the text is cut."""
+
+import json
+import string
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.command import invoke, jsonl, put
+from tests.fake_github import FakeGitHub, Job
+
+# No report has these letters in this order by chance, so any five of them are a leak.
+CORE = "Zq8Xv7Jw6Qz5Vx4Wj3Kq2Yz1"
+ENVIRONMENT = {"MODEL_API_KEY": f'plain "{CORE} words'}
+KEY_BLOCK = (
+    "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n"
+    f"{CORE}\n{CORE}\n-----END RSA PRIVATE KEY-----"
+)
+SECRETS = [
+    ENVIRONMENT["MODEL_API_KEY"],
+    KEY_BLOCK,
+    KEY_BLOCK.replace("RSA PRIVATE KEY", "PGP PRIVATE KEY BLOCK"),
+    f"sk-proj-{CORE}",
+    f"ghp_{CORE}",
+    f"k%3Dsk-{CORE}",
+    f"redis://:{CORE}@cache:6379",
+    f"https://example.com/v1?token={CORE}",
+    f"Authorization: Bearer {CORE}",
+    json.dumps({"token": CORE}),
+]
+FIELDS = (
+    "id model suite severity tag flag metric unknown input expected grader output reason error "
+    "check check_reason tool argument result role turn"
+).split()
+NAMES = "id model suite severity tag flag metric unknown check tool role".split()
+
+
+@st.composite
+def planted(draw):
+    """A text for every field. The lengths put the secret where reports cut text."""
+    texts = {}
+    for field in FIELDS:
+        lead = draw(st.integers(0, 320) | st.integers(0, 2200) | st.just(19_990))
+        if field in NAMES:
+            lead %= 320
+        filler = draw(st.sampled_from(["x", "some words "])) * lead
+        tail = draw(st.text(string.ascii_lowercase + " \n", max_size=5))
+        texts[field] = f"{field} {filler[:lead]} {draw(st.sampled_from(SECRETS))} {tail}."
+    return texts
+
+
+def row(texts, name, *, passed, edit=""):
+    return {
+        "case_id": name + texts["id"],
+        "model": texts["model"],
+        "suite": texts["suite"] + edit,
+        "severity": texts["severity"],
+        "tags": [texts["tag"]],
+        "flags": [texts["flag"] + edit],
+        "passed": passed,
+        "scores": {texts["metric"]: int(passed)},
+        texts["unknown"]: 1 + 100 * passed,
+        "input": name + texts["input"] + edit,
+        "expected": texts["expected"] + edit,
+        "grader": texts["grader"] + edit,
+        "output": f"{passed} {texts['output']} {passed}",
+        "reason": texts["reason"],
+        "checks": [{"name": texts["check"], "passed": passed, "reason": texts["check_reason"]}],
+        "tool_calls": [
+            {
+                "name": texts["tool"],
+                "arguments": {"a": texts["argument"]},
+                "result": texts["result"],
+            }
+        ],
+        "turns": [{"role": texts["role"], "content": texts["turn"]}] * 3,
+    }
+
+
+def both_sides(texts):
+    """A case of each status, an edited one, a renamed one, and one with no id."""
+    steady = {"case_id": "steady", "model": "other", "passed": True}
+    before, after = [steady], [steady]
+    for name, was, now in (("broke", True, False), ("fixed", False, True), ("known", False, False)):
+        before.append(row(texts, name, passed=was))
+        after.append(row(texts, name, passed=now))
+    for name in ("edited", "errored", "removed", "renamed"):
+        before.append(row(texts, name, passed=True))
+    after.append(row(texts, "edited", passed=False, edit=" more"))
+    after.append(row(texts, "errored", passed=False) | {"error": texts["error"]})
+    after.append(row(texts, "renamed", passed=False) | {"case_id": "new name"})
+    after.append(row(texts, "added", passed=False))
+    return before, after
+
+
+def command_outputs(before, after):
+    with tempfile.TemporaryDirectory() as folder:
+        sides = put(folder, "before", before), put(folder, "after", after)
+        flags = ["--json", "out.json", "--markdown", "out.md", "--html", "out.html"]
+        compared = invoke("compare", *sides, *flags, folder=folder, variables=ENVIRONMENT)
+        inspected = invoke("inspect", sides[1], folder=folder, variables=ENVIRONMENT)
+        outputs = {path.name: path.read_text() for path in Path(folder).glob("out.*")}
+    assert len(outputs) == 3
+    return compared.code, outputs | {"console": compared.text, "inspect": inspected.text}
+
+
+def assert_no_leak(outputs):
+    for name, text in outputs.items():
+        for start in range(len(CORE) - 4):
+            position = text.find(CORE[start : start + 5])
+            assert position < 0, f"{name}: {text[max(0, position - 200) : position + 40]!r}"
+
+
+@given(planted())
+def test_no_report_of_the_command_holds_a_secret(texts):
+    code, outputs = command_outputs(*both_sides(texts))
+    assert code == 2, outputs["console"]
+    assert "[redacted]" in outputs["out.html"]
+    assert_no_leak(outputs)
+
+
+@given(planted())
+def test_a_case_that_is_named_by_its_input_holds_no_secret(texts):
+    before = [{"input": texts["id"], "passed": True}]
+    code, outputs = command_outputs(before, [before[0] | {"passed": False}])
+    assert code == 0
+    assert_no_leak(outputs)
+
+
+@given(planted(), st.sampled_from(["duplicate", "bad value", "no outcome", "nothing pairs"]))
+def test_no_error_holds_a_secret(texts, fault):
+    good = {"case_id": texts["id"], "model": texts["model"], "passed": True}
+    after = {
+        "duplicate": [good, good | {"passed": False}],
+        "bad value": [good | {"passed": texts["reason"]}],
+        "no outcome": [{"case_id": texts["id"], texts["unknown"]: 1}],
+        "nothing pairs": [good | {"case_id": texts["tag"]}],
+    }
+    code, outputs = command_outputs([good], after[fault])
+    assert code == 1
+    assert_no_leak(outputs)
+
+
+@pytest.mark.parametrize("field", ["input", "expected", "grader", "output", "reason"])
+@pytest.mark.parametrize("others", [{}, {"user": "ann"}])
+def test_a_value_that_only_its_name_gives_away_is_hidden(field, others):
+    def rows(passed):
+        value = {"token": f"{CORE}{passed}"} | others
+        call = {"name": "login", "arguments": value, "result": value}
+        return [{"case_id": "a", "passed": passed, field: value, "tool_calls": [call]}]
+
+    _, outputs = command_outputs(rows(True), rows(False))
+    assert "[redacted]" in outputs["out.html"]
+    assert_no_leak(outputs)
+
+
+@settings(max_examples=8)
+@given(planted())
+def test_nothing_that_the_action_publishes_holds_a_secret(texts):
+    before, after = both_sides(texts)
+    with FakeGitHub() as github, tempfile.TemporaryDirectory() as folder:
+        baseline = github.land(jsonl(before))
+        job = Job.of_pull(github, folder, github.open_pull())
+        job.variables |= ENVIRONMENT | github.uploads.variables(job.variables["GITHUB_RUN_ID"])
+        outcome = job.run(jsonl(after), status_context="evals")
+
+    assert outcome.code == 2, outcome.log
+    published = {
+        "log": outcome.log,
+        "summary": outcome.summary,
+        "outputs": str(outcome.outputs),
+        "comment": github.comments[0].body,
+        "status": str(github.statuses[0]),
+    }
+    for artifact in github.artifacts.values():
+        if artifact is not baseline:
+            published[artifact.name] = artifact.data.decode()
+    assert_no_leak(published)
