@@ -33,11 +33,11 @@ _EFFECTS: dict[Effect, Literal["block", "review", ""]] = {
 }
 
 
-class ScriptExhibit(Struct, array_like=True, gc=False):
+class ScriptExhibit(Struct, omit_defaults=True, rename="camel", gc=False):
     label: str
-    note: Sentence
-    text: Marked
-    is_baseline: bool
+    note: Sentence = []
+    text: Marked = []
+    is_baseline: bool = False
 
 
 class Row(Struct, omit_defaults=True, kw_only=True, gc=False):

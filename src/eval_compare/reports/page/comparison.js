@@ -4,7 +4,8 @@ const CASES_A_PAGE = 50;
 const ALL = "all";
 const FINDINGS = "findings";
 const { rows } = data;
-const FIRST_VIEW = rows.some((row) => row.effect) ? FINDINGS : ALL;
+const FINDING_IDS = new Set(rows.filter((row) => row.effect).map((row) => row.id));
+const FIRST_VIEW = FINDING_IDS.size ? FINDINGS : ALL;
 
 // Each menu, and the values under which it lists a row.
 const MENUS = {
@@ -28,11 +29,9 @@ function readAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
   const state = { open: address.getAll("case") };
   for (const name of FILTERS) state[name] = address.get(name) ?? "";
-  if (!state.show) {
-    const isFinding = (id) => rows.some((row) => row.effect && row.id === id);
-    state.show = state.open.every(isFinding) ? FIRST_VIEW : ALL;
-  }
-  if (!location.hash && FIRST_VIEW === FINDINGS) state.open = [rows[0].id];
+  if (!state.show) state.show = state.open.every((id) => FINDING_IDS.has(id)) ? FIRST_VIEW : ALL;
+  // With several findings, an open one would push the others out of sight.
+  if (!location.hash && FINDING_IDS.size === 1) state.open = [...FINDING_IDS];
   return state;
 }
 
@@ -58,7 +57,7 @@ function searchText(row) {
   if (row.searchText === undefined) {
     const texts = [row.id, row.model, row.severity, ...(row.tags ?? []), row.what.join("")];
     for (const remark of row.remarks ?? []) texts.push(remark.join(""));
-    for (const [, note, pieces] of row.evidence ?? []) {
+    for (const { note = [], text: pieces = [] } of row.evidence ?? []) {
       texts.push(note.join(""), pieces.map(([text]) => text).join(""));
     }
     row.searchText = texts.join("\n").toLowerCase();

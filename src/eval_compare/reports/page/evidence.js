@@ -38,7 +38,7 @@ function labelled(label, ...content) {
 function drawExhibits(exhibits) {
   const grid = element("div", "exhibits");
   let waiting = null;
-  for (const [label, note, text, isBaseline] of exhibits) {
+  for (const { label, note = [], text = [], isBaseline } of exhibits) {
     const node = labelled(label, prose(note), text.length && drawText(text, isBaseline));
     if (waiting && !isBaseline) {
       waiting.classList.add("half");
@@ -66,10 +66,11 @@ function drawHistory(row) {
   return labelled(label, element("div", "history", ...earlier, now));
 }
 
-// Only a finding is red, and a case that fails is never green.
+// Scores jitter, so only a finding is red, and only a case that came to pass is green.
 function toneOf(row) {
   if (row.effect && row.status === "regressed") return "worse";
-  return row.status === "improved" && !row.failing ? "better" : "";
+  const cameToPass = row.gains?.[PASSED] > 0 && !row.failing;
+  return cameToPass && row.status === "improved" ? "better" : "";
 }
 
 function drawResult(row) {
@@ -95,19 +96,33 @@ function drawSummary(entry) {
   );
 }
 
+// How many exhibits at the start, such as the input, are the same under every model.
+function countShared(entry) {
+  if (entry.length === 1) return 0;
+  const isShared = (exhibit, index) =>
+    !exhibit.isBaseline &&
+    entry.every((row) => JSON.stringify(row.evidence?.[index]) === JSON.stringify(exhibit));
+  const exhibits = entry[0].evidence ?? [];
+  let count = 0;
+  while (count < exhibits.length && isShared(exhibits[count], count)) count++;
+  return count;
+}
+
 function drawBody(entry, address) {
   const body = element("div", "body");
+  const shared = countShared(entry);
+  if (shared) body.append(drawExhibits(entry[0].evidence.slice(0, shared)));
   for (const row of entry) {
     if (entry.length > 1) body.append(element("h3", "", drawResult(row)));
-    const grid = drawExhibits(row.evidence ?? []);
+    const grid = drawExhibits(row.evidence?.slice(shared) ?? []);
     if (row.history?.some((value) => value !== null)) grid.append(drawHistory(row));
     body.append(grid);
   }
   const [first] = entry;
   const link = element("a", "", "Link to this case");
   link.href = address;
-  const reason = element("span", "quiet", first.group ? `No finding: ${first.group}` : first.kind);
-  if (!first.group) reason.prepend("Finding: ");
+  const why = first.effect ? `Finding: ${first.kind}` : `Not a finding: ${first.group}`;
+  const reason = element("span", "quiet", why);
   const tags = first.tags && element("span", "quiet", `Tags: ${first.tags.join(", ")}`);
   body.append(element("p", "tally small", reason, tags, link));
   return body;

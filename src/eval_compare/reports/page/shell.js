@@ -34,7 +34,11 @@ function setUpTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const { style } = document.documentElement;
   const isDark = () => (style.colorScheme ? style.colorScheme === "dark" : system.matches);
-  const relabel = () => (byId("theme").textContent = isDark() ? "Light theme" : "Dark theme");
+  const relabel = () => {
+    const other = isDark() ? "Light" : "Dark";
+    byId("theme").textContent = other;
+    byId("theme").setAttribute("aria-label", `${other} theme`);
+  };
 
   // A browser may refuse storage to a local file. The choice then lasts until a reload.
   try {
