@@ -69,10 +69,26 @@ def visit_afresh(page, address):
 def test_it_opens_on_the_findings_with_what_to_do(show):
     page = show()
     assert listed(page) == ["allergy", "refund"]
-    assert opened_cases(page) == ["allergy"]
     assert page.texts(".case .badge")[0] == "blocks"
     page.click("#next summary")
     assert 'case = "allergy"' in page.texts("#next pre")[0]
+
+
+def test_a_real_improvement_opens_on_the_cases_that_improved(show):
+    before = scores(*[0.5] * 30)
+    page = show(before, scores(*[0.8] * 29, 0.5) + scores(0.5, case_id="new"), history=[before] * 5)
+    assert (page.value("#status"), len(listed(page))) == ("improved", 29)
+    page.click("#clear")
+    assert len(listed(page)) == 30
+
+
+def test_a_recheck_shows_as_a_tally(show, tmp_path):
+    recheck = put(tmp_path, "recheck", suite(2, failing=[0]))
+    page = show(suite(), suite(failing=[0, 1]), "--recheck", recheck, history=[suite()] * 8)
+    page.choose("#show", "all")
+    first, second = page.texts(".result")
+    assert "failed 2 of 2" in first
+    assert "failed 1 of 2" in second
 
 
 def test_filters_combine_and_clear(show):

@@ -140,6 +140,10 @@ def test_a_secret_of_the_environment_is_hidden_whatever_its_shape(spell):
     assert shown.replace('"', "") == "gpt-large [redacted]"
 
 
+def test_the_key_in_a_secret_of_several_words_is_hidden_by_itself():
+    assert Redactor({"AUTH": f"Custom {CORE}"})(f"Custom key {CORE}") == "Custom key [redacted]"
+
+
 @given(st.lists(st.sampled_from(SECRETS), min_size=1, max_size=60), st.integers(1, 3000))
 def test_shortening_shows_the_start_of_the_redacted_text(secrets, length):
     text = " and\n".join(secrets)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import quote as percent_encode
 
 from eval_compare.errors import quote
-from eval_compare.reports.secret_shapes import MASK, hide_secrets
+from eval_compare.reports.secret_shapes import MASK, hide_secrets, is_generated
 
 _SHORTEST = 8
 _MARGIN = 1024
@@ -50,11 +50,12 @@ class Redactor:
 
 
 def _secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
-    """Each line of a secret counts too, as it does in GitHub's masking."""
+    """Text may hold only a part of one, so each line counts too, and each word that is jumbled."""
     for name, value in environment.items():
         if name in _NOT_SECRET or not _SECRET_NAME.search(name.upper()):
             continue
-        for part in (value, *value.splitlines()):
+        words = filter(is_generated, value.split())
+        for part in (value, *value.splitlines(), *words):
             if len(part.strip()) >= _SHORTEST:
                 yield part.strip()
 

@@ -53,7 +53,7 @@ def hide_secrets(text: str) -> str:
     return text
 
 
-def _is_generated(value: str) -> bool:
+def is_generated(value: str) -> bool:
     """Whether part of it is too jumbled to be words, as a model's name or a case's id would be."""
     for run in re.findall(r"[A-Za-z0-9]{12,}", value):
         pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", run)
@@ -63,7 +63,7 @@ def _is_generated(value: str) -> bool:
 
 
 def _holds_generated(found: re.Match[str]) -> bool:
-    return _is_generated(found["secret"])
+    return is_generated(found["secret"])
 
 
 # PEM, OpenSSH, PGP and SSH2. Headers inside the block hold hyphens, and its end may be cut off.
@@ -185,7 +185,7 @@ def _is_secret_value(found: re.Match[str]) -> bool:
     if " " in value:
         return False
     if found["vague"] and not in_address:
-        return _is_generated(value) and re.fullmatch(r"[\w+/=-]+\.?", value) is not None
+        return is_generated(value) and re.fullmatch(r"[\w+/=-]+\.?", value) is not None
     if is_literal and len(value) >= 12:
         return True
     shortest = 6 if found["password"] else 8

@@ -15,11 +15,13 @@ def render(view: View) -> str:
     edits = []
     for edit in view.shared_edits:
         edits.append(for_script(edit.example.edit(edit.part, _LONGEST_SHARED_EDIT)))
+    directions = {row.direction for row in view.means if row.direction}
+    got_better = view.verdict == "pass" and directions == {"better"}
     return shell.render(
         "comparison.html",
         styles=["comparison.css"],
         scripts=["evidence.js", "changes.js", "comparison.js"],
-        data={"rows": listing.rows, "edits": edits},
+        data={"rows": listing.rows, "edits": edits, "gotBetter": got_better},
         view=view,
         listing=listing,
         accept_entries=view.accept_entries(_MOST_ACCEPT_ENTRIES),

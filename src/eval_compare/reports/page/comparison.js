@@ -30,8 +30,11 @@ function readAddress() {
   const state = { open: address.getAll("case") };
   for (const name of FILTERS) state[name] = address.get(name) ?? "";
   if (!state.show) state.show = state.open.every((id) => FINDING_IDS.has(id)) ? FIRST_VIEW : ALL;
+  if (location.hash) return state;
+
   // With several findings, an open one would push the others out of sight.
-  if (!location.hash && FINDING_IDS.size === 1) state.open = [...FINDING_IDS];
+  if (FINDING_IDS.size === 1) state.open = [...FINDING_IDS];
+  if (data.gotBetter && rows.some((row) => row.status === "improved")) state.status = "improved";
   return state;
 }
 
@@ -116,7 +119,7 @@ function fillShowMenu() {
   addOption(byId("show"), FINDINGS, "Findings");
   if (effects.has("block")) addOption(byId("show"), "block", "Findings that block");
   if (effects.has("review")) addOption(byId("show"), "review", "Findings to review");
-  addOption(byId("show"), ALL, "Changed or failing");
+  addOption(byId("show"), ALL, "All");
   addGroup("Findings, by kind", findings.map((row) => row.kind));
   addGroup("Not findings", rows.filter((row) => !row.effect).map((row) => row.group));
 }
@@ -186,6 +189,7 @@ function drawCounts(state, matching, casesInAll) {
   }
   const unlisted = state.open.find((id) => !matching.some((row) => row.id === id));
   if (unlisted !== undefined) text += `. The linked case "${unlisted}" is not among them`;
+  if (state.show === ALL) text += ". An unchanged case is listed only if it fails";
   byId("shown").textContent = `${text}.`;
 
   const others = casesInAll - entries.length;
