@@ -16,10 +16,9 @@ from starlette.exceptions import HTTPException
 
 from eval_compare import __version__, readers
 from eval_compare.api import library
-from eval_compare.core.runs import without_text
-from eval_compare.errors import EvalCompareError, quote
-from eval_compare.reports import json as json_report
-from eval_compare.reports import json_schema
+from eval_compare.core.runs import Run, without_text
+from eval_compare.errors import EvalCompareError, quote, quote_some
+from eval_compare.reports import document
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -27,6 +26,8 @@ _STATUSES = {"unauthorized": 401, "not-found": 404}
 _AT_ONCE = 4
 """Comparisons in memory at one time. Further requests wait."""
 _IDS = "Run ids under the server's folder, with commas between."
+_EARLIER = "An earlier run, newest first. Repeatable."
+_USAGE = "Use GET /compare?baseline=A&candidate=B."
 
 
 def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
@@ -34,7 +35,7 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
     app = FastAPI(title="eval-compare", version=__version__, docs_url=None, redoc_url=None)
     turns = threading.Semaphore(_AT_ONCE)
     (success, failure), schemas = msgspec.json.schema_components(
-        [json_schema.Success, json_schema.Failure], ref_template="#/components/schemas/{name}"
+        [document.Success, document.Failure], ref_template="#/components/schemas/{name}"
     )
 
     def answer(description: str, schema: dict[str, Any] = failure) -> dict[str, Any]:
@@ -62,52 +63,63 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
         },
     )
     def compare(
+        request: Request,
         baseline: Annotated[str, Query(description=_IDS)],
         candidate: Annotated[str, Query(description=_IDS)],
-        history: Annotated[
-            list[str], Query(description="An earlier run, newest first. Repeatable.")
-        ] = [],  # noqa: B006
+        history: Annotated[list[str], Query(description=_EARLIER, default_factory=list)],
     ) -> Response:
         """Pool each side, and compare the two."""
-        sides = [
-            [readers.resolve_run_id(own.strip(), root) for own in ids.split(",")]
-            for ids in (baseline, candidate, *history)
-        ]
-        _refuse_shared_runs(root, sides[0], sides[1])
+        _refuse_other_parameters(request)
+        baseline_files = _resolve(baseline, root)
+        candidate_files = _resolve(candidate, root)
+        history_files = [_resolve(ids, root) for ids in history]
+        _refuse_shared_runs(root, baseline_files, candidate_files)
         with turns:
-            old, new = (
-                readers.load_run(", ".join(own.name for own in side), side, settings)
-                for side in sides[:2]
-            )
-            earlier = [
-                without_text(readers.load_run(side[0].name, side, settings), [old, new])
-                for side in sides[2:]
-            ]
-            return Response(
-                library.compare_runs(old, new, earlier, settings, context).json(),
-                media_type="application/json",
-            )
+            old = _load(baseline_files, settings)
+            new = _load(candidate_files, settings)
+            earlier = [without_text(_load(files, settings), [old, new]) for files in history_files]
+            report = library.compare_runs(old, new, earlier, settings, context)
+            return Response(report.json(), media_type="application/json")
 
     def refuse(_: Request, error: Exception) -> Response:
-        if isinstance(error, EvalCompareError):
-            status, headers = (
-                _STATUSES.get(error.code, 422),
-                {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {},
-            )
-        elif isinstance(error, HTTPException):
-            status, headers = error.status_code, dict(error.headers or {})
-            error = EvalCompareError(
-                "usage", f"{error.detail}.", "Use GET /compare?baseline=A&candidate=B."
-            )
+        status = 422
+        headers = {}
+        if isinstance(error, HTTPException):
+            status = error.status_code
+            headers = dict(error.headers or {})
+            error = EvalCompareError("usage", f"{error.detail}.", _USAGE)
+        elif isinstance(error, EvalCompareError):
+            status = _STATUSES.get(error.code, status)
+            if error.code == "unauthorized":
+                headers = {"WWW-Authenticate": "Bearer"}
         else:
-            status, headers = 422, {}
             error = EvalCompareError("usage", "Both baseline and candidate are required.", _IDS)
-        return Response(json_report.failure(error, context), status, headers, "application/json")
+        return Response(document.failure(error, context), status, headers, "application/json")
 
     for kind in (EvalCompareError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, refuse)
     app.openapi()["components"].setdefault("schemas", {}).update(schemas)
     return app
+
+
+def _refuse_other_parameters(request: Request) -> None:
+    """A limit such as fail-under that was ignored would look as if it had been met."""
+    given = request.query_params
+    if unknown := sorted(given.keys() - {"baseline", "candidate", "history"}):
+        problem = f"The server has no parameter {quote_some(unknown)}."
+        fix = f"{_USAGE} Gates come from the server's flags and settings file."
+        raise EvalCompareError("usage", problem, fix)
+    for side in ("baseline", "candidate"):
+        if len(given.getlist(side)) > 1:
+            raise EvalCompareError("usage", f"The parameter {side} is given twice.", _IDS)
+
+
+def _resolve(ids: str, root: Path) -> list[readers.Found]:
+    return [readers.resolve_run_id(run_id.strip(), root) for run_id in ids.split(",")]
+
+
+def _load(files: list[readers.Found], settings: Settings) -> Run:
+    return readers.load_run(", ".join(found.name for found in files), files, settings)
 
 
 def _refuse_shared_runs(

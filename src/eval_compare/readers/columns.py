@@ -1,7 +1,9 @@
 """Small tools with which every reader builds its columns."""
 
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,7 +17,7 @@ _PARAMETER = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
 
 
 class Record(msgspec.Struct, gc=False):
-    """The base of every decoded shape. Fields that are not declared are skipped, which is what makes it fast."""
+    """The base of every decoded shape. Fields that are not declared are skipped, which is fast."""
 
 
 class Metadata(Record):
@@ -44,37 +46,31 @@ def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
 
 
 def names(value: object) -> Names:
-    """A list of names, however it was written: a list, `a, b`, `['a', 'b']` or an object of booleans."""
+    """A list of names, written as a list, as `a, b`, as `['a', 'b']` or as an object of flags."""
+    items = []
     if isinstance(value, dict):
-        items = [
-            key if item is True else f"{key}: {as_text(item)}"
-            for key, item in value.items()
-            if item
-        ]
+        for key, item in value.items():
+            if item:
+                items.append(key if item is True else f"{key}: {as_text(item)}")
     elif isinstance(value, list | tuple):
         items = [as_text(item) for item in value]
-    else:
-        items = (
-            [part.strip("[]'\" ") for part in re.split(r"[,;|]", as_text(value))] if value else []
-        )
+    elif value:
+        items = [part.strip("[]'\" ") for part in re.split(r"[,;|]", as_text(value))]
     return tuple(sorted({item.strip() for item in items} - {""}))
 
 
 def make_labels(severity: object, tags: object, flags: object, category: object = None) -> Labels:
-    level = as_text(severity).strip() if severity == severity else ""
+    is_nan = severity != severity
+    level = "" if is_nan else as_text(severity).strip()
     return Labels(level or None, tuple(sorted({*names(tags), *names(category)})), names(flags))
 
 
 def labels_of(metadata: Sequence[AnyMetadata]) -> list[Labels]:
-    def convert(own: AnyMetadata) -> Labels:
-        if not isinstance(own, Metadata):
+    def convert(given: AnyMetadata) -> Labels:
+        if not isinstance(given, Metadata):
             return Labels()
-        return make_labels(
-            own.capitalised if own.severity is None else own.severity,
-            own.tags,
-            own.flags,
-            own.category,
-        )
+        severity = given.capitalised if given.severity is None else given.severity
+        return make_labels(severity, given.tags, given.flags, given.category)
 
     return per_distinct(convert, metadata)
 
@@ -88,7 +84,7 @@ def outcome_columns(
     passed: list[float | None] | None = None,
     errored: Iterable[int] = (),
 ) -> dict[str, Column]:
-    """Scores and the pass flag together. Whatever a tool wrote for an errored row is no outcome."""
+    """Scores and the pass flag together. What a tool wrote for an errored row is no outcome."""
     columns = {
         (f"{name} score" if name == PASSED else name): column for name, column in scores.items()
     }
@@ -109,17 +105,25 @@ def total(*parts: float | None) -> float | None:
 
 
 def is_numbering(ids: Iterable[object]) -> bool:
-    """1 to N, or 0 to N-1, in any order."""
-    distinct = set(map(str, ids))
-    return any(
-        distinct == set(map(str, range(start, start + len(distinct))))
-        for start in (0, 1)
-        if str(start) in distinct
-    )
+    """1 to N, or 0 to N-1, in any order. They may share a prefix, as "case-01" and "case-02" do."""
+    names = iter(ids)
+    first = str(next(names, ""))
+    prefix = first.rstrip(string.digits)
+    if prefix == first:
+        return False
+    distinct = {first, *map(str, names)}
+    if not (min(distinct).startswith(prefix) and max(distinct).startswith(prefix)):
+        return False
+    digits = list(map(itemgetter(slice(len(prefix), None)), distinct))
+    if not all(map(str.isdecimal, digits)) or max(map(len, digits)) > 18:
+        return False
+    numbers = set(map(int, digits))
+    is_unbroken = max(numbers) - min(numbers) + 1 == len(numbers) == len(distinct)
+    return min(numbers) <= 1 and is_unbroken
 
 
 def numbered_by_pytest(ids: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The rows that pytest named `test[row0]`, `test[row1]` and so on, each with its test's name."""
+    """The rows that pytest named `test[row0]`, `test[row1]` and so on, with the test's name."""
     stems = {
         found[1]
         for name in ids

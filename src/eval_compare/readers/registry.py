@@ -1,15 +1,15 @@
 """Every format, recognised by content."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import ERRORED, Column, Table
+from eval_compare.core.runs import ERRORED, PASSED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic import homemade
+from eval_compare.readers.generic.measures import Meaning, meaning
 from eval_compare.readers.tools import (
     deepeval,
     inspect_ai,
@@ -18,11 +18,21 @@ from eval_compare.readers.tools import (
     promptfoo,
     promptlens,
     pydantic_evals,
+    recipes,
 )
 from eval_compare.settings import Settings
 
 
 class Reader(Protocol):
+    """A tool's module. It may also have these, which are looked up by name:
+
+    - `USES_FIELDS = True`, where `--field` has an effect.
+    - `exports_beside(table)`: the paths of files and folders that only repeat the table's file.
+      A path's last name may be a glob.
+    - `pooled(tables)`: given all tables of a folder, those to keep, and a sentence for each
+      file that it set aside.
+    """
+
     def recognises(self, document: Document, /) -> bool: ...
     def read(self, document: Document, settings: Settings, /) -> Table: ...
 
@@ -36,63 +46,85 @@ READERS: list[Reader] = [
     lm_eval,
     junit,
 ]
-"""What none of these recognises is read as a home-made file."""
+"""What none of these recognises is read by a recipe, or as a home-made file."""
 
 _LARGEST = 1e100
+
+
+def hooks(name: str) -> list[Callable[..., Any]]:
+    return [getattr(reader, name) for reader in (*READERS, recipes) if hasattr(reader, name)]
 
 
 def reader_for(document: Document, settings: Settings) -> Reader | None:
     if settings.records and document.kind == "json":
         return None
-    found = next((reader for reader in READERS if reader.recognises(document)), None)
+    found = _first_to_recognise(document)
     if found is None and document.look_further():
-        return next((reader for reader in READERS if reader.recognises(document)), None)
+        return _first_to_recognise(document)
     return found
 
 
+def _first_to_recognise(document: Document) -> Reader | None:
+    return next((reader for reader in READERS if reader.recognises(document)), None)
+
+
 def read_table(document: Document, settings: Settings) -> Table:
+    name = quote(document.name)
     try:
-        reader = reader_for(document, settings)
-        if reader is None and document.kind == "xml":
-            problem = f"{quote(document.name)} is XML or HTML, and not JUnit XML."
-            raise EvalCompareError(
-                "unrecognised",
-                problem,
-                "See docs/formats.md for the file that each tool should write.",
-            )
-        table = (reader.read if reader else homemade.read)(document, settings)
+        table = _read(document, settings)
     except RecursionError:
         raise limits.too_deep(document.name) from None
     except OverflowError:
-        problem = f"{quote(document.name)} has a number that is too large to be a score."
-        raise EvalCompareError(
-            "unreadable", problem, "Correct it, or write null in its place."
-        ) from None
+        problem = f"{name} has a number that is too large to be a score."
+        fix = "Correct it, or write null in its place."
+        raise EvalCompareError("unreadable", problem, fix) from None
     if not table.ids and not table.aborted:
-        raise EvalCompareError(
-            "unreadable",
-            f"{quote(document.name)} has no results.",
-            "Check that the eval ran its cases.",
-        )
-    ignored = settings.field and reader not in (None, junit)
-    return replace(
-        table,
-        outcomes={
-            name: _finite(column, _LARGEST.__lt__, ERRORED)
-            for name, column in table.outcomes.items()
-        },
-        usage={
-            name: _finite(column, lambda size: not size < _LARGEST, None)
-            for name, column in table.usage.items()
-            if column.count(None) < len(column)
-        },
-        warnings=table.warnings
-        + (f"--field has no effect on {table.format} files.",) * bool(ignored),
-    )
+        problem = f"{name} has no results."
+        raise EvalCompareError("unreadable", problem, "Check that the eval ran its cases.")
+    document.budget.charge(document.name, limits.ROWS, len(table.ids))
+    return _with_directions(_without_infinities(table))
 
 
-def _finite(column: Column, is_wrong: Callable[[float], bool], instead: float | None) -> Column:
+def _read(document: Document, settings: Settings) -> Table:
+    reader = reader_for(document, settings)
+    if reader is None and document.kind == "xml":
+        problem = f"{quote(document.name)} is XML or HTML, and not JUnit XML."
+        fix = "See docs/formats.md for the file that each tool should write."
+        raise EvalCompareError("unrecognised", problem, fix)
+    if reader is None:
+        return recipes.read(document, settings)
+    table = reader.read(document, settings)
+    if settings.field and not getattr(reader, "USES_FIELDS", False):
+        warning = f"--field has no effect on {table.format} files."
+        return replace(table, warnings=(*table.warnings, warning))
+    return table
+
+
+def _with_directions(table: Table) -> Table:
+    """Where the format does not tell a score's direction, its name may."""
+    lower = dict(table.lower_is_better)
+    either_way = list(table.either_way)
+    for metric in sorted(table.outcomes.keys() - {PASSED, *lower, *either_way}):
+        if meaning(metric) is Meaning.LOWER:
+            lower[metric] = True
+        elif meaning(metric) in (Meaning.EITHER_WAY, Meaning.NOT_QUALITY):
+            # A score called "latency" may be the time, or the mark that the time earned.
+            either_way.append(metric)
+    return replace(table, lower_is_better=lower, either_way=tuple(either_way))
+
+
+def _without_infinities(table: Table) -> Table:
     """Infinity is no score, and would poison every mean."""
+    outcomes = {name: _finite(column, ERRORED) for name, column in table.outcomes.items()}
+    unknown = {name: _finite(column, ERRORED) for name, column in table.unknown.items()}
+    usage = {}
+    for name, column in table.usage.items():
+        if column.count(None) < len(column):
+            usage[name] = _finite(column, None)
+    return replace(table, outcomes=outcomes, unknown=unknown, usage=usage)
+
+
+def _finite(column: Column, instead: float | None) -> Column:
     if sum(map(abs, filter(None, column))) < _LARGEST:
         return column
-    return [instead if value and is_wrong(abs(value)) else value for value in column]
+    return [value if value is None or abs(value) < _LARGEST else instead for value in column]

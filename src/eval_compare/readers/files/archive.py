@@ -1,6 +1,7 @@
-"""Zip archives, read in memory and within limits."""
+"""Zip archives and gzip files, read in memory and within limits."""
 
 import copy
+import gzip
 import io
 import sys
 import zipfile
@@ -11,6 +12,8 @@ from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 
 _ZSTANDARD = 93
+_ENTRY_BYTES = 46
+_PIECE_BYTES = 1 << 20
 _BROKEN = (
     zipfile.BadZipFile,
     zlib.error,
@@ -22,25 +25,39 @@ _BROKEN = (
 )
 
 
+def gunzip(name: str, data: bytes, budget: limits.Budget) -> bytes:
+    """gzip declares no size that can be trusted, so measure it first and keep nothing."""
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            size = 0
+            while piece := stream.read(_PIECE_BYTES):
+                size += len(piece)
+                limits.check_size(name, size)
+                budget.charge(name, limits.BYTES, len(piece))
+            stream.seek(0)
+            return stream.read(size)
+    except _BROKEN as error:
+        problem = f"{quote(name)} is a gzip file that is cut off or damaged: {quote(error)}."
+        raise EvalCompareError("unreadable", problem, "Write or download it again.") from None
+
+
 class Archive:
-    def __init__(self, name: str, data: bytes) -> None:
+    def __init__(self, name: str, data: bytes, budget: limits.Budget) -> None:
         self._name = name
         # Listing is the slow part, so count the directory's entries before zipfile does.
-        if len(data) > 46 * limits.MEMBERS and data.count(b"PK\x01\x02") > limits.MEMBERS:
-            raise limits.too_large(
-                name, f"{limits.MEMBERS:,} archive members", "Split the run into several files."
-            )
+        if len(data) > _ENTRY_BYTES * limits.MEMBERS.most:
+            limits.check(name, limits.MEMBERS, data.count(b"PK\x01\x02"))
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _BROKEN as error:
             raise self._broken(error) from None
+        entries = self._zip.infolist()
+        budget.charge(name, limits.MEMBERS, len(entries))
+        budget.charge(name, limits.BYTES, sum(entry.file_size for entry in entries))
         # Where a name occurs twice, the last is the one that counts.
         self.members = {
-            info.filename: info for info in self._zip.infolist() if not info.filename.endswith("/")
+            entry.filename: entry for entry in entries if not entry.filename.endswith("/")
         }
-        if sum(info.file_size for info in self.members.values()) > limits.UNPACKED_BYTES:
-            what = f"{limits.UNPACKED_BYTES >> 30} GiB for an unpacked archive"
-            raise limits.too_large(name, what, "Put only the result files into it.")
 
     def refuse_escapes(self) -> None:
         for member in self.members:

@@ -1,4 +1,4 @@
-"""JSON bytes to declared shapes. msgspec skips what a shape does not declare, which is most of a large file."""
+"""JSON bytes to declared shapes. msgspec skips the rest, which is most of a large file."""
 
 import json
 import mmap
@@ -49,24 +49,23 @@ def decode(name: str, data: Bytes, shape: type[T]) -> T:
     return values[0]
 
 
-def line_chunks(data: Bytes) -> Iterator[tuple[int, bytes]]:
-    """Whole rows of JSON Lines, with where they start."""
+def pieces(data: Bytes, boundary: bytes = b"") -> Iterator[tuple[int, bytes]]:
+    """A file piece by piece, with where each starts. Each ends one byte into a `boundary`."""
     start = 0
     while start < len(data):
-        end = data.find(b"\n{", start + _CHUNK_BYTES) + 1 or len(data)
+        end = data.find(boundary, start + _CHUNK_BYTES) + 1
+        if end <= start + _CHUNK_BYTES:
+            end = len(data)
         yield start, data[start:end]
-        if (
-            sys.platform != "win32"
-            and isinstance(data, mmap.mmap)
-            and start // _MAPPED_BYTES < end // _MAPPED_BYTES
-        ):
+        has_read_enough = start // _MAPPED_BYTES < end // _MAPPED_BYTES
+        if sys.platform != "win32" and isinstance(data, mmap.mmap) and has_read_enough:
             data.madvise(mmap.MADV_DONTNEED)
         start = end
 
 
 def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
     counted, line = 0, 1
-    for start, chunk in line_chunks(data):
+    for start, chunk in pieces(data, b"\n{"):
         try:
             rows = _decoder(shape).decode_lines(chunk)
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -94,25 +93,25 @@ def _leniently(name: str, data: Bytes, shape: type[T], first_line: int | None) -
                 name, error, (first_line or 1) + error.lineno - 1, error.pos > found.start()
             ) from None
         except (ValueError, msgspec.DecodeError) as error:
-            line = first_line and first_line + text.count("\n", 0, found.start())
-            problem = f"{quote(name)} has a value of the wrong kind{f' at line {line}' if line else ''}: {quote(error)}."
-            raise EvalCompareError(
-                "unreadable", problem, "Correct that value, or write the file again."
-            ) from None
+            place = ""
+            if first_line:
+                line = first_line + text.count("\n", 0, found.start())
+                place = f" at line {line}"
+            problem = f"{quote(name)} has a value of the wrong kind{place}: {quote(error)}."
+            fix = "Correct that value, or write the file again."
+            raise EvalCompareError("unreadable", problem, fix) from None
 
 
 def _invalid(
     name: str, error: json.JSONDecodeError, line: int, had_begun: bool
 ) -> EvalCompareError:
     rest = error.doc[error.pos : error.pos + 8]
-    if error.msg.startswith("Unterminated") or (
-        had_begun and len(rest) < 8 and not set(rest) & set("]}")
-    ):
+    ends_early = had_begun and len(rest) < 8 and set(rest).isdisjoint("]}")
+    if ends_early or error.msg.startswith("Unterminated"):
         problem = f"{quote(name)} is cut off at line {line}."
-        return EvalCompareError(
-            "unreadable", problem, "Let the eval finish writing it, then try again."
-        )
-    problem = f"{quote(name)} is not valid JSON at line {line}, column {error.colno}: {error.msg.removesuffix(' at')}."
-    return EvalCompareError(
-        "unreadable", problem, "Correct it there, and keep log output out of the file."
-    )
+        fix = "Let the eval finish writing it, then try again."
+    else:
+        fault = error.msg.removesuffix(" at")
+        problem = f"{quote(name)} is not valid JSON at line {line}, column {error.colno}: {fault}."
+        fix = "Correct it there, and keep log output out of the file."
+    return EvalCompareError("unreadable", problem, fix)

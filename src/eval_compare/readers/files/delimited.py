@@ -14,65 +14,36 @@ from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import as_str
 from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.measures import is_known
 from eval_compare.readers.generic.records import Records
-from eval_compare.readers.generic.vocabulary import is_known
 
 _SEPARATORS = ",;\t|"
+_HEAD_BYTES = 100_000
 _ROWS_ABOVE_HEADER = 30
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "avg", "mean")
 _NUMBER = re.compile(r"[-+$\d.,% ]*")
+_CELL = re.compile(r"-?\d+([.,]\d+)?|true|false", re.IGNORECASE)
+"""What a row of results holds, and a header does not."""
 _DECIMAL_COMMA = re.compile(
     r'(?m)(?:^|[;\t|])"?-?\d+,(?:\d\d?|\d{4,}|(?<=\b0,)\d+)"?(?:[;\t|]|\r?$)'
 )
 
-csv.field_size_limit(limits.FILE_BYTES - 1)
-
 
 def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
     """`named` are fields that the user named, which help to find the header."""
-    text = as_str(document.name, document.data)
-    separator, header_row = _find_header(text[:100_000], named)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows, lines = [], []
-    try:
-        first = next(islice(reader, header_row, None), [])
-        header, line = [name.strip() for name in first], reader.line_num
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()) and row != first:
-                rows.append(row)
-                lines.append(line + 1)
-            line = reader.line_num
-    except csv.Error as error:
-        problem = f"{quote(document.name)} is cut off or has a stray quote, at or before line {reader.line_num}: {error}."
-        raise EvalCompareError(
-            "unreadable", problem, "Close the quote, or write the file again."
-        ) from None
-
+    if len(document.data) > csv.field_size_limit():
+        csv.field_size_limit(limits.FILE_BYTES)
+    head = str(document.data[:_HEAD_BYTES], "utf-8", "replace")
+    separator, header_row = _find_header(head, named)
+    header, rows, lines = _read_rows(document, separator, header_row)
     records = Records(document.name, len(rows), lines=lines, comma_separated=separator == ",")
-    records.decimal_commas = (
-        separator != "," and _DECIMAL_COMMA.search(text, 0, 100_000) is not None
-    )
-    if not any(map(is_known, header)) and not named:
-        records.columns = {name: [""] * len(rows) for name in header}
-        return records
-    for index in [index for index, row in enumerate(rows) if len(row) != len(header)]:
-        row = rows[index]
-        cut_off = (
-            index == len(rows) - 1 and not text.endswith(("\n", "\r")) and len(row) < len(header)
-        )
-        if cut_off or "".join(row[len(header) :]).strip():
-            problem = (
-                f"{records.place(index)} has {len(row)} cells, and the header has {len(header)}."
-            )
-            fix = (
-                "The file seems cut off."
-                if cut_off
-                else f"Put quotes around cells that contain {quote(separator)}."
-            )
-            raise EvalCompareError("unreadable", problem, fix)
-        row += [""] * (len(header) - len(row))
+    records.decimal_commas = separator != "," and _DECIMAL_COMMA.search(head) is not None
+    if set(map(len, rows)) - {len(header)}:
+        if not any(map(is_known, header)) and not named:
+            problem = f"{quote(document.name)} is not a table of results."
+            raise EvalCompareError("unrecognised", problem, "See docs/formats.md for what is read.")
+        ends_in_newline = document.data[-1:] in (b"\n", b"\r")
+        _fill_short_rows(records, rows, len(header), separator, ends_in_newline)
     if len(rows) > 2 and _is_total(rows):
         records.size -= 1
         del rows[-1], lines[-1]
@@ -80,8 +51,58 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
         if name in records.columns and is_known(name):
             problem = f"{quote(document.name)} has two columns named {quote(name)}."
             raise EvalCompareError("unreadable", problem, "Rename or remove one.")
+        if name and name in records.columns:
+            name = f"{name} ({position + 1})"
         records.columns[name] = list(map(itemgetter(position), rows))
     return records
+
+
+def _read_rows(
+    document: Document, separator: str, header_row: int
+) -> tuple[list[str], list[list[str]], list[int]]:
+    """The header, the rows that are neither empty nor the header again, and their lines."""
+    text = io.TextIOWrapper(io.BytesIO(document.data), encoding="utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    lines = []
+    try:
+        header = next(islice(reader, header_row, None), [])
+        line = reader.line_num
+        for row in islice(reader, limits.ROWS.most + 1):
+            if row and (row[0].strip() or "".join(row).strip()) and row != header:
+                rows.append(row)
+                lines.append(line + 1)
+            line = reader.line_num
+        if next(reader, None) is not None:
+            limits.check(document.name, limits.ROWS, limits.ROWS.most + 1)
+    except UnicodeDecodeError:
+        as_str(document.name, document.data)
+        raise
+    except csv.Error as error:
+        problem = (
+            f"{quote(document.name)} is cut off or has a stray quote, "
+            f"at or before line {reader.line_num}: {error}."
+        )
+        fix = "Close the quote, or write the file again."
+        raise EvalCompareError("unreadable", problem, fix) from None
+    limits.check_table(document.name, rows=len(rows), fields=len(header))
+    return [name.strip() for name in header], rows, lines
+
+
+def _fill_short_rows(
+    records: Records, rows: list[list[str]], width: int, separator: str, ends_in_newline: bool
+) -> None:
+    """Spreadsheets leave out empty cells at a row's end. Any other difference is a fault."""
+    for index, row in enumerate(rows):
+        fix = ""
+        if "".join(row[width:]).strip():
+            fix = f"Put quotes around cells that contain {quote(separator)}."
+        elif len(row) < width and row is rows[-1] and not ends_in_newline:
+            fix = "The file seems cut off."
+        if fix:
+            problem = f"{records.place(index)} has {len(row)} cells, and the header has {width}."
+            raise EvalCompareError("unreadable", problem, fix)
+        row.extend([""] * (width - len(row)))
 
 
 def _is_total(rows: list[list[str]]) -> bool:
@@ -103,22 +124,25 @@ def _is_total(rows: list[list[str]]) -> bool:
 
 
 def _find_header(head: str, named: Collection[str]) -> tuple[str, int]:
-    """The separator and row that give the most known names, so that a title above the header is passed over."""
+    """The separator and the row that give the most known names. A title above has fewer."""
+    best = (0, 0)
+    found = (",", 0)
+    for separator in _SEPARATORS:
+        for number, row in enumerate(islice(_rows(head, separator), _ROWS_ABOVE_HEADER)):
+            merit = _merit(row, named)
+            if merit > best or (merit == best and number < found[1]):
+                best, found = merit, (separator, number)
+    return found
 
-    def merit(row: list[str]) -> tuple[int, int]:
-        known = len(
-            {cell for cell in row if len(cell) < 100 and (is_known(cell) or cell.strip() in named)}
-        )
-        return (known, 0) if known > 1 else (0, len(row))
 
-    found = [
-        (merit(row), -number, separator)
-        for separator in _SEPARATORS
-        for number, row in enumerate(islice(_rows(head, separator), _ROWS_ABOVE_HEADER))
-        if "".join(row).strip()
-    ]
-    _, number, separator = max(found, key=itemgetter(0, 1), default=(0, 0, ","))
-    return separator, -number
+def _merit(row: list[str], named: Collection[str]) -> tuple[int, int]:
+    if not "".join(row).strip():
+        return (0, 0)
+    names = {cell.strip() for cell in row if len(cell) < 100}
+    known = sum(name in named or is_known(name) for name in names)
+    if any(_CELL.fullmatch(name) for name in names):
+        known = 0
+    return (known, 0) if known > 1 else (0, len(row))
 
 
 def _rows(head: str, separator: str) -> Iterator[list[str]]:

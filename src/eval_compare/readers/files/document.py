@@ -11,7 +11,7 @@ from pydantic_core import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
-from eval_compare.readers.files.decoding import Bytes, as_str, decode, decode_lines, line_chunks
+from eval_compare.readers.files.decoding import Bytes, as_str, decode, decode_lines, pieces
 
 if TYPE_CHECKING:
     from eval_compare.readers.files.archive import Archive
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PREVIEW_BYTES = 1 << 18
-_FIRST_BYTE = re.compile(rb"\s*+(.?)")
-# The first object ends on its own line or, pretty-printed, in the first column, and another follows.
+_FIRST_BYTE = re.compile(rb"\s*+(.)")
+# The first object ends on its line or, pretty-printed, in the first column, and another follows.
 _SECOND_OBJECT = re.compile(
     rb"\s*+\{(?:[^\n]*+(?:(?<=\})|(?<=\}\r)|(?<=\} ))|\r?\n(?:[ \t].*+\n){1,999}+\}\r?)\n\s*\{"
 )
@@ -32,31 +32,57 @@ class Source(NamedTuple):
     name: str
     read: Callable[[], Bytes]
     sibling: Callable[[str], "Source | None"] = lambda _: None
+    is_charged: bool = False
+    """Whether its bytes were counted already, with those of its archive."""
 
 
 class Document:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, budget: limits.Budget | None = None) -> None:
         self.name = source.name
         self.sibling = source.sibling
+        self.budget = budget or limits.Budget()
         self.data = source.read()
         self.kind: Literal["zip", "json", "xml", "text"] = "zip"
+        self._is_counted = False
+        if not source.is_charged:
+            self.budget.charge(self.name, limits.BYTES, len(self.data))
+        if self.data[:2] == b"\x1f\x8b":
+            from eval_compare.readers.files.archive import gunzip
+
+            self.data = gunzip(self.name, bytes(self.data), self.budget)
         if self.data[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
             return
         if (encoding := json.detect_encoding(self.data[:4])) != "utf-8":
             self.data = as_str(self.name, self.data, encoding).encode()
-        first = (found := _FIRST_BYTE.match(self.data)) and found[1]
-        if not first:
-            raise EvalCompareError(
-                "unreadable", f"{quote(self.name)} is empty.", "Check that the eval step wrote it."
-            )
-        is_json = first in b"{[" or self.name.lower().endswith((".json", ".jsonl"))
-        self.kind = "xml" if first == b"<" else "json" if is_json else "text"
+        self.kind = self._kind_of_text()
+
+    def _kind_of_text(self) -> Literal["json", "xml", "text"]:
+        first = _FIRST_BYTE.match(self.data)
+        if first is None:
+            problem = f"{quote(self.name)} is empty."
+            raise EvalCompareError("unreadable", problem, "Check that the eval step wrote it.")
+        if first[1] == b"<":
+            return "xml"
+        is_called_json = self.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+        return "json" if first[1] in b"{[" or is_called_json else "text"
+
+    def count_as_home_made(self) -> None:
+        """Charge the budget for a file of which every value is decoded, and none skipped."""
+        if self._is_counted:
+            return
+        self._is_counted = True
+        self.budget.charge(self.name, limits.HOME_MADE_BYTES, len(self.data))
+        marks = b",[" if self.kind == "json" else b",;\t|"
+        values = 0
+        for _, piece in pieces(self.data):
+            values += len(piece) - len(piece.translate(None, marks))
+        self.budget.charge(self.name, limits.VALUES, values)
 
     @cached_property
     def archive(self) -> "Archive":
         from eval_compare.readers.files.archive import Archive
 
-        return Archive(self.name, bytes(self.data))
+        return Archive(self.name, bytes(self.data), self.budget)
 
     @cached_property
     def is_lines(self) -> bool:
@@ -64,21 +90,25 @@ class Document:
         return self.kind == "json" and _SECOND_OBJECT.match(self.data) is not None
 
     @cached_property
-    def preview(self) -> dict[str, Any]:
-        """The start of the first JSON object, by which readers recognise their format."""
+    def _start(self) -> object:
         if self.kind != "json":
-            return {}
+            return None
         try:
-            value = from_json(self.data[:_PREVIEW_BYTES], allow_partial=True)
+            return from_json(self.data[:_PREVIEW_BYTES], allow_partial=True)
         except ValueError as error:
             if "recursion limit" in str(error):
                 raise limits.too_deep(self.name) from None
-            value = None
-        return value if isinstance(value, dict) else {}
+            return None
+
+    @cached_property
+    def preview(self) -> dict[str, Any]:
+        """The start of the first JSON object, by which readers recognise their format."""
+        return self._start if isinstance(self._start, dict) else {}
 
     def look_further(self) -> bool:
         """Make the preview the whole first object, for a file whose telling keys come late."""
-        if self.kind != "json" or (self.preview and len(self.data) <= _PREVIEW_BYTES):
+        is_whole = self.preview and len(self.data) <= _PREVIEW_BYTES
+        if self.kind != "json" or is_whole or isinstance(self._start, list):
             return False
         value = next(self.chunks(object))[0] if self.is_lines else self.whole
         self.preview = value if isinstance(value, dict) else {}
@@ -86,6 +116,7 @@ class Document:
 
     @cached_property
     def whole(self) -> Any:
+        self.count_as_home_made()
         return self.decode(object)
 
     def decode(self, shape: type[T]) -> T:
@@ -99,15 +130,13 @@ class Document:
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
         """Where each row of JSON Lines is, unless rows span lines."""
-        if (
-            sum(chunk.count(b"\n") for _, chunk in line_chunks(self.data))
-            + (self.data[-1:] != b"\n")
-            == rows
-        ):
+        lines = sum(piece.count(b"\n") for _, piece in pieces(self.data))
+        if self.data[-1:] != b"\n":
+            lines += 1
+        if lines == rows:
             return range(1, rows + 1)
-        numbers = [
-            number for number, line in enumerate(BytesIO(self.data), 1) if not line.isspace()
-        ]
+        numbered = enumerate(BytesIO(self.data), 1)
+        numbers = [number for number, line in numbered if not line.isspace()]
         return numbers if len(numbers) == rows else None
 
 

@@ -1,101 +1,66 @@
-"""Our own format, home-made files, and Ragas, whose files are plain tables with known column names."""
+"""The steps from a home-made file to its table."""
 
-from msgspec.structs import replace
+from collections.abc import Collection, Mapping
 
-from eval_compare.core.runs import ERRORED, Table
+from eval_compare.core.runs import Table
 from eval_compare.errors import Code, EvalCompareError, quote
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic import aggregates
+from eval_compare.readers.generic import nesting, totals
 from eval_compare.readers.generic.layouts import read_json
 from eval_compare.readers.generic.records import Records
-from eval_compare.readers.generic.roles import assign
+from eval_compare.readers.generic.roles import Roles, assign, names_the_case, role_of
 from eval_compare.readers.generic.tabular import build
 from eval_compare.readers.generic.vocabulary import ROLES
-from eval_compare.settings import Settings
 
-_RAGAS_DATA = (
-    "retrievedcontexts",
-    "referencecontexts",
-    "contexts",
-    "retrievedcontextids",
-    "referencecontextids",
-    "multiresponses",
-    "rubrics",
-)
+OURS = "eval-compare"
+HOME_MADE = "home-made"
+TOTALS = "aggregates"
 
 
-def read(document: Document, settings: Settings) -> Table:
-    named = list(settings.field.values())
-    if document.kind == "json":
-        records = read_json(document, settings.records, named)
-    else:
-        records = read_delimited(document, named)
+def find_rows(document: Document, selector: str | None, named: Collection[str]) -> Records:
+    document.count_as_home_made()
+    is_json = document.kind == "json"
+    records = read_json(document, selector, named) if is_json else read_delimited(document, named)
     if not records.size:
-        code: Code = (
-            "unreadable" if document.kind == "json" or records.find(ROLES["id"]) else "unrecognised"
-        )
-        raise EvalCompareError(
-            code, f"{quote(document.name)} has no rows.", "Check that the eval ran its cases."
-        )
-    if _is_ragas(records):
-        return _ragas(records, settings)
-    if not records.aggregate and "id" not in settings.field:
-        aggregates.recognise(records)
-    if records.aggregate:
-        aggregates.counts_to_shares(records)
-    roles = assign(
-        records,
-        settings.field,
-        any_number_is_a_score=records.aggregate and not _names_a_score(settings),
-    )
-    if records.aggregate:
-        roles.fields = {
-            role: name
-            for role, name in roles.fields.items()
-            if role != "id" or "id" in settings.field
-        }
-        roles.fields.pop("suite", None)
-    elif aggregates.are_averages(records, roles):
-        records.aggregate = True
-    ours = (
-        roles.fields.get("id") in ("case_id", "id")
-        and roles.fields.get("passed", "passed") == "passed"
-    )
-    ours = ours and all(
-        name == "score" or name.startswith("scores.") for name in roles.scores.values()
-    )
-    return build(
-        records,
-        roles,
-        "aggregates" if records.aggregate else "eval-compare" if ours else "home-made",
-    )
+        is_results = is_json or records.find(ROLES["id"])
+        code: Code = "unreadable" if is_results else "unrecognised"
+        problem = f"{quote(document.name)} has no rows."
+        raise EvalCompareError(code, problem, "Check that the eval ran its cases.")
+    return records
 
 
-def _names_a_score(settings: Settings) -> bool:
-    return any(role.lower().startswith("score") for role in settings.field)
+def roles_of(records: Records, given: Mapping[str, str]) -> Roles:
+    """Bring the rows into one shape, and give their fields roles. `given` is `--field`."""
+    given = {role_of(role): path for role, path in given.items()}
+    if not given:
+        totals.pivot(records)
+    nesting.flatten(records)
+    if not records.totals and "passed" not in given:
+        is_named = bool(records.keys or given.keys() & {"id", "input"}) or names_the_case(records)
+        totals.recognise(records, is_named)
+    if not records.totals:
+        nesting.split_trials(records)
+    roles = assign(records, given, shares=totals.counts_to_shares(records))
+    if records.keys and "id" not in given and (records.totals or not _has_unique_id(roles)):
+        roles.fields.pop("id", None)
+    return roles
 
 
-def _is_ragas(records: Records) -> bool:
-    has_input = records.find(["userinput"]) and records.find(
-        ["response", "reference", *_RAGAS_DATA]
+def _has_unique_id(roles: Roles) -> bool:
+    """A key names its row, unless a field with a name such as "case_id" does."""
+    return roles.fields.get("id", "").lower().endswith("id")
+
+
+def table_of(records: Records, given: Mapping[str, str]) -> Table:
+    roles = roles_of(records, given)
+    return build(records, roles, TOTALS if records.totals else _format(roles))
+
+
+def _format(roles: Roles) -> str:
+    has_our_id = roles.fields.get("id") in ("case_id", "id")
+    has_our_flag = roles.flags in ([], ["passed"])
+    has_our_scores = all(
+        name.partition(".")[0] in ("score", "scores") for name in roles.scores.values()
     )
-    has_old_input = records.find(["question"]) and records.find(["contexts"])
-    return bool(has_input or has_old_input) and not records.find(
-        [*ROLES["passed"], "score", "scores"]
-    )
-
-
-def _ragas(records: Records, settings: Settings) -> Table:
-    for name in records.find(_RAGAS_DATA):
-        del records.columns[name]
-    # The keys of `to_json(orient="index")` are positions.
-    records.keys = None
-    table = build(records, assign(records, settings.field, any_number_is_a_score=True), "Ragas")
-    outcomes = {
-        name: [ERRORED if value is None else value for value in column]
-        if 0 < column.count(None) < len(column)
-        else column
-        for name, column in table.outcomes.items()
-    }
-    return replace(table, outcomes=outcomes)
+    return OURS if has_our_id and has_our_flag and has_our_scores else HOME_MADE

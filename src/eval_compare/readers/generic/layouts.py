@@ -1,276 +1,319 @@
-"""Finding the rows in a home-made JSON file."""
+"""Finds the rows of a home-made JSON file, wherever they are nested."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
-from eval_compare.core.runs import plain
+from eval_compare.core.runs import as_text, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
+from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic.aggregates import OVERALL
+from eval_compare.readers.generic import totals
+from eval_compare.readers.generic.measures import (
+    SETTINGS,
+    Meaning,
+    is_known,
+    is_measure,
+    is_outcome,
+    meaning,
+)
+from eval_compare.readers.generic.nesting import is_excerpt
 from eval_compare.readers.generic.records import Records, compiled
 from eval_compare.readers.generic.vocabulary import (
+    FLAG_WORDS,
+    GROUPS,
+    LABELS,
     OUTCOME_WORDS,
     ROLES,
-    is_known,
-    is_outcome,
-    is_quality,
     word,
+    words,
 )
 
-_USUAL_KEYS = (
-    "results",
-    "cases",
-    "testcases",
-    "tests",
-    "rows",
-    "records",
-    "samples",
-    "items",
-    "evals",
-    "examples",
-    "data",
-)
-_PARTIAL_KEYS = ("failures", "failed", "errors", "regressions")
-_OWN_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
-_WRAPPERS = ("metrics", "scores", "results", "summary")
-_PER_CASE = (*ROLES["input"], *ROLES["output"], "score", "scores")
+Row = dict[str, Any]
+
+_CASES = {"cases", "case", "testcases", "questions", "question", "samples", "examples", "tasks"}
+_ROWS = {*_CASES, "results", "tests", "rows", "records", "items", "evals", "data"}
+_TRIALS = {"runs", "trials", "attempts", "repeats", "repetitions", "epochs"}
+_PARTS_OF_A_CASE = {*ROLES["checks"], *ROLES["turns"], "steps", "scores", "metrics", "toolcalls"}
+_CASE_IDS = [alias for alias in ROLES["id"] if alias not in (*LABELS, "id", "uid", "evalid")]
+_ONLY_IN_CASES = [*_CASE_IDS, *ROLES["input"], *ROLES["output"]]
+_INHERITED = ("model", "suite", "trial", "grader", "severity")
+_OUR_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
+_SAMPLE = 200
+
+
+class _Place(NamedTuple):
+    """The rows at one place in the file."""
+
+    path: tuple[str, ...]
+    rows: list[Row]
+    keys: list[str] | None = None
+    repeated: bool = False
 
 
 def read_json(document: Document, selector: str | None, named: Collection[str]) -> Records:
-    if document.is_lines and not selector:
-        return _lines(document)
+    """`named` are the fields that the user named, which show where the rows are."""
+    file = document.name
+    if document.is_lines and not selector and not _inner_key(document.preview):
+        records = Records(file, packs=True)
+        for chunk in document.chunks(dict):
+            records.extend(chunk)
+        records.lines = document.line_numbers(records.size)
+        return records
     top = document.rows(object) if document.is_lines else document.whole
-    rows = compiled(selector, "--records")(top) if selector else top
-    records = (
-        _rows_of(document.name, rows, named) if selector else _search(document.name, top, named)
-    )
-    if records is None:
+    value = compiled(selector, "--records")(top) if selector else top
+    is_report = isinstance(value, dict) and value.keys() in _OUR_REPORTS
+    if is_report or not isinstance(value, dict | list) or _is_list_of_others(file, value):
         keys = f" Its keys are {quote_some(top, 25)}." if isinstance(top, dict) else ""
-        problem = (
-            f"--records {quote(selector)} selects no rows in"
-            if selector
-            else "There are no results in"
-        )
+        problem = f"There are no results in {quote(file)}.{keys}"
+        if selector:
+            problem = f"--records {quote(selector)} selects no rows in {quote(file)}.{keys}"
         fix = "Select a list of objects with --records, or see docs/formats.md for what is read."
-        raise EvalCompareError("unrecognised", f"{problem} {quote(document.name)}.{keys}", fix)
-    records.context = top if isinstance(top, dict) else {}
-    return records
+        raise EvalCompareError("unrecognised", problem, fix)
+    around = _inherited(top) if selector and isinstance(top, dict) else {}
+    if isinstance(value, dict):
+        return _read_object(file, value, around, named)
+    place = _Place((), _with(around, value))
+    return _joined(file, [place] if selector else list(_innermost(place)))
 
 
-def _lines(document: Document) -> Records:
-    records = Records(document.name, packs=True)
-    for chunk in document.chunks(dict):
-        records.extend(chunk)
-    records.lines = document.line_numbers(records.size)
-    return records
+def _is_list_of_others(file: str, value: object) -> bool:
+    if not isinstance(value, list) or set(map(type, value)) <= {dict}:
+        return False
+    if dict in set(map(type, value)):
+        row = next(row for row, item in enumerate(value, 1) if not isinstance(item, dict))
+        problem = f"Row {row} of {quote(file)} is not an object."
+        raise EvalCompareError("unreadable", problem, "Remove it.")
+    return True
 
 
-def _search(file: str, top: object, named: Collection[str]) -> Records | None:
-    if not isinstance(top, dict):
-        return _rows_of(file, top, named)
-    if top.keys() in _OWN_REPORTS:
-        return None
+def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Records:
     if columns := _by_column(top):
         return Records(file, len(next(iter(columns.values()))), columns)
-    lists = dict(_collections(top))
-    telling = [path for path, rows in lists.items() if _has_outcomes(rows, named)]
-    usual = [path for path in telling or lists if plain(path.rpartition(".")[2]) in _USUAL_KEYS]
-    if _is_one_row(top) and not usual:
-        return Records(file).extend([top])
-    if _is_keyed(top) and _has_outcomes(top, named) and not (usual and telling):
-        return _rows_of(file, top, named)
-    chosen = usual or telling
-    records_at = cache(lambda path: _rows_of(file, lists[path], named))
-    if (
-        chosen
-        and not named
-        and _has_headline(top)
-        and all(_is_breakdown(records_at(path)) for path in chosen)
-    ):
-        return _totals(file, top)
-    if len(chosen) == 1:
-        chosen += [
-            path
-            for path in telling
-            if path not in chosen and _has_more_cases(lists[path], lists[chosen[0]])
-        ]
-    if len(chosen) > 1:
-        problem = f"{quote(file)} has rows in several places: {quote_some(chosen)}."
-        both = quote(f"[{', '.join(chosen)}][]")
-        raise EvalCompareError(
-            "unreadable",
-            problem,
-            f"Choose with --records {quote(chosen[0])}, or join them: {both}.",
-        )
-    return records_at(chosen[0]) if chosen else _rows_of(file, top, named)
+    if _is_case(top):
+        return _joined(file, list(_innermost(_Place((), [top]))))
+    places: list[_Place] = []
+    for place in _places(file, (), top, around, named):
+        places += _innermost(place)
+    if places := _without_excerpts(places):
+        return _joined(file, places)
+    if any(value == [] and plain(key) in _ROWS for key, value in top.items()):
+        return Records(file)
+    return totals.of_object(file, around | top)
 
 
-def _has_headline(top: Mapping[str, object]) -> bool:
-    wrapped = [
-        value for key, value in top.items() if plain(key) in _WRAPPERS and isinstance(value, dict)
-    ]
-    return any(
-        is_quality(key) and type(value) in (int, float)
-        for own in (top, *wrapped)
-        for key, value in own.items()
-    )
+def _places(
+    file: str, path: tuple[str, ...], value: object, around: Row, named: Collection[str]
+) -> Iterator[_Place]:
+    """Every list or object in `value` that holds cases."""
+    if len(path) > limits.DEPTH:
+        raise limits.too_deep(file)
+    if path and plain(path[-1]) in SETTINGS:
+        return
+    place = _as_rows(path, value, around)
+    if place and _holds_cases(place, named):
+        yield place
+    elif isinstance(value, dict):
+        around = around | _inherited(value)
+        for key, inner in value.items():
+            yield from _places(file, (*path, key), inner, around, named)
+    elif place:
+        for number, row in enumerate(place.rows, 1):
+            yield from _places(file, (*path, _name_of(row) or str(number)), row, around, named)
 
 
-def _is_breakdown(records: Records | None) -> bool:
-    """Averages per group, which add to a file's headline metrics and do not replace them."""
-    if records is None or not records.size:
-        return False
-    return records.aggregate or not (
-        records.keys or records.find([*ROLES["id"], *ROLES["passed"], *_PER_CASE])
-    )
+def _as_rows(path: tuple[str, ...], value: object, around: Row) -> _Place | None:
+    if isinstance(value, list) and set(map(type, value)) == {dict}:
+        return _Place(path, _with(around, value))
+    if not isinstance(value, dict) or not value:
+        return None
+    if set(map(type, value.values())) == {dict}:
+        return _Place(path, _with(around, list(value.values())), list(value))
+    if (not path or _ROWS.intersection(words(path[-1]))) and _is_flags(value):
+        return _Place(path, _with(around, [{"passed": one} for one in value.values()]), list(value))
+    return None
 
 
-def _has_more_cases(rows: object, chosen: object) -> bool:
-    """A second list is often an excerpt of the first, such as the worst cases."""
-    if not isinstance(rows, list) or not isinstance(chosen, list) or not rows or not chosen:
-        return False
-    shared = {plain(key): key for key in rows[0].keys() & chosen[0].keys()}
-    name = next(
-        (shared[alias] for alias in (*ROLES["id"], *ROLES["input"]) if alias in shared), None
-    )
-    return name is not None and not {str(row.get(name)) for row in rows} <= {
-        str(row.get(name)) for row in chosen
-    }
-
-
-def _collections(top: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in top.items():
-        if plain(key) in _PARTIAL_KEYS:
-            continue
-        if (
-            _is_keyed(value)
-            or (_is_flags(value) and plain(key) in _USUAL_KEYS)
-            or (
-                isinstance(value, list)
-                and (_all_objects(value) or (not value and plain(key) in _USUAL_KEYS))
-            )
-        ):
-            yield prefix + key, value
-        elif isinstance(value, dict) and not prefix:
-            yield from _collections(value, f"{key}.")
-
-
-def _all_objects(values: Collection[object]) -> bool:
-    return set(map(type, values)) == {dict}
-
-
-def _is_keyed(value: object) -> bool:
-    return isinstance(value, dict) and _all_objects(value.values())
-
-
-def _is_statistics(value: Mapping[str, object]) -> bool:
-    """One metric's mean and spread, under the metric's name."""
-    return "mean" in value and value.keys() <= {
-        "mean",
-        "median",
-        "min",
-        "max",
-        "std",
-        "stdev",
-        "stderr",
-        "n",
-        "count",
-    }
-
-
-def _is_flags(value: object) -> bool:
+def _is_flags(value: Row) -> bool:
     """An object such as `{"greeting": true, "refund": "FAIL"}`."""
-    if not isinstance(value, dict) or all(map(is_known, value)):
+    if not set(map(type, value.values())) <= {bool, str, type(None)} or all(map(is_known, value)):
         return False
-    words = [word(item) for item in value.values() if isinstance(item, bool | str | None)]
-    return len(words) == len(value) and set(words) <= OUTCOME_WORDS.keys() and any(words)
+    said = set(map(word, value.values()))
+    return said <= OUTCOME_WORDS.keys() and any(said)
 
 
-def _is_one_row(top: Mapping[str, object]) -> bool:
-    simple = {plain(key): value for key, value in top.items()}
-    has_flag = any(isinstance(simple.get(name), bool | str) for name in (*ROLES["passed"], "error"))
-    return any(name in simple for name in ROLES["id"][:6]) and (
-        has_flag or "score" in simple or "scores" in simple
-    )
-
-
-def _has_outcomes(rows: Any, named: Collection[str]) -> bool:
-    if _is_flags(rows):
+def _holds_cases(place: _Place, named: Collection[str]) -> bool:
+    """Whether these rows have results of single cases: not totals, and not only a test set."""
+    rows = place.rows[:_SAMPLE]
+    sample = Records("").extend(rows)
+    if any(path.partition(".")[0] in sample.columns for path in named):
         return True
-    fields = set[str]().union(*(rows.values() if isinstance(rows, dict) else rows))
-    return any(is_outcome(name) or name in named for name in fields)
+    if not _has_results(rows) or (place.keys and not totals.are_alike(rows)):
+        return False
+    if totals.has_pass_flag(sample) or sample.find(_ONLY_IN_CASES) or _inner_key(rows[0]):
+        return True
+    if totals.are_averages(sample) or all(map(is_measure, place.keys or map(_name_of, rows))):
+        return False
+    title = set(words(place.path[-1])) if place.path else set()
+    if title & _CASES or sample.find(["score", "scores"]):
+        return True
+    if place.keys:
+        return False
+    if sample.find(["id"]):
+        return bool(title & _ROWS) or any(map(is_outcome, sample.columns))
+    return bool(title & _ROWS) and not sample.find(GROUPS)
+
+
+def _has_results(value: object, name: str = "") -> bool:
+    if isinstance(value, dict):
+        return any(_has_results(inner, key) for key, inner in value.items())
+    if isinstance(value, list):
+        return any(_has_results(inner, name) for inner in value[:_SAMPLE])
+    if isinstance(value, str):
+        is_verdict = FLAG_WORDS.get(word(value)) is not None and not value.isdigit()
+        return is_verdict or is_measure(name) or plain(name) in ROLES["error"]
+    return value is not None and meaning(name) not in (Meaning.CONTEXT, Meaning.NOT_QUALITY)
+
+
+def _field(row: Row, aliases: Collection[str]) -> object:
+    """The row's value under the best of these names."""
+    values = {plain(name): value for name, value in row.items()}
+    return next((values[alias] for alias in aliases if values.get(alias) is not None), None)
+
+
+def _name_of(row: Row) -> str:
+    name = _field(row, [*ROLES["id"], *ROLES["suite"], *ROLES["model"]])
+    return as_text(name) if isinstance(name, str | int) else ""
+
+
+def _is_case(row: Row) -> bool:
+    """Whether one object is a case with its outcome, and not a run or a suite."""
+    if any(plain(key) in _ROWS and _holds_named_rows(row[key]) for key in row):
+        return False
+    has_outcome = isinstance(_field(row, [*ROLES["passed"], "error"]), bool | str)
+    has_outcome = has_outcome or _field(row, ["score", "scores"]) is not None
+    if _field(row, [*_CASE_IDS, *ROLES["input"]]) is not None:
+        return has_outcome or isinstance(_field(row, _CASE_IDS), str | int)
+    return has_outcome and _field(row, ["id"]) is not None
+
+
+def _holds_named_rows(value: object) -> bool:
+    place = _as_rows((), value, {})
+    return bool(place and _field(place.rows[0], ["id", *_ONLY_IN_CASES]) is not None)
+
+
+def _inner_key(row: Row) -> str | None:
+    """Where a row keeps its trials or, if it is a suite, its cases."""
+    for key, value in row.items():
+        inner = _as_rows((key,), value, {})
+        if inner is None or plain(key) in _PARTS_OF_A_CASE or is_excerpt(key):
+            continue
+        if plain(key) in _TRIALS and inner.keys is None and _has_results(inner.rows):
+            return key
+        is_suite = _field(row, [*ROLES["passed"], "score", *ROLES["input"]]) is None
+        is_suite = is_suite and not _is_case(row) and not _ROWS.isdisjoint(words(key))
+        if (is_suite or plain(key) in ("cases", "testcases")) and _holds_cases(inner, ()):
+            return key
+    return None
+
+
+def _innermost(place: _Place) -> Iterator[_Place]:
+    """The cases inside suites, and the trials inside cases."""
+    key = next(filter(None, map(_inner_key, place.rows[:_SAMPLE])), None)
+    if key is None:
+        yield place
+        return
+    for number, row in enumerate(place.rows):
+        name = place.keys[number] if place.keys else _name_of(row)
+        inner = _as_rows((*place.path, name), row.get(key), _inherited(row))
+        if plain(key) in _TRIALS:
+            case = {field: value for field, value in row.items() if _describes_a_case(field, value)}
+            trials = _with(case, inner.rows) if inner else [case]
+            keys = [name] * len(trials) if place.keys else None
+            yield _Place(place.path, trials, keys, repeated=True)
+        elif inner:
+            yield from _innermost(inner)
+
+
+def _describes_a_case(name: str, value: object) -> bool:
+    """Beside a case's trials, its numbers and its outcome only sum them up."""
+    if is_outcome(name) or plain(name) in _TRIALS:
+        return False
+    return isinstance(value, str) or is_known(name)
+
+
+def _inherited(holder: Row) -> Row:
+    """What an object says of all the rows inside it."""
+    found = {}
+    for role in _INHERITED:
+        value = _field(holder, ROLES[role])
+        if isinstance(value, str | int):
+            found[ROLES[role][-1]] = value
+    return found
+
+
+def _with(around: Row, rows: list[Row]) -> list[Row]:
+    return [around | row for row in rows] if around else rows
+
+
+def _without_excerpts(places: list[_Place]) -> list[_Place]:
+    """Leave out a list that repeats some cases of another, such as the worst ones."""
+    whole, excerpts = [], []
+    for place in places:
+        is_partial = bool(place.path) and is_excerpt(place.path[-1])
+        (excerpts if is_partial else whole).append(place)
+    if len(places) < 2 or not whole:
+        return whole
+    names = {_name_or_input(row) for place in whole for row in place.rows}
+    names.update(key for place in whole for key in place.keys or ())
+    longest = max(whole, key=lambda place: len(place.rows))
+    copies = set(map(repr, longest.rows))
+    kept = []
+    for place in whole:
+        is_beside = len(place.path) == 1 and not place.keys and len(place.rows) < len(longest.rows)
+        if not is_beside or not copies.issuperset(map(repr, place.rows)):
+            kept.append(place)
+    for place in excerpts:
+        if not names.issuperset(place.keys or map(_name_or_input, place.rows)):
+            kept.append(place)
+    return kept
+
+
+def _name_or_input(row: Row) -> str:
+    return as_text(_field(row, [*ROLES["id"], *ROLES["input"]]))
+
+
+def _joined(file: str, places: list[_Place]) -> Records:
+    records = Records(file, repeated=any(place.repeated for place in places))
+    rows, keys, groups = [], [], []
+    paths = {place.path for place in places}
+    shared = min(len(path) for path in paths) if paths else 0
+    varying = [step for step in range(shared) if len({path[step] for path in paths}) > 1]
+    for place in places:
+        group = [place.path[step] for step in varying] + list(place.path[shared:])
+        rows += place.rows
+        keys += place.keys or [""] * len(place.rows)
+        groups += ["/".join(group)] * len(place.rows)
+    records.keys = keys if any(keys) else None
+    records.groups = groups if len(paths) > 1 else None
+    return records.extend(rows)
 
 
 def _by_column(top: Mapping[str, Any]) -> dict[str, list[Any]] | None:
     """What pandas writes by default, with `orient="split"`, and with `to_dict("list")`."""
     names, rows = top.get("columns"), top.get("data")
-    if (
-        isinstance(names, list)
-        and isinstance(rows, list)
-        and all(isinstance(row, list) and len(row) == len(names) for row in rows)
-    ):
-        return {str(name): [row[position] for row in rows] for position, name in enumerate(names)}
+    if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
+        columns = map(list, zip_longest(*rows))
+        return dict(zip(map(str, names), columns, strict=False)) or None
     first = next(iter(top.values()), None)
-    if len(top) < 2 or not isinstance(first, dict | list) or sum(map(is_known, top)) < 2:
+    if not isinstance(first, dict | list) or not first or len(top) < 2:
         return None
-    if any(type(own) is not type(first) or len(own) != len(first) for own in top.values()):
+    if not any(plain(name) in (*ROLES["id"], *ROLES["input"]) for name in top):
+        return None
+    if any(type(column) is not type(first) or len(column) != len(first) for column in top.values()):
         return None
     if isinstance(first, list):
         return dict(top)
-    if all(map(str.isdigit, first)) and all(own.keys() == first.keys() for own in top.values()):
-        return {name: list(map(own.__getitem__, first)) for name, own in top.items()}
+    if all(map(str.isdigit, first)) and all(one.keys() == first.keys() for one in top.values()):
+        return {name: [column[row] for row in first] for name, column in top.items()}
     return None
-
-
-def _rows_of(file: str, value: object, named: Collection[str]) -> Records | None:
-    if isinstance(value, list):
-        stray = next((row for row, item in enumerate(value) if not isinstance(item, dict)), None)
-        if stray is not None and any(isinstance(item, dict) for item in value):
-            raise EvalCompareError(
-                "unreadable", f"Row {stray + 1} of {quote(file)} is not an object.", "Remove it."
-            )
-        return Records(file).extend(value) if stray is None else None
-    if not isinstance(value, dict):
-        return None
-    if _is_flags(value):
-        return Records(file, len(value), {"passed": list(value.values())}, keys=list(value))
-    if _is_keyed(value) and not all(map(_is_statistics, value.values())):
-        records = Records(file, keys=list(value)).extend(list(value.values()))
-        flags = [
-            name
-            for name in records.columns
-            if is_outcome(name) and set(map(type, records.column(name))) & {bool, str}
-        ]
-        if flags or records.find(_PER_CASE) or named:
-            return records
-        if all(own.keys() & next(iter(value.values())).keys() for own in value.values()):
-            return Records(file, keys=list(value), aggregate=True).extend(
-                [_flattened(own) for own in value.values()]
-            )
-    return _totals(file, value)
-
-
-def _totals(file: str, values: Mapping[str, object]) -> Records:
-    return Records(file, keys=[OVERALL], aggregate=True).extend([_flattened(values)])
-
-
-def _flattened(values: Mapping[str, object], prefix: str = "") -> dict[str, object]:
-    flat: dict[str, object] = {}
-    for key, value in values.items():
-        if isinstance(value, list) and _all_objects(value):
-            labels = [
-                next((item for item in row.values() if isinstance(item, str)), None)
-                for row in value
-            ]
-            value = (
-                dict(zip(labels, value, strict=True))
-                if len(set(labels) - {None}) == len(value)
-                else value
-            )
-        if isinstance(value, dict):
-            wrapper = not prefix and plain(key) in _WRAPPERS
-            flat |= _flattened(value, "" if wrapper else f"{prefix}{key}.")
-        else:
-            flat[prefix + key] = value
-    return flat

@@ -1,23 +1,26 @@
 """Rows of any origin, stored by field, before anyone has decided what the fields mean."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, TypeVar
 
 import msgspec
 
-from eval_compare.core.runs import as_text, plain
+from eval_compare.core.runs import as_text, mean, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
-from eval_compare.readers.generic.vocabulary import OUTCOME_WORDS, ROLES, word
+from eval_compare.readers.files import limits
+from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, word
 
 T = TypeVar("T")
 
-_TEXT_FIELDS = {name for role in ("input", "expected", "output", "reason") for name in ROLES[role]}
+_PACKED = ("output", "reason")
 _ENCODER = msgspec.json.Encoder()
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
+_SAMPLE = 200
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
+_FRACTION = re.compile(r"(\d+)/([1-9]\d*)")
 _POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -27,188 +30,191 @@ class Records:
     file: str
     size: int = 0
     columns: dict[str, list[Any]] = field(default_factory=dict)
+    """By the field's name, or by its path with points between the names."""
     lines: Sequence[int] | None = None
     keys: list[str] | None = None
-    """For an object keyed by id, its keys."""
-    context: Mapping[str, object] = field(default_factory=dict)
-    """The object around the rows, which may name the model or the suite."""
-    aggregate: bool = False
+    """What names the rows where no field does, such as the keys of the object that held them."""
+    groups: list[str] | None = None
+    """For rows from several places in the file, the place."""
+    totals: bool = False
+    repeated: bool = False
+    """Whether the layout says that rows of one case are its trials."""
+    averaged: set[str] = field(default_factory=set)
+    """The fields that come from a list of objects inside the row, and so hold lists."""
     comma_separated: bool = True
     decimal_commas: bool = False
     """Where commas mark decimals, points mark thousands."""
     packs: bool = False
-    """Keep long text as UTF-8 until it is asked for. One wide character would otherwise double a string's size."""
-    _packed: set[str] = field(default_factory=set)
+    """Keep long text as UTF-8 until it is shown. One wide character doubles a string's size."""
+    packed: set[str] = field(default_factory=set)
 
     def extend(self, rows: Sequence[dict[str, Any]]) -> "Records":
-        known = len(self.columns)
-        if len(names := set(self.columns).union(*rows)) > known:
-            for name in sorted(names - self.columns.keys()):
-                if self.packs and plain(name) in _TEXT_FIELDS:
-                    self._packed.add(name)
-                self.columns[name] = [b"null" if name in self._packed else None] * self.size
-        if len(self.columns) > 1000 and len(self.columns) * (self.size + len(rows)) > 50_000_000:
-            problem = (
-                f"The rows of {quote(self.file)} have over 1,000 different fields between them."
-            )
-            raise EvalCompareError("too-large", problem, "Give every row the same fields.")
+        names = set(self.columns).union(*rows)
+        limits.check_table(self.file, rows=self.size + len(rows), fields=len(names))
+        for name in sorted(names - self.columns.keys()):
+            if self.packs and name in _PACKED:
+                self.packed.add(name)
+            self.columns[name] = [b"null" if name in self.packed else None] * self.size
         for name, column in self.columns.items():
-            values = map(dict.get, rows, repeat(name))
-            column += _ENCODER.encode_lines(values).splitlines() if name in self._packed else values
+            values: list[Any] = list(map(dict.get, rows, repeat(name)))
+            if name in self.packed:
+                limits.check_depth(self.file, values)
+                values = _ENCODER.encode_lines(values).splitlines()
+            column += values
         self.size += len(rows)
         return self
 
+    def keep(self, rows: Sequence[int]) -> None:
+        """Leave these rows, in this order. One may be named several times."""
+
+        def picked(column: Sequence[T] | None) -> list[T] | None:
+            return None if column is None else [column[row] for row in rows]
+
+        self.columns = {name: picked(column) or [] for name, column in self.columns.items()}
+        self.lines = picked(self.lines)
+        self.keys = picked(self.keys)
+        self.groups = picked(self.groups)
+        self.size = len(rows)
+
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The fields that go by one of these names, best first."""
-        spelled = [(plain(name), name) for name in self.columns]
-        return [name for alias in aliases for simple, name in spelled if simple == alias]
+        ranks = {alias: rank for rank, alias in enumerate(aliases)}
+        found = [name for name in self.columns if plain(name) in ranks]
+        return sorted(found, key=lambda name: ranks[plain(name)])
 
     def column(self, name: str) -> list[Any]:
-        if name in self._packed:
-            self._packed.remove(name)
+        if name in self.packed:
+            self.packed.remove(name)
             self.columns[name] = list(map(msgspec.json.decode, self.columns[name]))
         return self.columns.get(name) or [None] * self.size
 
-    def cells(self, name: str | None) -> Callable[[int], object]:
+    def cells(self, name: str | None) -> Callable[[int], Any]:
         """One field's value by row, with no hold on the other fields."""
         if name is None:
             return lambda _: None
         column = self.columns[name]
-        return (
-            (lambda row: msgspec.json.decode(column[row]))
-            if name in self._packed
-            else column.__getitem__
-        )
+        if name in self.packed:
+            return lambda row: msgspec.json.decode(column[row])
+        return column.__getitem__
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = zip(*map(self.column, self.columns), strict=True)
+        return [dict(zip(self.columns, values, strict=True)) for values in rows]
+
+    def sample(self, name: str) -> list[Any]:
+        """The field's first values that are not empty."""
+        values = map(self.cells(name), range(self.size))
+        return list(islice((value for value in values if value not in (None, "", [])), _SAMPLE))
 
     def select(self, path: str) -> str | None:
-        """The field at a path, which is a name or a JMESPath expression, added as a column of its own."""
-        if found := [path] if path in self.columns else self.find([plain(path)]):
+        """The field with this name. A JMESPath expression is added as a field of its own."""
+        if path in self.columns:
+            return path
+        if found := self.find([plain(path)]):
             return found[0]
         expression = compiled(path, "--field")
-        columns = map(self.column, self.columns)
-        rows = (
-            dict(zip(self.columns, values, strict=True)) for values in zip(*columns, strict=True)
-        )
-        column = [expression(row) for row in rows]
+        column = list(map(expression, self.rows()))
         if column.count(None) == len(column):
             return None
         self.columns[path] = column
         return path
 
     def place(self, row: int) -> str:
-        return quote(
-            f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
-        )
+        if self.lines:
+            return quote(f"{self.file}:{self.lines[row]}")
+        return quote(f"{self.file}, row {row + 1}")
+
+    def listed(self) -> str:
+        return quote_some(filter(None, self.columns), 25)
 
     def converted(self, name: str, convert: Callable[[Any], T], fix: str) -> list[T]:
-        """`convert` raises ValueError, with what the value should have been."""
+        """`convert` raises ValueError, with what is wrong with the value."""
         column = self.column(name)
 
         def checked(value: object) -> T:
             try:
                 return convert(value)
             except (ValueError, OverflowError) as error:
-                shown = quote(as_text(value) if len(as_text(value)) < 200 else "a long value")
-                problem = f"{self.place(column.index(value))} has {shown} in {quote(name)}, which is {error}."
+                shown = quote(as_text(value)) if len(as_text(value)) < 200 else "a long value"
+                place = self.place(column.index(value))
+                problem = f"{place} has {shown} in {quote(name)}, which is {error}."
                 raise EvalCompareError("unreadable", problem, fix) from None
 
         return per_distinct(checked, column)
 
-    def numbers(self, name: str) -> list[float | None]:
-        return self.floats(name) or self.converted(
-            name, self.number, "Write a number such as 0.75, or leave it empty."
-        )
-
-    def floats(self, name: str) -> list[float | None] | None:
-        """The field as numbers, where that takes no thought."""
-        try:
-            return (
-                None
-                if self.decimal_commas
-                else msgspec.convert(self.column(name), list[float | None], strict=False)
-            )
-        except (msgspec.ValidationError, OverflowError):
-            return None
-
-    def number(self, value: object) -> float | None:
-        if isinstance(value, dict) and (
-            key := next((key for key in ("score", "value") if key in value), None)
-        ):
-            return self.number(value[key])
-        if isinstance(value, int | float):
-            return float(value)
-        if isinstance(value, dict | list):
-            raise ValueError("not a number")
-        if self.decimal_commas and isinstance(value, str) and _POINTED_THOUSANDS.fullmatch(value):
-            value = value.replace(".", "")
-        try:
-            return (
-                float(value)
-                if isinstance(value, str) and "_" not in value
-                else self._spelled(value)
-            )
-        except ValueError:
-            return self._spelled(value)
-
-    def _spelled(self, value: object) -> float | None:
-        text = (
-            word(value).lstrip("$'").replace("\N{MINUS SIGN}", "-")
-            if "_" not in str(value)
-            else str(value)
-        )
-        if text in OUTCOME_WORDS:
-            return OUTCOME_WORDS[text]
-        text, scale = (text[:-1], 100) if text.endswith("%") else (text, 1)
-        if self.comma_separated and _THOUSANDS.fullmatch(text):
-            raise ValueError("ambiguous: its comma may mark decimals or thousands")
-        if (
-            (
-                not re.fullmatch(r"[-+]?[\d.]*\d(e[-+]?\d+)?", text)
-                and not _DECIMAL_COMMA.fullmatch(text)
-            )
-            or text.count(".") > 1
-            or "-" in str(value).strip()[1:].replace("e-", "")
-        ):
-            raise ValueError("not a number")
-        return float(text.replace(",", ".")) / scale
+    def numbers(self, name: str, *, lenient: bool = False) -> list[float | None]:
+        """The field as numbers. With `lenient`, what is no number is left out and not refused."""
+        if not self.decimal_commas:
+            try:
+                return msgspec.convert(self.column(name), list[float | None], strict=False)
+            except (msgspec.ValidationError, OverflowError):
+                pass
+        convert = self._number_if_any if lenient else self._number
+        return self.converted(name, convert, "Write a number such as 0.75, or leave it empty.")
 
     def is_numeric(self, name: str) -> bool:
-        """Most of its values are numbers. The rest are then errors, not a reason to ignore the field."""
+        """Whether most values are numbers, flags or verdict words. The rest are then errors."""
+        sample = self.sample(name)
+        numbers = per_distinct(self._number_if_any, sample)
+        texts = [value for value, number in zip(sample, numbers, strict=True) if number is None]
+        wrong = sum(not isinstance(text, str) or word(text) not in FLAG_WORDS for text in texts)
+        return 2 * wrong <= len(sample)
 
-        def fits(value: object) -> bool:
-            try:
-                self.number(value)
-            except (ValueError, OverflowError):
-                return isinstance(value, str) and bool(_THOUSANDS.fullmatch(value))
-            return True
+    def _number_if_any(self, value: object) -> float | None:
+        if self.comma_separated and isinstance(value, str) and _THOUSANDS.fullmatch(value):
+            value = value.replace(",", "")
+        try:
+            return self._number(value)
+        except (ValueError, OverflowError):
+            return OTHER_VERDICTS.get(word(value)) if isinstance(value, str) else None
 
-        sample = [value for value in self.column(name)[:2000] if value not in (None, "")]
-        return 2 * sum(per_distinct(fits, sample)) >= len(sample)
+    def _number(self, value: object) -> float | None:
+        if isinstance(value, int | float):
+            return float(value)
+        if isinstance(value, list):
+            numbers = [number for number in map(self._number, value) if number is not None]
+            return mean(numbers) if numbers else None
+        if isinstance(value, dict):
+            raise ValueError("not a number")
+        if word(value) in FLAG_WORDS and not str(value)[:1].isdigit():
+            return FLAG_WORDS[word(value)]
+        return self._typed_number("".join(str(value).split()).lower())
 
-    def found(self) -> str:
-        return quote_some((name for name in self.columns if name), 25)
+    def _typed_number(self, text: str) -> float:
+        """A number as a person or a spreadsheet writes it."""
+        text = text.lstrip("$'").replace("\N{MINUS SIGN}", "-")
+        if text.endswith("%"):
+            return self._typed_number(text.rstrip("%")) / 100
+        if fraction := _FRACTION.fullmatch(text):
+            return float(fraction[1]) / float(fraction[2])
+        if self.decimal_commas and _POINTED_THOUSANDS.fullmatch(text):
+            text = text.replace(".", "")
+        if self.comma_separated and _THOUSANDS.fullmatch(text):
+            raise ValueError("ambiguous: its comma may mark decimals or thousands")
+        if not _NUMBER.fullmatch(text):
+            raise ValueError("not a number")
+        return float(text.replace(",", "."))
 
 
 def compiled(expression: str, option: str) -> Callable[[object], Any]:
     import jmespath
 
-    def refuse(error: Exception) -> EvalCompareError:
+    def refusal(error: Exception) -> EvalCompareError:
         problem = (
             f"{option} {quote(expression)} is not a field or a working JMESPath "
             f"expression: {quote(type(error).__name__)}."
         )
-        return EvalCompareError(
-            "usage", problem, "Write a path such as results, tasks[].runs[] or judge.score."
-        )
+        fix = "Write a path such as results, tasks[].runs[] or judge.score."
+        return EvalCompareError("usage", problem, fix)
 
     def search(value: object) -> Any:
         try:
             return parsed.search(value)
         except (ValueError, TypeError) as error:
-            raise refuse(error) from None
+            raise refusal(error) from None
 
     try:
         parsed = jmespath.compile(expression)
     except ValueError as error:
-        raise refuse(error) from None
+        raise refusal(error) from None
     return search

@@ -1,25 +1,38 @@
-"""Which field of a home-made row plays which role."""
+"""Which field of a row plays which role."""
 
-import json
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from eval_compare.core.columns import differing
-from eval_compare.core.runs import plain
+from eval_compare.core.runs import as_text, plain, scored
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.columns import per_distinct, transposed
+from eval_compare.readers.columns import is_numbering
+from eval_compare.readers.generic import nesting
+from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
 from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.totals import WRAPPERS
 from eval_compare.readers.generic.vocabulary import (
-    FLAG_WORDS,
-    LOOSE_OUTCOMES,
+    OTHER_VERDICTS,
     OUTCOME_WORDS,
     ROLES,
-    is_bookkeeping,
-    is_quality,
+    VERDICTS,
+    last_step,
+    steps,
     word,
 )
 
-_SCORE_PREFIX = "scores."
+_THE_CASE = ["testcase", "case", "test", "task", "sample", "example", "item", "question"]
+_THE_CASE += ["scenario", "metadata", "meta", "inputs"]
+_THE_ANSWER = ["result", "response", "usage", "metrics"]
+_THE_JUDGE = ["result", "response", "evaluation", "judge", "grade"]
+_HOLDERS = {
+    **dict.fromkeys(["id", "input", "expected", "model", "severity", "tags", "flags"], _THE_CASE),
+    **dict.fromkeys(["output", "cached", "cost_usd", "latency_ms", "tokens"], _THE_ANSWER),
+    **dict.fromkeys(["reason", "error", "checks"], _THE_JUDGE),
+}
+"""The objects in which a role may be nested: "case.id" names the case, and "judge.id" does not."""
+_MINTED = re.compile(r"([a-z]+[-_])*([0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[0-9a-z]{26})")
+_SMALLEST_TIMESTAMP = 1e9
 
 
 @dataclass
@@ -28,174 +41,254 @@ class Roles:
     """Role to field."""
     scores: dict[str, str] = field(default_factory=dict)
     """Metric to field."""
+    flags: list[str] = field(default_factory=list)
+    """The fields that must all say "pass" for a row to pass."""
     statuses: list[str] = field(default_factory=list)
-    """Fields whose words can mark a row as errored or skipped."""
+    """Fields of verdict words, which can also mark a row as errored or skipped."""
+    unknown: dict[str, str] = field(default_factory=dict)
+    """The name under which an unknown field is reported, to the field."""
+    not_quality: list[str] = field(default_factory=list)
 
-    def describe(self, records: Records) -> str:
-        parts = [
-            f"{role} from {quote(self.fields[role])}"
-            for role in ("id", "model", "trial", "passed", "error")
-            if role in self.fields
-        ]
+    def taken(self) -> set[str]:
+        return {*self.fields.values(), *self.scores.values(), *self.flags}
+
+    def describe(self, _: Records | None = None) -> str:
+        parts = []
+        for role in ("id", "model", "trial", "passed", "error"):
+            if role in self.fields:
+                parts.append(f"{role} from {quote(self.fields[role])}")
         if self.scores:
             parts.append(f"scores from {quote_some(self.scores.values())}")
-        used = {*self.fields.values(), *self.scores.values(), ""}
-        unread = [
-            name
-            for name in records.columns
-            if name not in used
-            and any(value not in (None, "") for value in records.column(name)[:100])
-            if records.is_numeric(name)
-        ]
-        return "; ".join(parts + [f"not read: {quote_some(unread)}"] * bool(unread))
+        if self.not_quality:
+            parts.append(f"not compared: {quote_some(self.not_quality)}")
+        return "; ".join(parts)
 
 
-def assign(
-    records: Records, given: Mapping[str, str], any_number_is_a_score: bool = False
-) -> Roles:
+def role_of(spelled: str) -> str:
+    """The role that `--field` names on the left of its equals sign."""
+    if spelled.lower().startswith("scores."):
+        return "scores." + spelled.partition(".")[2]
+    role = spelled.lower().replace("-", "_").replace("case_id", "id")
+    if role not in ROLES:
+        fix = f"The roles are {', '.join(ROLES)} and scores.NAME."
+        raise EvalCompareError("usage", f"--field has no role {quote(spelled)}.", fix)
+    return role
+
+
+def assign(records: Records, given: Mapping[str, str], shares: Collection[str] = ()) -> Roles:
+    """`shares` are fields such as "passed" that were counts, and so are no flags."""
     roles = _given(records, given)
-    taken = {*roles.fields.values(), *roles.scores.values()}
-    _lift_metadata(records)
-    for role, aliases in ROLES.items():
-        found = [name for name in records.find(aliases) if name not in taken]
-        if role not in roles.fields and role != "passed" and found:
-            roles.fields[role] = found[0]
-    if not records.aggregate:
-        roles.statuses = [
-            name
-            for name in records.find(LOOSE_OUTCOMES)
-            if name not in taken and _holds_words(records, name)
-        ]
-        if "passed" not in roles.fields and (flag := _pass_flag(records, roles.statuses, taken)):
-            roles.fields["passed"] = flag
-    elif "error" in roles.fields and isinstance(records.column(roles.fields["error"])[0], float):
-        del roles.fields["error"]
-    if "score" in roles.fields:
-        roles.scores["score"] = roles.fields.pop("score")
-    if "scores" in roles.fields:
-        roles.scores = _expand(records, roles.fields.pop("scores")) | roles.scores
-    for holder in records.find(["metrics"]):
-        if set(map(type, records.column(holder))) <= {dict, type(None)}:
-            roles.scores = {
-                name: path for name, path in _expand(records, holder).items() if is_quality(name)
-            } | roles.scores
-    taken = {*roles.fields.values(), *roles.scores.values(), *roles.statuses}
-    for name in list(records.columns):
-        if name in taken or (is_bookkeeping(name) and not name.lower().startswith(_SCORE_PREFIX)):
+    for role in ROLES:
+        if role in (*roles.fields, "passed", "score", "scores"):
             continue
-        if name.lower().startswith(_SCORE_PREFIX):
-            roles.scores.setdefault(name[len(_SCORE_PREFIX) :], name)
-        elif (is_quality(name) or any_number_is_a_score) and _holds_numbers(
-            records, name, any_number_is_a_score
-        ):
-            roles.scores.setdefault(name, name)
+        if found := _candidates(records, role, roles.taken()):
+            roles.fields[role] = found[0]
+    if records.totals:
+        roles.fields.pop("trial", None)
+    else:
+        _find_pass_flags(records, roles, shares)
+    _find_numbers(records, roles)
     return roles
+
+
+def names_the_case(records: Records) -> bool:
+    return bool(_candidates(records, "id", ()) or _candidates(records, "input", ()))
 
 
 def _given(records: Records, given: Mapping[str, str]) -> Roles:
     roles = Roles()
     for spelled, path in given.items():
-        role = {"case_id": "id"}.get(spelled.lower(), spelled.lower().replace("-", "_"))
-        if role not in ROLES and not role.startswith(_SCORE_PREFIX):
-            fix = f"The roles are {', '.join(ROLES)} and scores.NAME."
-            raise EvalCompareError("usage", f"--field has no role {quote(spelled)}.", fix)
+        role = role_of(spelled)
         name = records.select(path)
+        if name is None and role in ("error", "flags"):
+            # A run without errors has no such field.
+            continue
         if name is None:
-            # An error field is absent from a run without errors.
-            if role in ("error", "flags"):
-                continue
             problem = (
-                f"No row of {quote(records.file)} has {quote(path)}, which --field "
-                f"names. Its fields are {records.found()}."
+                f"No row of {quote(records.file)} has {quote(path)}, which --field names. "
+                f"Its fields are {records.listed()}."
             )
-            raise EvalCompareError(
-                "unrecognised", problem, "Correct the path after the equals sign."
-            )
-        if role in ROLES:
-            roles.fields[role] = name
+            fix = "Correct the path after the equals sign."
+            raise EvalCompareError("unrecognised", problem, fix)
+        if role == "scores":
+            _rename(records, name, "scores")
+        elif role.startswith("score"):
+            roles.scores[role.removeprefix("scores.")] = name
         else:
-            roles.scores[spelled[len(_SCORE_PREFIX) :]] = name
+            roles.fields[role] = name
     return roles
 
 
-def _lift_metadata(records: Records) -> None:
-    for holder in records.find(["metadata", "meta"]):
-        rows = [own if isinstance(own, dict) else {} for own in records.column(holder)]
-        for name in set[str]().union(*rows):
-            if plain(name) in ("severity", "flags", *ROLES["tags"]) and not records.find(
-                [plain(name)]
-            ):
-                records.columns[name] = [row.get(name) for row in rows]
+def _rename(records: Records, name: str, new_name: str) -> None:
+    column = records.column(name)
+    for path in list(records.columns):
+        if path == name or path.startswith(f"{name}."):
+            del records.columns[path]
+    records.columns[new_name] = column
+    nesting.flatten(records)
 
 
-def _holds_words(records: Records, name: str) -> bool:
-    words = per_distinct(
-        lambda value: word(value) if isinstance(value, str | bool | None) else "?",
-        records.column(name)[:2000],
-    )
-    said = [own for own in words if own]
-    return 2 * sum(own in OUTCOME_WORDS for own in said) > len(said)
+def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str]:
+    """The fields that have one of the role's names and fitting values, best first."""
+    aliases = list(ROLES[role])
+    for holder in _HOLDERS.get(role, ()):
+        aliases += [holder + alias for alias in ROLES[role]]
+    if role == "input":
+        aliases += ["questiontext"]
+    found = []
+    for name in records.find(aliases):
+        is_named_so = last_step(name) in (*ROLES[role], "text")
+        if is_named_so and name not in taken and _fits(records, role, name):
+            found.append(name)
+    if (
+        role == "id"
+        and found
+        and plain(found[0]) in ("id", "uid")
+        and _is_minted(records, found[0])
+    ):
+        others = [*found[1:], *_candidates(records, "input", taken)]
+        if others and _cases_in(records, others[0]) > 1 and _tells_rows_apart(records, others[0]):
+            return found[1:]
+    return found
 
 
-def _holds_numbers(records: Records, name: str, unknown_name: bool) -> bool:
-    if unknown_name and not is_quality(name):
-        kinds = set(map(type, records.column(name)))
-        # In JSON, a number in a string is a label such as a version. In CSV everything is a string.
-        if kinds & {bool, dict, list} or (str in kinds and records.lines is None):
-            return False
-    return records.is_numeric(name)
+def _fits(records: Records, role: str, name: str) -> bool:
+    if role in ("output", "reason") and name == role:
+        return not records.totals
+    sample = records.sample(name)
+    kinds = set(map(type, sample))
+    if role in ("id", "model", "trial", "suite", "severity"):
+        return not kinds & {list, bool} and (dict not in kinds or role == "model")
+    if role in ("checks", "tool_calls", "turns"):
+        return bool(kinds & {list, dict})
+    if role == "grader":
+        return not any(is_measure(path) for path in records.columns if steps(path)[0] == name)
+    if role == "error":
+        # An error that is a fraction, or that stands among totals, is a measurement.
+        numbers = scored(records.numbers(name, lenient=True)) if sample else []
+        return not numbers or (not records.totals and all(map(float.is_integer, numbers)))
+    return not records.totals or role not in ("input", "expected", "output", "reason")
 
 
-def _pass_flag(records: Records, statuses: list[str], taken: set[str]) -> str | None:
+def _is_minted(records: Records, name: str) -> bool:
+    """Whether the values look like a UUID, which may be new on each run."""
+    sample = records.sample(name)
+    return bool(sample) and all(_MINTED.fullmatch(as_text(one).lower()) for one in sample)
+
+
+def _cases_in(records: Records, name: str) -> int:
+    return len(set(map(as_text, records.column(name)))) + (records.size == 1)
+
+
+def _tells_rows_apart(records: Records, name: str) -> bool:
+    beside = records.find([*ROLES["model"], *ROLES["trial"]])
+    columns = [map(as_text, records.column(one)) for one in (name, *beside)]
+    is_unique = len(set(zip(*columns, strict=True))) == records.size
+    return is_unique or records.repeated or last_step(name).endswith("id")
+
+
+def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) -> None:
+    """A field named "passed" decides alone. Otherwise a row passes when every flag says so."""
+    taken = {*roles.taken(), *shares, *records.averaged}
+    for name in records.find(VERDICTS):
+        if name not in taken and _holds_verdicts(records, name):
+            roles.statuses.append(name)
     flags = [name for name in records.find(ROLES["passed"]) if name not in taken]
-    if flags and plain(flags[0]) == "passed":
-        return flags[0]
-    # Beside a flag, a status says only whether the case ran.
-    others = [name for name in statuses if not flags or plain(name) != "status"]
-    flags += [name for name in others if {0, 1} & set(per_distinct(_meaning, records.column(name)))]
-    for other in flags[1:]:
-        first, second = (per_distinct(_meaning, records.column(name)) for name in (flags[0], other))
-        if any({first[row], second[row]} == {0, 1} for row in differing(first, second)):
-            problem = (
-                f"Both {quote(flags[0])} and {quote(other)} of {quote(records.file)} could say "
-                "whether a case passed, and they disagree."
-            )
-            raise EvalCompareError(
-                "unreadable", problem, f"Choose with --field {quote(f'passed={flags[0]}')}."
-            )
-    return next(iter(flags), None)
+    flags = [name for name in flags if name not in records.packed and _is_flat(records, name)]
+    if "passed" in roles.fields:
+        roles.flags = [roles.fields["passed"]]
+    elif flags and plain(flags[0]) == "passed":
+        roles.flags = flags[:1]
+    else:
+        for name in records.columns:
+            if len(steps(name)) == 2 and name not in taken and plain(steps(name)[0]) in _THE_JUDGE:
+                is_verdict = last_step(name) in VERDICTS and _holds_verdicts(records, name)
+                if is_verdict or (last_step(name) in ROLES["passed"] and _is_flat(records, name)):
+                    flags.append(name)
+        roles.flags = flags + roles.statuses
+    if roles.flags:
+        roles.fields["passed"] = roles.flags[0]
 
 
-def _meaning(value: object) -> float | None:
-    return FLAG_WORDS.get(word(value))
+def _is_flat(records: Records, name: str) -> bool:
+    return not set(map(type, records.sample(name))) & {dict, list}
 
 
-def _expand(records: Records, holder: str) -> dict[str, str]:
-    """Make a field of each name in an object of scores."""
+def _holds_verdicts(records: Records, name: str) -> bool:
+    sample = records.sample(name)
+    known = [one for one in sample if isinstance(one, str | bool) and word(one) in OUTCOME_WORDS]
+    return 2 * len(known) > len(sample)
 
-    def parse(value: object) -> dict[str, object]:
-        try:
-            value = (
-                json.loads(value.replace("'", '"') if '"' not in value else value)
-                if isinstance(value, str) and value.strip()
-                else value
-            )
-        except ValueError:
-            raise ValueError("not an object of names and numbers") from None
-        if isinstance(value, list) and all(
-            isinstance(own, dict) and "name" in own for own in value
-        ):
-            value = {str(own["name"]): own for own in value}
-        if value and not isinstance(value, dict):
+
+def _find_numbers(records: Records, roles: Roles) -> None:
+    """Every field that is left and holds numbers is a score, or is not quality, or is unknown."""
+    taken = roles.taken()
+    for name in list(records.columns):
+        *holders, _ = map(plain, steps(name))
+        is_score = holders == ["scores"] or (plain(name) == "score" and not holders)
+        if name in taken or name in records.packed:
+            continue
+        if plain(name) == "scores" and str in set(map(type, records.sample(name))):
+            _refuse_scores(records, name)
+        if is_score and _is_flat(records, name):
+            roles.scores.setdefault(_reported_name(records, name, roles), name)
+        elif not records.is_numeric(name):
+            continue
+        elif _is_metric(records, name) and name not in roles.statuses:
+            roles.scores.setdefault(_reported_name(records, name, roles), name)
+        elif not name.strip() or not records.sample(name):
+            continue
+        elif _is_beside_the_point(records, name):
+            roles.not_quality.append(name)
+        else:
+            roles.unknown[_reported_name(records, name, roles)] = name
+
+
+def _refuse_scores(records: Records, name: str) -> None:
+    def refuse(value: object) -> None:
+        if isinstance(value, str) and value.strip():
             raise ValueError("not an object of names and numbers")
-        return value if isinstance(value, dict) else {}
 
-    rows = records.column(holder)
-    if set(map(type, rows)) != {dict}:
-        rows = records.converted(holder, parse, 'Write it as {"accuracy": 0.9}.')
-    expanded = {}
-    for name, column in transposed(rows).items():
-        expanded[name] = f"{holder}.{name}"
-        records.columns[expanded[name]] = column
-    del records.columns[holder]
-    return expanded
+    if not records.is_numeric(name):
+        records.converted(name, refuse, 'Write it as {"accuracy": 0.9}.')
+
+
+def _is_metric(records: Records, name: str) -> bool:
+    if name in records.averaged:
+        # The scores in a list may be those of retrieved documents. Checks pass or fail.
+        is_check = plain(steps(name)[0]) in ROLES["checks"] and last_step(name) == "score"
+        return last_step(name) in ("passed", "pass", "correct") or is_check
+    sample = records.sample(name)
+    if not sample and (len(steps(name)) > 1 or [] in records.column(name)):
+        return False
+    if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
+        return False
+    return is_measure(name) or plain(name) == "scores"
+
+
+def _is_beside_the_point(records: Records, name: str) -> bool:
+    """A timing, a setting, a timestamp or an id, by its name or by its values."""
+    if meaning(name) is Meaning.CONTEXT and len(steps(name)) > 1:
+        return True
+    if any(word(value) in ("true", "false", "yes", "no") for value in records.sample(name)):
+        return False
+    if meaning(name) in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
+        return True
+    numbers = scored(records.numbers(name, lenient=True))
+    if numbers and min(numbers) >= _SMALLEST_TIMESTAMP:
+        return True
+    is_unique = len(numbers) > 3 and len(set(numbers)) == len(numbers)
+    return is_unique and is_numbering(f"{number:.15g}" for number in numbers)
+
+
+def _reported_name(records: Records, name: str, roles: Roles) -> str:
+    """A field's path, without a wrapper such as "scores." that says nothing."""
+    first, *rest = steps(name)
+    if plain(name) == "score":
+        return "score"
+    wrappers = WRAPPERS if records.totals else ("scores", "metrics")
+    short = ".".join(rest)
+    if not rest or plain(first) not in wrappers:
+        return name
+    is_in_use = short in records.columns or short in roles.scores or short in roles.unknown
+    return name if is_in_use else short

@@ -1,101 +1,232 @@
-"""A table from rows whose fields have roles: our own format, home-made files, and the tools built on them."""
+"""Builds a table from rows whose fields have their roles."""
 
 import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress, count
+from typing import Literal, NamedTuple
 
-from eval_compare.core.columns import blank
-from eval_compare.core.matching.passing import all_pass
+from eval_compare.core.metrics import all_pass
 from eval_compare.core.runs import (
     ERRORED,
     USAGE,
     Column,
-    Evidence,
     Labels,
     Names,
     Table,
     as_text,
+    blank,
     plain,
 )
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
+from eval_compare.readers.generic import totals
+from eval_compare.readers.generic.evidence import evidence_of
+from eval_compare.readers.generic.measures import Meaning, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import (
     FLAG_WORDS,
-    OUTCOME_WORDS,
-    ROLES,
+    LABELS,
+    RAN_WORDS,
     SKIP_WORDS,
-    lower_is_better,
+    last_step,
     word,
 )
+from eval_compare.readers.outages import is_outage
+
+Numbers = list[float | None]
 
 _NO_ERROR = {"", "none", "null", "false", "no", "0", "0.0", "na", "n/a", "nan", "-", "[]", "{}"}
+
+
+class _Outcomes(NamedTuple):
+    columns: dict[str, Column]
+    pass_from: Names
+    unknown: dict[str, Column]
+    errored: set[int]
 
 
 def build(records: Records, roles: Roles, format_name: str) -> Table:
     def column(role: str) -> list[object] | None:
         return records.column(roles.fields[role]) if role in roles.fields else None
 
+    def names(role: str) -> list[str] | None:
+        return per_distinct(_name, column(role) or []) or None
+
+    outcomes = _outcomes(records, roles)
+    models = names("model") or [""] * records.size
+    trials = records.repeated or names("trial") or False
     ids = _ids(records, roles)
-    numbered = "input" in roles.fields and (ids[0] or "").isdigit() and is_numbering(ids)
-    inputs = column("input") if numbered or None in ids else None
-    tiebreaks = column("expected") if "id" not in roles.fields else None
-    outcomes, pass_from = _outcomes(records, roles)
-    texts = [records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__]
-    around = {plain(key): value for key, value in records.context.items() if isinstance(value, str)}
-    model, suite = (
-        next((around[name] for name in ROLES[role] if name in around), "")
-        for role in ("model", "suite")
-    )
-    models, suites, trials = column("model"), column("suite"), column("trial")
+    tiebreaks: Sequence[object] | None = None
+    if None in ids:
+        tiebreaks = records.groups or column("expected")
+    elif records.groups:
+        ids = _within_groups(ids, records.groups, models, names("trial"))
     return Table(
         file=records.file,
         format=format_name,
-        fields=roles.describe(records),
+        fields=roles.describe(),
         ids=ids,
-        id_kind="numbers" if numbered else "names",
-        inputs=inputs,
+        id_kind=_id_kind(ids, roles),
+        inputs=column("input"),
         tiebreaks=tiebreaks,
-        models=per_distinct(_name, models) if models else [model] * records.size,
-        trials=per_distinct(_name, trials) if trials else False,
-        outcomes=outcomes,
-        pass_from=pass_from,
-        lower_is_better={name: True for name in roles.scores if lower_is_better(name)},
+        other_ids=_other_ids(records, roles),
+        expected=column("expected"),
+        graders=column("grader"),
+        models=models,
+        trials=trials,
+        outcomes=outcomes.columns,
+        pass_from=outcomes.pass_from,
+        unknown=outcomes.unknown,
+        cached=per_distinct(_is_yes, column("cached") or []) or None,
         labels=labels(records, roles),
         usage=usage(records, roles),
-        evidence=lambda row: Evidence(*[own(row) for own in texts[:5]]),
+        evidence=evidence_of(records, roles, outcomes.errored),
         lines=records.lines,
-        suites=tuple(sorted(set(per_distinct(_name, suites) if suites else [suite]) - {""})),
-        aggregate=records.aggregate,
+        suites=tuple(sorted(set(names("suite") or ()) - {""})),
+        aggregate=records.totals,
+        case_counts=totals.case_counts(records) if records.totals else None,
     )
 
 
 def _name(value: object) -> str:
     """7, 7.0 and "7" are one name, and "007" is another."""
-    if isinstance(value, float) and (value.is_integer() or value != value):
-        return str(int(value)) if value == value else ""
+    if value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return sys.intern(str(value) if isinstance(value, int) else as_text(value).strip())
 
 
+def _is_yes(value: object) -> bool:
+    return FLAG_WORDS.get(word(value)) == 1
+
+
 def _ids(records: Records, roles: Roles) -> list[str | None]:
-    given = records.column(roles.fields["id"]) if "id" in roles.fields else records.keys
-    inputs = records.cells(roles.fields.get("input"))
-    if given is None and "input" not in roles.fields:
-        problem = (
-            f"No field of {quote(records.file)} names the case. Its fields are {records.found()}."
+    given = records.keys
+    if "id" in roles.fields:
+        given = records.column(roles.fields["id"])
+    elif given is None and "input" not in roles.fields:
+        problem = f"No field of {quote(records.file)} names the case."
+        unique = _naming_fields(records, roles)
+        flag = quote(f"id={unique[0]}") if unique else "id=NAME"
+        raise EvalCompareError(
+            "ambiguous" if roles.flags or roles.scores else "unrecognised",
+            f"{problem} Its fields are {records.listed()}.",
+            f"Say which does, as in --field {flag}.",
         )
-        raise EvalCompareError("unrecognised", problem, "Say which does with --field id=NAME.")
-    ids: list[str | None] = [
-        (value.strip() if type(value) is str else _name(value)) or None
-        for value in given or [""] * records.size
-    ]
-    for row in range(records.size) if None in ids else ():
-        if ids[row] is None and not inputs(row):
-            problem = f"{records.place(row)} has no case id."
-            raise EvalCompareError(
-                "unreadable", problem, "Give it one, or remove the row if it is a total or a note."
-            )
+    convert = str.strip if set(map(type, given or ())) == {str} else _name
+    ids = [name or None for name in map(convert, given or [""] * records.size)]
+    if None in ids:
+        inputs = records.cells(roles.fields.get("input"))
+        for row, name in enumerate(ids):
+            if name is None and inputs(row) in (None, ""):
+                problem = f"{records.place(row)} has no case id."
+                fix = "Give it one, or remove the row if it is a total or a note."
+                raise EvalCompareError("unreadable", problem, fix)
     return ids
+
+
+def _id_kind(ids: list[str | None], roles: Roles) -> Literal["names", "labels", "numbers"]:
+    if is_numbering(ids):
+        return "numbers"
+    is_label = last_step(roles.fields.get("id", "")) in LABELS
+    return "labels" if is_label and "input" in roles.fields else "names"
+
+
+def _within_groups(
+    ids: list[str | None], groups: list[str], models: list[str], trials: list[str] | None
+) -> list[str | None]:
+    """Where two suites of one file use the same id, the suite is part of every id."""
+    rows = list(zip(ids, models, trials or models, strict=True))
+    if len(set(rows)) == len(set(zip(rows, groups, strict=True))):
+        return ids
+    return [f"{group}/{name}" for group, name in zip(groups, ids, strict=True)]
+
+
+def _naming_fields(records: Records, roles: Roles) -> list[str]:
+    """The fields of short text that could name the cases, those with the most names first."""
+    used = {*roles.taken(), *roles.unknown.values(), *records.packed} - {roles.fields.get("input")}
+    distinct = {}
+    for name in records.columns.keys() - used:
+        sample = records.sample(name)
+        is_text = bool(sample) and set(map(type, sample)) <= {str, int}
+        if name and is_text and meaning(name) is not Meaning.NOT_QUALITY:
+            distinct[name] = len(set(sample))
+    return sorted(distinct, key=lambda name: (-distinct[name], name))
+
+
+def _other_ids(records: Records, roles: Roles) -> Callable[[], dict[str, Sequence[str]]]:
+    columns = {name: records.columns[name] for name in _naming_fields(records, roles)}
+    return lambda: {name: list(map(_name, column)) for name, column in columns.items()}
+
+
+def scores_of(records: Records, roles: Roles) -> dict[str, Numbers]:
+    return {metric: records.numbers(name) for metric, name in roles.scores.items()}
+
+
+def unknown_of(records: Records, roles: Roles) -> dict[str, Numbers]:
+    return {name: records.numbers(path, lenient=True) for name, path in roles.unknown.items()}
+
+
+def _outcomes(records: Records, roles: Roles) -> _Outcomes:
+    scores = scores_of(records, roles)
+    unknown = unknown_of(records, roles)
+    passed, pass_from = _pass_flag(records, roles, scores)
+    errored, skipped = _errored_and_skipped(records, roles, passed)
+    if passed is None and not scores:
+        if len(errored | skipped) == records.size:
+            passed = [None] * records.size
+        elif not unknown:
+            problem = f"No field of {quote(records.file)} says how a case did."
+            fix = "Say which does with --field passed=NAME or --field score=NAME."
+            problem += f" Its fields are {records.listed()}."
+            raise EvalCompareError("unrecognised", problem, fix)
+    for name in set(roles.statuses).intersection(unknown):
+        # Beside the pass flag, a status is news only where it fails a row that passed.
+        unknown[name] = list(map(_dissent, unknown[name], passed or unknown[name]))
+
+    columns = [*scores.values(), *([passed] if passed else [])]
+    if columns and not records.totals:
+        # A row with nothing in it, and no word that it was skipped, is an outage.
+        # In a file of several suites, one may have only unknown fields.
+        filled = [*columns, *unknown.values()] if records.groups else columns
+        errored |= blank(filled, records.size) - skipped
+    for column in (*columns, *unknown.values()):
+        for row in skipped | errored:
+            column[row] = None
+    if not columns:
+        return _Outcomes({}, (), outcome_columns(unknown, None, errored), errored)
+    return _Outcomes(outcome_columns(scores, passed, errored), pass_from, dict(unknown), errored)
+
+
+def _dissent(status: float | None, passed: float | None) -> float | None:
+    return status if passed == 1 else 1.0
+
+
+def _pass_flag(
+    records: Records, roles: Roles, scores: dict[str, Numbers]
+) -> tuple[Numbers | None, Names]:
+    """The pass flag, and what stands in for it. Each of several flags is added to the scores."""
+    fix = (
+        "Write true or false, or leave it empty. If another field says it, add --field passed=NAME."
+    )
+    flags = {name: records.converted(name, _flag, fix) for name in roles.flags}
+    if len(flags) == 1:
+        [(name, passed)] = flags.items()
+        said = set(per_distinct(word, records.column(name))) if name in roles.statuses else {"fail"}
+        only_ran = not any(FLAG_WORDS[one] in (0, 0.5, 1) for one in said - RAN_WORDS)
+        return passed, (name,) if only_ran else ()
+    if flags:
+        scores |= {name: list(flag) for name, flag in flags.items() if plain(name) != "status"}
+        return list(map(worst, *flags.values())), ()
+    checks = {}
+    for metric, name in roles.scores.items():
+        if not records.totals and _is_right_or_wrong(records, name):
+            right = 0 if meaning(metric) is Meaning.LOWER else 1
+            checks[metric] = per_distinct(partial(_is_equal, right), scores[metric])
+    return (list(all_pass(list(checks.values()))) if checks else None), tuple(checks)
 
 
 def _flag(value: object) -> float | None:
@@ -104,102 +235,54 @@ def _flag(value: object) -> float | None:
     return FLAG_WORDS[word(value)]
 
 
-def scores_of(records: Records, roles: Roles) -> dict[str, list[float | None]]:
-    return {metric: records.numbers(name) for metric, name in roles.scores.items()}
+def worst(*flags: float | None) -> float | None:
+    return min((flag for flag in flags if flag is not None), default=None)
 
 
-def _outcomes(records: Records, roles: Roles) -> tuple[dict[str, Column], Names]:
-    scores = scores_of(records, roles)
-    passed = None
-    pass_from: Names = ()
-    if "passed" in roles.fields:
-        fix = "Write true or false, or leave it empty. If another field says it, add --field passed=NAME."
-        passed = records.converted(roles.fields["passed"], _flag, fix)
-        if roles.fields["passed"] in roles.statuses and _only_says_it_ran(
-            records.column(roles.fields["passed"])
-        ):
-            pass_from = (roles.fields["passed"],)
-    elif pass_from := tuple(
-        own for own, name in roles.scores.items() if _is_right_or_wrong(records.column(name))
-    ):
-        passed = list(all_pass([scores[metric] for metric in pass_from]))
-    elif not scores:
-        if "error" not in roles.fields and not roles.statuses:
-            problem = f"No field of {quote(records.file)} says how a case did. Its fields are {records.found()}."
-            raise EvalCompareError(
-                "unrecognised",
-                problem,
-                "Say which does with --field passed=NAME or --field score=NAME.",
-            )
-        passed = [None] * records.size
+def _is_equal(right: float, value: float | None) -> float | None:
+    return value if value is None or value != value else float(value == right)
 
+
+def _is_right_or_wrong(records: Records, name: str) -> bool:
+    if name in records.averaged:
+        return last_step(name) != "score"
+    sample = records.sample(name)
+    said = {word(value) for value in sample if isinstance(value, bool | str)}
+    has_verdict = any(FLAG_WORDS.get(one) in (0, 1) and not one[0].isdigit() for one in said)
+    return has_verdict and said <= FLAG_WORDS.keys() and meaning(name) is not Meaning.EITHER_WAY
+
+
+def _errored_and_skipped(
+    records: Records, roles: Roles, passed: Numbers | None
+) -> tuple[set[int], set[int]]:
     errored: set[int] = set()
     skipped: set[int] = set()
-    if "error" in roles.fields:
-        errors = records.column(roles.fields["error"])
-        errored.update(
-            row for row in compress(count(), errors) if word(errors[row]) not in _NO_ERROR
-        )
-    for name in {*roles.statuses, roles.fields.get("passed", "")} - {""}:
-        words = per_distinct(word, records.column(name))
-        if odd := {
-            own for own in set(words) if own in SKIP_WORDS or OUTCOME_WORDS.get(own) is ERRORED
-        }:
-            for row in compress(count(), map(odd.__contains__, words)):
-                (skipped if words[row] in SKIP_WORDS else errored).add(row)
-    columns = [*scores.values(), *([passed] if passed else [])]
-    for row in skipped - errored:
-        for own in columns:
-            own[row] = None
-    # A row with nothing in it, and no word that it was skipped, is an outage.
-    errored |= blank(columns, records.size) - skipped
-    return outcome_columns(scores, passed, errored), pass_from
-
-
-def _only_says_it_ran(column: list[object]) -> bool:
-    return all(
-        own in ("ok", "success") or FLAG_WORDS[own] not in (0, 1)
-        for own in set(per_distinct(word, column))
-    )
-
-
-def _is_right_or_wrong(column: list[object]) -> bool:
-    if not isinstance(
-        next((value for value in column if value not in (None, "")), None), bool | str
-    ):
-        return False
-    return all(word(value) in OUTCOME_WORDS for value in column) and any(
-        OUTCOME_WORDS[word(value)] in (0, 1) for value in column
-    )
+    errors = records.column(roles.fields["error"]) if "error" in roles.fields else []
+    for row in compress(count(), errors):
+        error = errors[row]
+        # Beside a failure, text is the message of a check, unless a provider wrote it.
+        is_message = passed and passed[row] == 0 and not _is_yes(error)
+        if word(error) not in _NO_ERROR and (not is_message or is_outage(as_text(error))):
+            errored.add(row)
+    for name in {*roles.statuses, *roles.flags}:
+        said = per_distinct(word, records.column(name))
+        odd = {one for one in set(said) if one in SKIP_WORDS or FLAG_WORDS.get(one) is ERRORED}
+        for row in compress(count(), map(odd.__contains__, said if odd else ())):
+            (skipped if said[row] in SKIP_WORDS else errored).add(row)
+    return errored, skipped
 
 
 def labels(records: Records, roles: Roles) -> list[Labels] | None:
-    names = [roles.fields.get(role) for role in Labels.__struct_fields__]
+    names = [roles.fields.get(role, "") for role in Labels.__struct_fields__]
     if not any(names):
         return None
     if not any(names[1:]):
-        return per_distinct(
-            lambda severity: make_labels(severity, None, None), records.column(names[0] or "")
-        )
+        return per_distinct(lambda level: make_labels(level, None, None), records.column(names[0]))
     columns = [records.column(name) if name else [None] * records.size for name in names]
-    return per_distinct(lambda own: make_labels(*own), list(zip(*columns, strict=True)))
+    return per_distinct(lambda row: make_labels(*row), list(zip(*columns, strict=True)))
 
 
 def usage(records: Records, roles: Roles) -> dict[str, Column]:
-    """Usage never decides a pass, so a value that is no number is left out, not refused."""
-
-    def lenient(value: object) -> float | None:
-        try:
-            return records.number(
-                value.replace(",", "")
-                if isinstance(value, str) and records.comma_separated
-                else value
-            )
-        except (ValueError, OverflowError):
-            return None
-
-    fields = {role: roles.fields[role] for role in USAGE if role in roles.fields}
-    return {
-        role: records.floats(name) or per_distinct(lenient, records.column(name))
-        for role, name in fields.items()
-    }
+    """Usage never decides a pass, so a value that is no number is left out, and not refused."""
+    found = [role for role in USAGE if role in roles.fields]
+    return {role: records.numbers(roles.fields[role], lenient=True) for role in found}

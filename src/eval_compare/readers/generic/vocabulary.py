@@ -1,134 +1,101 @@
-"""The names and words that people use in home-made results. Letter case and punctuation do not matter."""
+"""The names of fields and the verdict words that mean the same in everyone's results."""
 
 import re
+from functools import lru_cache
 
 from eval_compare.core.runs import ERRORED, plain
 
-ROLES: dict[str, list[str]] = {
-    role: aliases.split()
-    for role, aliases in {
-        "id": "caseid id testid testcaseid taskid sampleid exampleid questionid evalid itemid queryid scenarioid "
-        "instanceid promptid uid case testcase testname casename name test task scenario key slug",
-        "model": "model modelname modelid",
-        "trial": "trial trialid epoch repeat repetition attempt",
-        "suite": "suite suitename goldenset",
-        "passed": (
-            "passed pass ispass ispassed correct iscorrect success issuccess succeeded solved resolved ok passfail"
-        ),
-        "score": "score",
-        "scores": "scores",
-        "error": "error errormessage errormsg exception",
-        "severity": "severity",
-        "flags": "flags",
-        "tags": "tags tag category",
-        "input": "input inputs question query userinput prompt",
-        "expected": "expected expectedoutput expectedanswer reference target groundtruth",
-        "output": "output actualoutput actual response answer completion prediction",
-        "reason": "reason reasoning explanation rationale feedback",
-        "cost_usd": "costusd cost",
-        "latency_ms": "latencyms durationms timems elapsedms",
-        "tokens": "tokens totaltokens tokensused",
-    }.items()
+_ALIASES = {
+    "id": "caseid id testid testcaseid taskid sampleid exampleid questionid evalid itemid queryid "
+    "scenarioid instanceid problemid fixtureid promptid qid uid case testcase testname casename "
+    "taskname evalname name test task scenario fixture key slug",
+    "model": "model modelname modelid",
+    "trial": "trial trialid trialindex epoch repeat repeatindex repetition rep attempt run "
+    "runindex runnumber seed",
+    "suite": "suite suitename goldenset",
+    "passed": "passed pass ispass ispassed correct iscorrect success issuccess succeeded solved "
+    "resolved isresolved ok passfail",
+    "score": "score",
+    "scores": "scores",
+    "error": "error errormessage errormsg exception",
+    "severity": "severity",
+    "flags": "flags",
+    "tags": "tags tag category",
+    "input": "input inputs question query userinput prompt instruction",
+    "expected": "expected expectedoutput expectedanswer reference referenceanswer target "
+    "groundtruth goldanswer",
+    "output": "output actualoutput actual response answer completion prediction",
+    "reason": "reason reasoning explanation rationale feedback",
+    "grader": "grader judgemodel gradermodel",
+    "checks": "checks assertions expectations criteria",
+    "tool_calls": "toolcalls",
+    "turns": "turns messages conversation",
+    "cached": "cached cachehit fromcache",
+    "cost_usd": "costusd cost",
+    "latency_ms": "latencyms durationms timems elapsedms",
+    "tokens": "tokens totaltokens tokensused",
 }
+ROLES = {role: aliases.split() for role, aliases in _ALIASES.items()}
+"""Each role's names, best first, without letter case and punctuation."""
 
-LOOSE_OUTCOMES = ["verdict", "outcome", "result", "status", "grade"]
-"""Names that hold a pass flag only if their values say so: a status of 0 or a result of "yes" is not one."""
-
-GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "metric"]
-COUNTS = [
-    "n",
-    "count",
-    "total",
-    "casecount",
-    "numcases",
-    "ncases",
-    "numsamples",
-    "nsamples",
-    "totalcases",
+LABELS = ["name", "task", "taskname", "test", "scenario", "key"]
+"""The names of an id that a group of cases may have too."""
+VERDICTS = ["verdict", "outcome", "result", "status", "grade", "overall", "judgement", "judgment"]
+"""Names that hold a pass flag only if their values say so, which a status of 0 does not."""
+GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "category"]
+CASE_COUNTS = [
+    *(f"{before}{noun}" for before in ("n", "num", "total") for noun in ("cases", "samples")),
+    *(f"{before}{noun}" for before in ("n", "num", "total") for noun in ("examples", "questions")),
+    *("casecount", "samplecount", "evalsamples", "totalinstances", "totaltests", "totaltasks"),
 ]
+COUNTS = [*CASE_COUNTS, "total", "n", "count"]
 
 _PASS = "pass passed passing success succeeded successful ok correct solved resolved true ✓ ✔ ✅"
+_PARTIAL = "partial partiallycorrect partialpass partlycorrect"
 _FAIL = "fail failed failing failure incorrect wrong unsolved unresolved false ✗ ✘ ❌"
 _ERROR = "error errored exception timeout timedout crashed cancelled canceled aborted nan"
-_NOTHING = "skip skipped ignored pending notrun none null na n/a #n/a - —"
+_YES = "yes y t 1 1.0"
+_NO = "no n f 0 0.0"
+_GOOD = "good valid safe accept accepted approved match"
+_BAD = "bad invalid unsafe reject rejected mismatch"
+RAN_WORDS = {"ok", "success", "completed", "complete", "done", "finished"}
+SKIP_WORDS = {"skip", "skipped", "ignored", "pending", "notrun"}
 OUTCOME_WORDS: dict[str, float | None] = {
-    "": None,
-    **dict.fromkeys(_PASS.split(), 1.0),
+    **dict.fromkeys([*_PASS.split(), *RAN_WORDS], 1.0),
+    **dict.fromkeys(_PARTIAL.split(), 0.5),
     **dict.fromkeys(_FAIL.split(), 0.0),
     **dict.fromkeys(_ERROR.split(), ERRORED),
-    **dict.fromkeys(_NOTHING.split(), None),
+    **dict.fromkeys(["", "none", "null", "na", "n/a", "#n/a", "-", "—", *SKIP_WORDS], None),
 }
-FLAG_WORDS = (
-    OUTCOME_WORDS
-    | dict.fromkeys(["yes", "y", "t", "1", "1.0"], 1.0)
-    | dict.fromkeys(["no", "n", "f", "0", "0.0"], 0.0)
-)
-SKIP_WORDS = {"skip", "skipped", "ignored", "pending", "notrun"}
+FLAG_WORDS = OUTCOME_WORDS | dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
+"""Also the words that are a pass or a fail only under a name that says so."""
+OTHER_VERDICTS = dict.fromkeys(_GOOD.split(), 1.0) | dict.fromkeys(_BAD.split(), 0.0)
+"""Words that may be a verdict or an answer. A field of them is unknown, whatever its name."""
 
-_QUALITY = re.compile(
-    r".*(score|accuracy|precision|recall|faithfulness|relevan(ce|cy)|correctness|similarity|helpfulness|coherence"
-    r"|groundedness|completeness|fluency|passrate|successrate|exactmatch)"
-    r"|acc|em|(macro|micro)?f1|bleu|rouge[12l]?|meteor|mrr|ndcg\d*|auc|reward|rating|grade|quality"
-)
-_LOWER = re.compile(
-    r".*(loss|perplexity|(error|fail|failure|hallucination|toxicity|violation|falsepositive|falsenegative)rate)"
-    r"|wer|cer|mae|mse|rmse|ppl|(num|n|total|cases|tests)?(errors?|errored|failed|failures?|incorrect|wrong)(count|cases|tests)?"
-    r"|bitsperbyte|brierscore|noisesensitivity.*"
-)
-_OUTCOME_COUNT = re.compile(
-    r"(num|n|total|cases|tests)?(pass|passed|passes|correct|successes|errors?|failed|failures?|incorrect|wrong)"
-    r"(count|cases|tests)?"
-)
-_NOT_A_METRIC = re.compile(r".*(edat|unixtime)|top[kp]|p\d\d")
-_COUNTERS = (
-    "num size samples examples cases skipped trials runs id index unnamed epoch step support"
-)
-_SETUP = (
-    "seed version timestamp date time year temperature threshold config params parameters settings"
-)
-_SPENDING = "cost usd price latency duration elapsed runtime seconds ms tokens"
-_SPREADS = "stderr std stdev stddev variance ci"
-_BOOKKEEPING = {*COUNTS, *f"{_COUNTERS} {_SETUP} {_SPENDING} {_SPREADS}".split()}
-_NOT_THE_METRIC = {*_SPREADS.split(), "threshold", "config", "params", "min", "max"}
+_WORD = re.compile(r"[^\W\d_]+")
+_NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\bn)(?=[A-Z][a-z])")
+_NESTING_DOT = re.compile(r"\.(?=[^\d\s])")
 
 
 def word(value: object) -> str:
-    return "" if value is None else re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
+    """A cell as the tables above spell it."""
+    if value is None:
+        return ""
+    return re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
 
 
-def is_quality(name: str) -> bool:
-    return _QUALITY.fullmatch(plain(name)) is not None
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """The whole words of a name: "hitRate@5" is "hit" and "rate"."""
+    return tuple(_WORD.findall(_NEW_WORD.sub(" ", name).casefold()))
 
 
-def lower_is_better(name: str) -> bool:
-    """Only names that no tool uses the other way round. "Hallucination" alone is used both ways."""
-    return (
-        _LOWER.fullmatch(plain(re.sub(r"\.(mean|avg|median|value)$", "", name).rpartition(".")[2]))
-        is not None
-    )
+@lru_cache(maxsize=4096)
+def steps(path: str) -> tuple[str, ...]:
+    """The names along a nested field's path. The point of "mAP@0.5" is part of its name."""
+    return tuple(_NESTING_DOT.split(path))
 
 
-def counts_outcomes(name: str) -> bool:
-    return _OUTCOME_COUNT.fullmatch(plain(name)) is not None
-
-
-def is_bookkeeping(name: str) -> bool:
-    """Counts, usage, spreads and settings, which stand beside the metrics of an aggregate."""
-    parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    if is_quality(name) or lower_is_better(name) or counts_outcomes(name) or "success" in parts:
-        return not _NOT_THE_METRIC.isdisjoint(parts)
-    return (
-        not name.strip()
-        or not _BOOKKEEPING.isdisjoint(parts)
-        or bool(_NOT_A_METRIC.fullmatch(plain(name)))
-    )
-
-
-def is_outcome(name: str) -> bool:
-    return plain(name) in (*ROLES["passed"], *LOOSE_OUTCOMES, "scores") or is_quality(name)
-
-
-def is_known(name: str) -> bool:
-    return is_outcome(name) or any(
-        plain(name) in aliases for aliases in (*ROLES.values(), GROUPS, ["value"])
-    )
+@lru_cache(maxsize=4096)
+def last_step(path: str) -> str:
+    return plain(steps(path)[-1])

@@ -12,6 +12,8 @@ from eval_compare.readers.generic.tabular import labels, scores_of, usage
 from eval_compare.readers.tools.junit_xml import Problem, parse
 from eval_compare.settings import Settings
 
+USES_FIELDS = True
+
 _ROOT = re.compile(rb"<testsuites?[\s/>]")
 # Any exception in a test's body is a <failure>. These are the provider's, not the system's under test.
 _OUTAGE = re.compile(

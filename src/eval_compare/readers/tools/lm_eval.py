@@ -18,7 +18,7 @@ from eval_compare.readers.columns import (
     transposed,
 )
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic.vocabulary import lower_is_better
+from eval_compare.readers.generic.measures import lower_is_better
 from eval_compare.settings import Settings
 
 AGGREGATES = "lm-evaluation-harness aggregates"
@@ -87,6 +87,15 @@ def _aggregates(document: Document) -> Table:
         evidence=lambda _: Evidence(),
         aggregate=True,
     )
+
+
+def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
+    detailed = [table for table in tables if not table.aggregate]
+    kept = []
+    for table in tables:
+        is_beside_samples = detailed and table.format == AGGREGATES
+        kept += beyond_samples(table, detailed) if is_beside_samples else [table]
+    return kept, []
 
 
 def beyond_samples(totals: Table, detailed: list[Table]) -> list[Table]:

@@ -1,0 +1,66 @@
+"""What a reviewer reads about a home-made row. It is put together only for rows that are shown."""
+
+from collections.abc import Callable, Iterator, Mapping, Set
+from typing import Any
+
+from eval_compare.core.runs import Check, Evidence, ToolCall, Turn, as_text
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.roles import Roles
+from eval_compare.readers.generic.vocabulary import FLAG_WORDS, word
+
+
+def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[int], Evidence]:
+    cells = {role: records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__}
+
+    def evidence(row: int) -> Evidence:
+        found = {role: cell(row) for role, cell in cells.items()}
+        if row not in errored:
+            # A message beside a failure is the reason for it.
+            found["reason"] = found["reason"] or found["error"] or None
+            found["error"] = None
+        found["checks"] = tuple(map(_check, _objects(found["checks"], "passed")))
+        found["tool_calls"] = tuple(map(_tool_call, _objects(found["tool_calls"], "arguments")))
+        found["turns"] = tuple(map(_turn, _objects(found["turns"], "content")))
+        return Evidence(**found)
+
+    return evidence
+
+
+def _objects(value: object, key: str) -> Iterator[Mapping[str, Any]]:
+    """A list's objects. A bare name, or a name with only its value for `key`, becomes one."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield {"name": name} | (item if isinstance(item, dict) else {key: item})
+    elif isinstance(value, list):
+        for item in value:
+            yield item if isinstance(item, dict) else {"name": item}
+
+
+def _first(item: Mapping[str, Any], *names: str) -> Any:
+    return next((item[name] for name in names if item.get(name) is not None), None)
+
+
+def _check(item: Mapping[str, Any]) -> Check:
+    verdict = FLAG_WORDS.get(word(_first(item, "passed", "pass", "ok", "success", "status")))
+    score = item.get("score")
+    return Check(
+        name=as_text(_first(item, "name", "text", "check", "description", "type", "id")),
+        passed=verdict == 1 if verdict in (0, 1) else None,
+        score=score if isinstance(score, int | float) and abs(score) < 1e100 else None,
+        reason=_first(item, "reason", "evidence", "explanation", "message", "details"),
+    )
+
+
+def _tool_call(item: Mapping[str, Any]) -> ToolCall:
+    if isinstance(item.get("function"), dict):
+        item = {**item, **item["function"]}
+    return ToolCall(
+        name=as_text(_first(item, "name", "tool", "tool_name")),
+        arguments=_first(item, "arguments", "args", "input", "parameters"),
+        result=_first(item, "result", "output", "response"),
+    )
+
+
+def _turn(item: Mapping[str, Any]) -> Turn:
+    text = _first(item, "content", "text", "message", "tool_calls", "name")
+    return Turn(as_text(_first(item, "role", "speaker")), text or dict(item))

@@ -1,0 +1,147 @@
+"""What the name of a number tells, by its whole words. Where they conflict, it tells nothing."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from eval_compare.core.runs import plain
+from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, steps, words
+
+
+class Meaning(Enum):
+    HIGHER = auto()
+    LOWER = auto()
+    EITHER_WAY = auto()
+    """A score that some tools count up and others down, such as toxicity."""
+    NOT_QUALITY = auto()
+    """A timing, a throughput, a cost or a spread."""
+    CONTEXT = auto()
+    """An id, a timestamp, a setting, or the size of the test set."""
+    UNKNOWN = auto()
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_HIGHER = _set(
+    "score accuracy acc precision recall fscore em bleu sacrebleu rouge rougel rougelsum meteor "
+    "chrf bertscore mrr ndcg auc auroc iou mcc reward rating grade quality faithfulness relevance "
+    "relevancy correctness similarity helpfulness coherence groundedness completeness fluency "
+    "factuality safety conciseness clarity adherence specificity passrate successrate exactmatch"
+)
+_HIGHER_AS_LAST_WORD = _set(
+    "pass passed passes success successes succeeded correct solved resolved ok hit hits match "
+    "win map faithful grounded tp"
+)
+_LOWER = _set("loss perplexity ppl wer cer mae mse rmse mape ece brier bpb")
+_LOWER_AS_LAST_WORD = _set(
+    "error errors errored fail failed failure failures incorrect wrong unresolved violation "
+    "violations timeouts hallucinations fp fn fpr fnr"
+)
+_EITHER_WAY = _set(
+    "toxicity toxic hallucination hallucinated bias risk harm harmful harmfulness maliciousness "
+    "violence hate misuse unsafe leakage attack jailbreak injection exploit bypass refusal "
+    "distance penalty anomaly drift uncertainty contradiction severity spam"
+)
+_NEGATIONS = _set("no not non free without false low bad poor missing missed")
+_SOMETHING_ELSE = _set(
+    "delta diff difference gap drop change min max expected should baseline previous target "
+    "required passing possible weight rank confidence difficulty complexity"
+)
+"""With one of these, a name is about a measure and is not that measure."""
+_SPREADS = _set("std stds stdev stddev stderr sd sem variance ci threshold tolerance")
+_USAGE = _set(
+    "latency latencies duration elapsed runtime time ms seconds second secs sec throughput qps "
+    "rps tps ttft cost usd price tokens cache"
+)
+_CONTEXT_AS_LAST_WORD = _set(
+    "id ids uuid idx unnamed timestamp ts date created version seed temperature epoch "
+    "support concurrency workers skipped"
+)
+SETTINGS = _set("config configuration settings params parameters hyperparameters args")
+_STATISTICS = _set("mean avg average median value overall total rate ratio pct percent count")
+_QUALIFIERS = _STATISTICS | _set("at k p n num cases tests instances")
+_PHRASES = {
+    r"\breciprocal rank|\btrue (posi|nega)tives?": "fscore",
+    r"\bfalse (posi|nega)tives?": "fp",
+    r"\bbrier score|\bbits per byte|\bnoise sensitivity": "loss",
+    r"\bwithout reference": "",
+    r"(?<=\w) s$|\btoken (count|usage)": " ms",
+    r"(ed at|unix time|^top [kp]|^k|\b(batch|chunk) size)$": " id",
+}
+
+
+@lru_cache(maxsize=4096)
+def meaning(path: str) -> Meaning:
+    """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
+    *above, name = steps(path)
+    if any(plain(step) in SETTINGS for step in above):
+        return Meaning.CONTEXT
+    if plain(name) in COUNTS:
+        return Meaning.CONTEXT
+    found = _meaning_of(name)
+    if not above:
+        return found
+    outer = meaning(".".join(above))
+    is_statistic = _STATISTICS.issuperset(words(name)) or plain(name) == "score"
+    if found is Meaning.UNKNOWN:
+        is_part = is_statistic or "by" in words(above[-1]) or outer is Meaning.NOT_QUALITY
+        return outer if is_part else found
+    if is_statistic and outer in (Meaning.LOWER, Meaning.EITHER_WAY):
+        return outer
+    return found
+
+
+def _meaning_of(name: str) -> Meaning:
+    text = " ".join(words(re.sub(r"(?i)f[ _-]?1(?!\d)", " fscore ", name)))
+    for phrase, replacement in _PHRASES.items():
+        text = re.sub(phrase, replacement, text)
+    said = set(text.split())
+    last = next((one for one in reversed(text.split()) if one not in _QUALIFIERS), "")
+    is_higher = bool(said & _HIGHER) or last in _HIGHER_AS_LAST_WORD
+    is_lower = bool(said & _LOWER) or last in _LOWER_AS_LAST_WORD
+
+    if said & _SPREADS or last in ("ms", "seconds", "second") or text.startswith("cache hit"):
+        return Meaning.NOT_QUALITY
+    if not is_higher and not is_lower:
+        return _without_direction(text, said, last)
+    if said & _SOMETHING_ELSE or last in _USAGE:
+        return Meaning.UNKNOWN
+    if said & _NEGATIONS:
+        return Meaning.EITHER_WAY
+    if not is_higher:
+        return Meaning.LOWER
+    if said & (_LOWER | _LOWER_AS_LAST_WORD | _EITHER_WAY):
+        return Meaning.EITHER_WAY
+    return Meaning.HIGHER
+
+
+def _without_direction(text: str, said: set[str], last: str) -> Meaning:
+    if last in _EITHER_WAY:
+        counts_faults = last in ("hallucination", "toxicity") and said & {"rate", "count"}
+        return Meaning.LOWER if counts_faults and not said & _NEGATIONS else Meaning.EITHER_WAY
+    if said & {"rate", "ratio", "pct", "percent"}:
+        return Meaning.UNKNOWN
+    if last in _USAGE or text.startswith(("latency", "cost per", "tokens")):
+        return Meaning.NOT_QUALITY
+    if last in _CONTEXT_AS_LAST_WORD or text in ("", "index", "row index"):
+        return Meaning.CONTEXT
+    return Meaning.UNKNOWN
+
+
+def is_measure(path: str) -> bool:
+    return meaning(path) in (Meaning.HIGHER, Meaning.LOWER, Meaning.EITHER_WAY)
+
+
+def is_outcome(path: str) -> bool:
+    return is_measure(path) or plain(steps(path)[-1]) in (*ROLES["passed"], *VERDICTS, "scores")
+
+
+def is_known(name: str) -> bool:
+    """Whether a name means anything here, which tells a header from a title."""
+    return is_outcome(name) or any(plain(name) in aliases for aliases in ROLES.values())
+
+
+def lower_is_better(name: str) -> bool:
+    return meaning(name) is Meaning.LOWER

@@ -1,0 +1,159 @@
+"""Gives every nested value a column of its own, named by its path, so that none is overlooked."""
+
+import ast
+import json
+from typing import Any
+
+from eval_compare.core.runs import plain
+from eval_compare.readers.columns import per_distinct, transposed
+from eval_compare.readers.files import limits
+from eval_compare.readers.generic.measures import Meaning, is_measure, is_outcome, meaning
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.vocabulary import ROLES, last_step, steps, words
+
+_EVIDENCE = {
+    *("input", "expected", "output", "reason", "error", "tags", "flags", "toolcalls"),
+    *("messages", "conversation", *ROLES["expected"]),
+}
+"""Fields that are shown whole. A number in one is part of an answer, and measures nothing."""
+_NAMED_SCORES = {"scores", "metrics", "evaluations", "evaluators", "scorers", "grades", "feedback"}
+_NAMES = ("name", "metric", "metric_name", "key", "criterion", "evaluator")
+_EXCERPTS = {"failures", "failed", "failing", "errors", "regressions", "worst", "misses"}
+_MANY_KEYS = 100
+
+
+def is_excerpt(name: str) -> bool:
+    """Whether a list of this name holds only some cases, and other ones in the next run."""
+    return not _EXCERPTS.isdisjoint(words(name))
+
+
+def flatten(records: Records) -> None:
+    for name in records.columns.keys() - records.packed:
+        limits.check_depth(records.file, records.columns[name])
+    for name in list(records.columns):
+        is_evidence = plain(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
+        if name not in records.packed and (records.totals or not is_evidence):
+            _open(records, name)
+
+
+def _open(records: Records, name: str) -> None:
+    column = records.columns[name]
+    kinds = set(map(type, column))
+    if str in kinds and _is_written_out(name, next(filter(None, column), "")):
+        column = records.columns[name] = per_distinct(_parsed, column)
+    elif not kinds & {dict, list}:
+        return
+
+    if list in kinds and meaning(name) is Meaning.LOWER and not records.totals:
+        # A list of faults may be the only outcome. Its items may also be outages or warnings.
+        lengths = [len(cell) if isinstance(cell, list) else None for cell in column]
+        records.columns[f"{name}.length"] = lengths
+    keyed = records.totals or last_step(name) in _NAMED_SCORES
+    objects = [_as_object(records, name, value, keyed) for value in column]
+    if is_measure(name) or [plain(step) for step in steps(name)[:-1]] == ["scores"]:
+        _take_scores(column, objects)
+    keys = set[str]().union(*objects)
+    is_sparse = len(keys) > _MANY_KEYS and len(keys) * len(objects) > 10 * sum(map(len, objects))
+    if is_sparse and plain(name) != "scores":
+        # The keys are data, such as the ids of documents, so their values are one field.
+        objects = [{"values": list(inner.values())} for inner in objects]
+        keys = {"values"}
+        records.averaged.add(name)
+    limits.check_table(records.file, rows=records.size, fields=len(records.columns) + len(keys))
+    for key, values in transposed(objects).items():
+        path = f"{name}.{key}"
+        records.columns[path] = values
+        if name in records.averaged:
+            records.averaged.add(path)
+        _open(records, path)
+
+
+def _is_written_out(name: str, cell: object) -> bool:
+    """Whether a cell of text holds an object, or a list of results, as in a CSV file."""
+    if not isinstance(cell, str):
+        return False
+    holds_results = is_outcome(name) or plain(name) in (*_NAMED_SCORES, *ROLES["checks"])
+    if cell.startswith("["):
+        return holds_results
+    return cell.startswith("{") and plain(name) not in (*ROLES["input"], *ROLES["output"])
+
+
+def _parsed(cell: object) -> object:
+    """JSON, or what Python prints."""
+    if not isinstance(cell, str) or not cell.startswith(("{", "[")):
+        return cell
+    try:
+        return json.loads(cell)
+    except ValueError:
+        pass
+    try:
+        return json.loads(json.dumps(ast.literal_eval(cell)))
+    except (ValueError, SyntaxError, TypeError, MemoryError):
+        return cell
+
+
+def _as_object(records: Records, name: str, value: object, keyed: bool) -> dict[str, Any]:
+    """A list of objects becomes an object: by their names, or else of lists."""
+    if isinstance(value, dict):
+        return value
+    if not isinstance(value, list) or (records.totals and is_excerpt(steps(name)[-1])):
+        return {}
+    items = []
+    for item in value:
+        items += item if isinstance(item, list) else [item]
+    items = [item for item in items if isinstance(item, dict)]
+    if not items:
+        return {}
+    if keyed:
+        labels = [_label(item, records.totals) for item in items]
+        if all(labels) and len(set(labels)) == len(labels):
+            return dict(zip(labels, items, strict=True))
+    if records.totals:
+        return {f"#{number}": item for number, item in enumerate(items, 1)}
+    records.averaged.add(name)
+    return transposed(items)
+
+
+def _label(item: dict[str, Any], any_text: bool) -> str:
+    texts = [item.get(name) for name in _NAMES]
+    if any_text:
+        texts += item.values()
+    return next((text for text in texts if isinstance(text, str)), "")
+
+
+def _take_scores(column: list[Any], objects: list[dict[str, Any]]) -> None:
+    """A score may be an object, with the number beside its reason. The number takes its place."""
+    for row, inner in enumerate(objects):
+        for key in ("score", "value"):
+            if key in inner:
+                column[row] = inner[key]
+                objects[row] = {name: value for name, value in inner.items() if name != key}
+                break
+
+
+def split_trials(records: Records) -> None:
+    """A list of results in one field, such as `"passed": [true, false]`, is a row per trial."""
+    lists = []
+    for name in filter(is_outcome, records.columns.keys() - records.averaged):
+        if last_step(name) in ("result", "status"):
+            continue
+        has_lists = list in set(map(type, records.columns[name]))
+        if has_lists and records.sample(name) and records.is_numeric(name):
+            lists.append(name)
+    if not lists:
+        return
+    rows: list[int] = []
+    trials: list[int] = []
+    for row in range(records.size):
+        cells = [records.columns[name][row] for name in lists]
+        count = max([len(cell) for cell in cells if isinstance(cell, list)], default=1) or 1
+        rows += [row] * count
+        trials += range(count)
+    limits.check_table(records.file, rows=len(rows), fields=len(records.columns))
+    records.keep(rows)
+    records.repeated = True
+    for name in lists:
+        column = records.columns[name]
+        for row, (cell, trial) in enumerate(zip(column, trials, strict=True)):
+            if isinstance(cell, list):
+                column[row] = cell[trial] if trial < len(cell) else None

@@ -1,0 +1,172 @@
+"""Rows that are totals or averages over cases, and not cases."""
+
+from typing import Any
+
+from eval_compare.core.runs import as_text, plain, scored
+from eval_compare.readers.generic.measures import is_measure
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.vocabulary import (
+    CASE_COUNTS,
+    COUNTS,
+    GROUPS,
+    LABELS,
+    OUTCOME_WORDS,
+    ROLES,
+    VERDICTS,
+    steps,
+    word,
+    words,
+)
+
+OVERALL = "overall"
+"""The name of the one row in a file of totals."""
+WRAPPERS = ("metrics", "scores", "results", "summary")
+"""Names that hold a file's numbers, and add nothing to the numbers' own names."""
+
+_SUITES = ("results", "suites", "tasks", "datasets", "benchmarks")
+_AVERAGES = {"accuracy", "acc", "rate", "mean", "avg", "average", "pct"}
+_COUNTED = {
+    *("pass", "passed", "passes", "correct", "successes", "resolved", "solved", "unresolved"),
+    *("fail", "failed", "failures", "incorrect", "wrong", "error", "errors", "errored"),
+}
+_COUNTING = {"n", "num", "count", "total", "cases", "tests", "instances"}
+
+
+def of_object(file: str, top: dict[str, Any]) -> Records:
+    """A row for each suite where the object has totals by suite, and one for all the rest."""
+    rows = _by_suite(top)
+    rest = {} if rows else dict(top)
+    for key in list(rest):
+        if not rows and plain(key) in _SUITES and (rows := _by_suite(rest[key])):
+            del rest[key]
+    texts = {name: value for name, value in rest.items() if isinstance(value, str)}
+    rows = {name: texts | row for name, row in rows.items()}
+    if not rows or len(texts) < len(rest):
+        rows[OVERALL] = rest
+    return Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
+
+
+def _by_suite(value: object) -> dict[str, dict[str, Any]]:
+    suites = value if isinstance(value, dict) else {}
+    if isinstance(value, list) and set(map(type, value)) == {dict}:
+        names = _names(Records("").extend(value), [*LABELS, *GROUPS])
+        if len(set(names)) == len(value):
+            suites = dict(zip(names, value, strict=True))
+    if set(map(type, suites.values())) != {dict} or not are_alike(list(suites.values())):
+        return {}
+    are_metrics = all(is_measure(name) or plain(name) in WRAPPERS for name in suites)
+    has_metrics = all(any(map(is_measure, suite)) for suite in suites.values())
+    return suites if has_metrics and not are_metrics and OVERALL not in suites else {}
+
+
+def are_alike(rows: list[dict[str, Any]]) -> bool:
+    return not any(rows[0].keys().isdisjoint(row) for row in rows)
+
+
+def has_pass_flag(records: Records) -> bool:
+    """Whether rows pass or fail. A number that passed is no flag."""
+    for name in records.find([*ROLES["passed"], *VERDICTS]):
+        if any(OUTCOME_WORDS.get(word(value)) is not None for value in records.sample(name)):
+            return True
+    return False
+
+
+def are_averages(records: Records) -> bool:
+    """Whether rows that have a name stand for many cases each, by a count or a whole word."""
+    only_in_cases = [*ROLES["input"], *ROLES["output"], *ROLES["severity"], *ROLES["reason"]]
+    if records.find(only_in_cases) or has_pass_flag(records):
+        return False
+    if records.find(CASE_COUNTS):
+        return True
+    if records.find(alias for alias in ROLES["id"] if alias not in LABELS):
+        return False
+    if records.find(COUNTS):
+        return True
+    for name in records.columns:
+        is_average = not _AVERAGES.isdisjoint(words(name))
+        if is_average and set(scored(records.numbers(name, lenient=True))) - {0, 1}:
+            return True
+    return False
+
+
+def recognise(records: Records, is_named: bool) -> None:
+    """Mark rows as totals, and name them. `is_named` says that a field or a key names each row."""
+    if is_named:
+        records.totals = are_averages(records)
+        return
+    if has_pass_flag(records) or records.find([*ROLES["output"], "error"]):
+        return
+    names = _names(records, GROUPS) or [OVERALL] * records.size
+    models = _names(records, ROLES["model"]) or names
+    if len(set(zip(names, models, strict=True))) == records.size:
+        records.keys, records.totals = names, True
+
+
+def _names(records: Records, aliases: list[str]) -> list[str]:
+    found = records.find(aliases)
+    return list(map(as_text, records.column(found[0]))) if found else []
+
+
+def pivot(records: Records) -> None:
+    """Turn a row per metric, with its name and its value, into a column per metric."""
+    metrics = _names(records, ["metric", "metricname"])
+    values = records.find(["value", "score"])
+    if not metrics and len(records.columns) == 2 and records.find(["value"]):
+        metrics = _names(records, ["name", "key"])
+        for name in records.find(["name", "key"]):
+            records.columns["metric"] = records.columns.pop(name)
+    if not metrics or not values or has_pass_flag(records):
+        return
+    identity = [*ROLES["id"], *ROLES["input"], *ROLES["model"], *ROLES["trial"], *GROUPS]
+    columns = [map(as_text, records.column(name)) for name in records.find(identity)]
+    cases = list(zip(*columns, strict=True)) or [()] * records.size
+    cells = dict(zip(zip(cases, metrics, strict=True), records.column(values[0]), strict=True))
+    if len(cells) < records.size:
+        return
+    first_rows: dict[tuple[str, ...], int] = {}
+    for row, case in enumerate(cases):
+        first_rows.setdefault(case, row)
+    del records.columns[values[0]]
+    records.keep(list(first_rows.values()))
+    by_case: dict[tuple[str, ...], dict[str, object]] = {case: {} for case in first_rows}
+    for (case, metric), value in cells.items():
+        by_case[case][metric] = value
+    holder = "scores" if plain(values[0]) == "score" else "metrics"
+    records.columns[holder] = list(by_case.values())
+
+
+def case_counts(records: Records) -> list[float | None] | None:
+    """How many cases each row of totals stands for."""
+    for within in ("", *WRAPPERS):
+        for name in records.find(within + alias for alias in COUNTS):
+            if records.sample(name) and records.is_numeric(name):
+                return records.numbers(name, lenient=True)
+    return None
+
+
+def counts_to_shares(records: Records) -> set[str]:
+    """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
+    totals: dict[tuple[str, ...], str] = {}
+    for name in records.columns:
+        if plain(steps(name)[-1]) in COUNTS and records.is_numeric(name):
+            totals.setdefault(steps(name)[:-1], name)
+    divided = set()
+    for name in records.columns if totals else ():
+        *holder, last = steps(name)
+        counted = set(words(last)) - _COUNTING
+        if tuple(holder) not in totals or len(counted) != 1 or not counted <= _COUNTED:
+            continue
+        counts = records.numbers(name, lenient=True)
+        numbers = scored(counts)
+        is_whole = all(map(float.is_integer, numbers)) and bool not in map(
+            type, records.column(name)
+        )
+        if numbers and is_whole and (records.totals or max(numbers) > 1):
+            sizes = records.numbers(totals[tuple(holder)], lenient=True)
+            records.columns[name] = list(map(_share, counts, sizes))
+            divided.add(name)
+    return divided
+
+
+def _share(count: float | None, size: float | None) -> float | None:
+    return None if count is None or not size else count / size
