@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -156,3 +157,28 @@ def test_it_does_not_start_without_a_key(runs):
     result = invoke("serve", "--output-dir", runs)
     assert result.code == 1
     assert "EVAL_COMPARE_API_KEY" in result.text
+
+
+@pytest.mark.parametrize("extra", ["fail-under=0.9", "candidate=D"])
+def test_a_parameter_that_would_be_ignored_is_refused(address, extra):
+    reply = requests.get(
+        f"{address}/compare?baseline=A&candidate=C&{extra}",
+        headers={"Authorization": f"Bearer {KEY}"},
+        timeout=60,
+    )
+    assert reply.status_code == 422
+    assert extra.partition("=")[0] in reply.json()["error"]["message"]
+
+
+def test_a_large_run_may_be_rewritten_during_a_request(address, runs):
+    rows = suite(20_000, output="word " * 100)
+    path = runs / put(runs, "large", rows)
+    data = path.read_bytes()
+    with ThreadPoolExecutor(1) as pool:
+        replies = pool.map(lambda _: ask(address, "large", "run0").status_code, range(8))
+        asking = pool.submit(list, replies)
+        while not asking.done():
+            path.write_bytes(data)
+            time.sleep(0.02)
+    assert set(asking.result()) <= {200, 422}
+    assert ask(address, "run0", "run1").status_code == 200

@@ -18,11 +18,14 @@ SHAPES = {
         "accuracy": 1,
         "per_class": [{"label": "a", "precision": value}],
     },
-    "a score per suite": lambda value: {"qa": {"score": 1}, "safety": {"score": value}},
+    "a score per suite": lambda value: {"qa": {"f1": 1}, "safety": {"f1": value}},
     "a row per task": lambda value: [
         {"task": f"t{n}", "accuracy": 1 if n else value} for n in range(9)
     ],
-    "counts": lambda value: {"total": round(45 / (value or 0.1)), "passed": 45},
+    "under a wrapper": lambda value: {"metrics": {"f1": value}},
+    "a headline beside suites": lambda value: {"f1": value, "results": {"qa": {"f1": 1}}},
+    "a row per metric": lambda value: [{"metric": "f1", "value": value}],
+    "counts": lambda value: {"total": 50, "passed": round(50 * value)},
     "failures": lambda value: {"accuracy": 1, "num_failed": round(10 - 10 * value)},
     "a nested loss": lambda value: {"loss": {"mean": 1 - value}},
     "a name like bookkeeping": lambda value: {"accuracy": 1, "step_success": value},
@@ -55,6 +58,14 @@ def test_sizes_and_settings_are_not_quality():
         "incorrect": 0,
     }
     assert compare(before, after).verdict == "pass"
+
+
+def test_a_total_that_shrank_is_lost_cases():
+    assert compare({"passed": 450, "total": 500}, {"passed": 3, "total": 3}).verdict == "block"
+
+
+def test_a_count_is_compared_as_a_share_of_its_total():
+    assert compare({"passed": 45, "total": 50}, {"passed": 50, "total": 100}).verdict == "block"
 
 
 def test_files_of_totals_side_by_side_are_suites(tmp_path):

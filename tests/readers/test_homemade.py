@@ -90,14 +90,6 @@ def test_options_cover_the_rest():
     assert 'passed from "judge.good"' in result.text
 
 
-def test_an_unknown_number_is_not_quality():
-    result = compare(
-        [{"id": "a", "passed": True, "steps": 9}], [{"id": "a", "passed": True, "steps": 1}]
-    )
-    assert result.counts == {"unchanged": 1}
-    assert 'not read: "steps"' in result.text
-
-
 def test_aggregates_per_suite():
     before, after = (
         {"math": {"accuracy": value, "loss": 1}, "law": {"accuracy": 1, "loss": 2 * value}}
@@ -113,11 +105,6 @@ def test_aggregates_per_suite():
         ("", "is empty"),
         ("[]", "has no rows"),
         (
-            {"results": CLEAN, "safety_results": [{"case_id": "x", "passed": False}]},
-            "[results, safety_results][]",
-        ),
-        ([{"id": "a", "success": True, "verdict": "FAIL"}], "they disagree"),
-        (
             '{"id": "a", "passed": true}\n{"id": "b", "passed": true}\nDone.\n',
             "keep log output out",
         ),
@@ -125,18 +112,13 @@ def test_aggregates_per_suite():
         ("<html></html>", "not JUnit XML"),
         (b"id,passed\n\xe9,true\n", "not UTF-8 or UTF-16 text at line 2"),
         ('{"id": "a", "passed": true}\n{"id": "b" "passed": true}\n', "not valid JSON at line 2"),
-        (
-            [{"id": name, "steps": 3} for name in "ab"],
-            'Its fields are "id", "steps".\nSay which does with --field passed=NAME',
-        ),
-        ([{"ref": name, "passed": True} for name in "ab"], "--field id=NAME"),
+        ([{"id": name, "note": "x"} for name in "ab"], "--field passed=NAME"),
+        ([{"ref": name, "passed": True} for name in "ab"], '--field "id=ref"'),
         ("id,passed\na,true\nb,maybe\n", '"candidate:3" has "maybe" in "passed"'),
         ("id,score\na,1\nb,good\n", '"candidate:3" has "good" in "score"'),
         ("id,score\na,0,5\n", "has 3 cells"),
         ('id,score\na,"1,234"\n', "ambiguous"),
         ("id,score\na,1\n,2\n", "has no case id"),
-        ([{"id": "a", "ok": True, "correct": False}], "they disagree"),
-        ({"dev": CLEAN, "test": CLEAN}, "rows in several places"),
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(content, message):

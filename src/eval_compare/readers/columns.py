@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from operator import itemgetter
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 import msgspec
@@ -106,20 +106,15 @@ def total(*parts: float | None) -> float | None:
 
 def is_numbering(ids: Iterable[object]) -> bool:
     """1 to N, or 0 to N-1, in any order. They may share a prefix, as "case-01" and "case-02" do."""
-    names = iter(ids)
-    first = str(next(names, ""))
+    names = map(str, ids)
+    first = next(names, "")
     prefix = first.rstrip(string.digits)
-    if prefix == first:
+    digits = map(str.removeprefix, chain([first], names), repeat(prefix))
+    try:
+        numbers = set(map(int, digits))
+    except ValueError:
         return False
-    distinct = {first, *map(str, names)}
-    if not (min(distinct).startswith(prefix) and max(distinct).startswith(prefix)):
-        return False
-    digits = list(map(itemgetter(slice(len(prefix), None)), distinct))
-    if not all(map(str.isdecimal, digits)) or max(map(len, digits)) > 18:
-        return False
-    numbers = set(map(int, digits))
-    is_unbroken = max(numbers) - min(numbers) + 1 == len(numbers) == len(distinct)
-    return min(numbers) <= 1 and is_unbroken
+    return min(numbers) in (0, 1) and max(numbers) - min(numbers) + 1 == len(numbers)
 
 
 def numbered_by_pytest(ids: Sequence[str]) -> Iterator[tuple[int, str]]:

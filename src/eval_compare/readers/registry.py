@@ -9,7 +9,7 @@ from eval_compare.core.runs import ERRORED, PASSED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic.measures import Meaning, meaning
+from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
 from eval_compare.readers.tools import (
     deepeval,
     inspect_ai,
@@ -93,11 +93,18 @@ def _read(document: Document, settings: Settings) -> Table:
         raise EvalCompareError("unrecognised", problem, fix)
     if reader is None:
         return recipes.read(document, settings)
-    table = reader.read(document, settings)
+    table = _with_known_names(reader.read(document, settings))
     if settings.field and not getattr(reader, "USES_FIELDS", False):
         warning = f"--field has no effect on {table.format} files."
         return replace(table, warnings=(*table.warnings, warning))
     return table
+
+
+def _with_known_names(table: Table) -> Table:
+    """A number of which the tool says nothing is a score if its name is that of a measure."""
+    unknown = dict(table.unknown)
+    named = {name: unknown.pop(name) for name in table.unknown if is_measure(name)}
+    return replace(table, outcomes=named | table.outcomes, unknown=unknown) if named else table
 
 
 def _with_directions(table: Table) -> Table:

@@ -5,10 +5,12 @@ import mmap
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
+from pydantic_core import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 
@@ -37,10 +39,13 @@ def as_str(name: str, data: Bytes, encoding: str = "utf-8", first_line: int = 1)
 
 
 def decode(name: str, data: Bytes, shape: type[T]) -> T:
-    try:
-        values: list[T] = [_decoder(shape).decode(data)]
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        values = list(_leniently(name, data, shape, None))
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        return cast(T, _decoder(shape).decode(data))
+    if shape is object:
+        # The usual fault is NaN, which this parser reads at twice the speed of the standard one.
+        with suppress(ValueError):
+            return cast(T, from_json(bytes(data)))
+    values = list(_leniently(name, data, shape, None))
     if len(values) != 1:
         problem = f"{quote(name)} holds {len(values)} JSON values where one is expected."
         raise EvalCompareError(
@@ -63,11 +68,15 @@ def pieces(data: Bytes, boundary: bytes = b"") -> Iterator[tuple[int, bytes]]:
         start = end
 
 
-def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
+def decode_lines(
+    name: str, data: Bytes, shape: type[T], quick_shape: Callable[[], Any] | None = None
+) -> Iterator[list[T]]:
+    """JSON Lines, some rows at a time. Where `quick_shape()` fits them, rows have that shape."""
     counted, line = 0, 1
     for start, chunk in pieces(data, b"\n{"):
         try:
-            rows = _decoder(shape).decode_lines(chunk)
+            decoder = msgspec.json.Decoder(quick_shape()) if quick_shape else _decoder(shape)
+            rows = decoder.decode_lines(chunk)
         except (msgspec.DecodeError, UnicodeDecodeError):
             line, counted = line + data[counted:start].count(b"\n"), start
             rows = list(_leniently(name, chunk, shape, line))

@@ -35,6 +35,7 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
         csv.field_size_limit(limits.FILE_BYTES)
     head = str(document.data[:_HEAD_BYTES], "utf-8", "replace")
     separator, header_row = _find_header(head, named)
+    document.charge_values(separator.encode())
     header, rows, lines = _read_rows(document, separator, header_row)
     records = Records(document.name, len(rows), lines=lines, comma_separated=separator == ",")
     records.decimal_commas = separator != "," and _DECIMAL_COMMA.search(head) is not None

@@ -66,17 +66,19 @@ class Document:
         is_called_json = self.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
         return "json" if first[1] in b"{[" or is_called_json else "text"
 
-    def count_as_home_made(self) -> None:
-        """Charge the budget for a file of which every value is decoded, and none skipped."""
-        if self._is_counted:
-            return
-        self._is_counted = True
-        self.budget.charge(self.name, limits.HOME_MADE_BYTES, len(self.data))
-        marks = b",[" if self.kind == "json" else b",;\t|"
-        values = 0
+    def count(self, character: bytes) -> int:
+        """Removing a rare byte is several times faster than `bytes.count`."""
+        found = 0
         for _, piece in pieces(self.data):
-            values += len(piece) - len(piece.translate(None, marks))
-        self.budget.charge(self.name, limits.VALUES, values)
+            found += len(piece) - len(piece.replace(character, b""))
+        return found
+
+    def charge_values(self, separator: bytes = b",") -> None:
+        """Charge the budget for a file of which every value is decoded, and none skipped."""
+        if not self._is_counted:
+            self._is_counted = True
+            self.budget.charge(self.name, limits.HOME_MADE_BYTES, len(self.data))
+            self.budget.charge(self.name, limits.VALUES, self.count(separator) + self.count(b"["))
 
     @cached_property
     def archive(self) -> "Archive":
@@ -116,7 +118,7 @@ class Document:
 
     @cached_property
     def whole(self) -> Any:
-        self.count_as_home_made()
+        self.charge_values()
         return self.decode(object)
 
     def decode(self, shape: type[T]) -> T:
@@ -130,7 +132,7 @@ class Document:
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
         """Where each row of JSON Lines is, unless rows span lines."""
-        lines = sum(piece.count(b"\n") for _, piece in pieces(self.data))
+        lines = self.count(b"\n")
         if self.data[-1:] != b"\n":
             lines += 1
         if lines == rows:

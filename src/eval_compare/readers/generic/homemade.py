@@ -19,7 +19,6 @@ TOTALS = "aggregates"
 
 
 def find_rows(document: Document, selector: str | None, named: Collection[str]) -> Records:
-    document.count_as_home_made()
     is_json = document.kind == "json"
     records = read_json(document, selector, named) if is_json else read_delimited(document, named)
     if not records.size:

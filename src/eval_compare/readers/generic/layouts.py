@@ -9,6 +9,7 @@ from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import totals
+from eval_compare.readers.generic.lines import read_lines
 from eval_compare.readers.generic.measures import (
     SETTINGS,
     Meaning,
@@ -54,12 +55,9 @@ class _Place(NamedTuple):
 def read_json(document: Document, selector: str | None, named: Collection[str]) -> Records:
     """`named` are the fields that the user named, which show where the rows are."""
     file = document.name
+    document.charge_values()
     if document.is_lines and not selector and not _inner_key(document.preview):
-        records = Records(file, packs=True)
-        for chunk in document.chunks(dict):
-            records.extend(chunk)
-        records.lines = document.line_numbers(records.size)
-        return records
+        return read_lines(document)
     top = document.rows(object) if document.is_lines else document.whole
     value = compiled(selector, "--records")(top) if selector else top
     is_report = isinstance(value, dict) and value.keys() in _OUR_REPORTS

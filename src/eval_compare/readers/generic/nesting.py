@@ -28,17 +28,19 @@ def is_excerpt(name: str) -> bool:
 
 
 def flatten(records: Records) -> None:
-    for name in records.columns.keys() - records.packed:
-        limits.check_depth(records.file, records.columns[name])
     for name in list(records.columns):
-        is_evidence = plain(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
-        if name not in records.packed and (records.totals or not is_evidence):
-            _open(records, name)
+        if name not in records.packed:
+            _open(records, name, is_nested=False)
 
 
-def _open(records: Records, name: str) -> None:
+def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     column = records.columns[name]
     kinds = set(map(type, column))
+    if not is_nested and kinds & {dict, list}:
+        limits.check_depth(records.file, column)
+    is_evidence = plain(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
+    if is_evidence and not records.totals:
+        return
     if str in kinds and _is_written_out(name, next(filter(None, column), "")):
         column = records.columns[name] = per_distinct(_parsed, column)
     elif not kinds & {dict, list}:
@@ -134,7 +136,7 @@ def _take_scores(column: list[Any], objects: list[dict[str, Any]]) -> None:
 def split_trials(records: Records) -> None:
     """A list of results in one field, such as `"passed": [true, false]`, is a row per trial."""
     lists = []
-    for name in filter(is_outcome, records.columns.keys() - records.averaged):
+    for name in filter(is_outcome, records.columns.keys() - records.averaged - records.packed):
         if last_step(name) in ("result", "status"):
             continue
         has_lists = list in set(map(type, records.columns[name]))

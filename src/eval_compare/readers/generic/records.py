@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from eval_compare.core.runs import as_text, mean, plain
+from eval_compare.core.runs import as_text, decoded, mean, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits
@@ -16,8 +16,6 @@ from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, 
 
 T = TypeVar("T")
 
-_PACKED = ("output", "reason")
-_ENCODER = msgspec.json.Encoder()
 _SAMPLE = 200
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
 _FRACTION = re.compile(r"(\d+)/([1-9]\d*)")
@@ -44,23 +42,17 @@ class Records:
     comma_separated: bool = True
     decimal_commas: bool = False
     """Where commas mark decimals, points mark thousands."""
-    packs: bool = False
-    """Keep long text as UTF-8 until it is shown. One wide character doubles a string's size."""
     packed: set[str] = field(default_factory=set)
+    """The fields kept as JSON until they are shown. One wide character doubles a string's size."""
 
     def extend(self, rows: Sequence[dict[str, Any]]) -> "Records":
         names = set(self.columns).union(*rows)
         limits.check_table(self.file, rows=self.size + len(rows), fields=len(names))
         for name in sorted(names - self.columns.keys()):
-            if self.packs and name in _PACKED:
-                self.packed.add(name)
-            self.columns[name] = [b"null" if name in self.packed else None] * self.size
+            self.columns[name] = [None] * self.size
         for name, column in self.columns.items():
-            values: list[Any] = list(map(dict.get, rows, repeat(name)))
-            if name in self.packed:
-                limits.check_depth(self.file, values)
-                values = _ENCODER.encode_lines(values).splitlines()
-            column += values
+            values = map(dict.get, rows, repeat(name))
+            column += map(msgspec.json.encode, values) if name in self.packed else values
         self.size += len(rows)
         return self
 
@@ -85,7 +77,7 @@ class Records:
     def column(self, name: str) -> list[Any]:
         if name in self.packed:
             self.packed.remove(name)
-            self.columns[name] = list(map(msgspec.json.decode, self.columns[name]))
+            self.columns[name] = list(map(decoded, self.columns[name]))
         return self.columns.get(name) or [None] * self.size
 
     def cells(self, name: str | None) -> Callable[[int], Any]:
@@ -94,7 +86,7 @@ class Records:
             return lambda _: None
         column = self.columns[name]
         if name in self.packed:
-            return lambda row: msgspec.json.decode(column[row])
+            return lambda row: decoded(column[row])
         return column.__getitem__
 
     def rows(self) -> list[dict[str, Any]]:

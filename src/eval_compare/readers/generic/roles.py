@@ -153,8 +153,8 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
 
 
 def _fits(records: Records, role: str, name: str) -> bool:
-    if role in ("output", "reason") and name == role:
-        return not records.totals
+    if name in records.packed:
+        return True
     sample = records.sample(name)
     kinds = set(map(type, sample))
     if role in ("id", "model", "trial", "suite", "severity"):
