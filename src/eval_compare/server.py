@@ -18,7 +18,8 @@ from eval_compare import __version__, readers
 from eval_compare.api import library
 from eval_compare.core.runs import Run, without_text
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.reports import document
+from eval_compare.reports import json as json_report
+from eval_compare.reports import json_schema
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -35,7 +36,7 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
     app = FastAPI(title="eval-compare", version=__version__, docs_url=None, redoc_url=None)
     turns = threading.Semaphore(_AT_ONCE)
     (success, failure), schemas = msgspec.json.schema_components(
-        [document.Success, document.Failure], ref_template="#/components/schemas/{name}"
+        [json_schema.Success, json_schema.Failure], ref_template="#/components/schemas/{name}"
     )
 
     def answer(description: str, schema: dict[str, Any] = failure) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
                 headers = {"WWW-Authenticate": "Bearer"}
         else:
             error = EvalCompareError("usage", "Both baseline and candidate are required.", _IDS)
-        return Response(document.failure(error, context), status, headers, "application/json")
+        return Response(json_report.failure(error, context), status, headers, "application/json")
 
     for kind in (EvalCompareError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, refuse)

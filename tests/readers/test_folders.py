@@ -59,17 +59,11 @@ def test_two_runs_in_one_folder_are_refused(folders):
     assert folders(runs, runs).report["code"] == "duplicate-case"
 
 
-@pytest.mark.parametrize("numbered", [True, False])
-def test_a_file_per_trial_pools_even_where_trials_agree(folders, numbered):
+def test_a_file_per_trial_pools_even_where_trials_agree(folders):
     def run(failing):
-        return {
-            f"t{trial}.jsonl": suite(
-                1, failing * (trial == 3), **{"trial": trial} if numbered else {}
-            )
-            for trial in range(4)
-        }
+        return {f"t{n}.jsonl": suite(1, failing * (n == 3), trial=n) for n in range(4)}
 
-    result = folders(run([]), run([0]), *([] if numbered else ["--repeats"]))
+    result = folders(run([]), run([0]))
     assert result.report["models"][0]["pass_rate"]["candidate"] == 0.75
 
 

@@ -73,7 +73,7 @@ def test_a_missing_page_of_output_items_blocks():
 def test_output_items_are_read_one_to_a_line_and_the_status_is_not_the_outcome():
     before, after = (json.loads(side.read_text())["data"] for side in sides("openai-output-items"))
     completed = [item | {"status": "completed"} for item in after]
-    assert compare(before, completed).counts == COUNTS["openai-output-items"]
+    assert compare(json.dumps(before), completed).counts == COUNTS["openai-output-items"]
 
 
 def test_a_control_without_the_skill_cannot_block():

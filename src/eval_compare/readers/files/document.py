@@ -107,6 +107,11 @@ class Document:
         """The start of the first JSON object, by which readers recognise their format."""
         return self._start if isinstance(self._start, dict) else {}
 
+    @property
+    def first_row(self) -> dict[str, Any]:
+        """The start of the first row of JSON Lines or of an array."""
+        return self.preview if self.is_lines else first_of(self._start)
+
     def look_further(self) -> bool:
         """Make the preview the whole first object, for a file whose telling keys come late."""
         is_whole = self.preview and len(self.data) <= _PREVIEW_BYTES

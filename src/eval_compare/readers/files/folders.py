@@ -27,11 +27,11 @@ _GENERAL = {"metrics", "result", "results", "scores", "report", "eval", "run", "
 _ABOUT_THE_RUN = {*SETTINGS, "metadata", "meta", "manifest", "info", "timing", "usage", "package"}
 
 
-def arrange(tables: list[Table], *, repeats: bool) -> tuple[list[Table], list[str]]:
+def arrange(tables: list[Table]) -> tuple[list[Table], list[str]]:
     """The tables to compare, and a sentence for each that is set aside."""
     if len(tables) == 1:
         return tables, []
-    tables = _without_copies(tables, repeats)
+    tables = _without_copies(tables)
     reasons = dict(_side_files(tables))
     kept = [table for table in tables if table.file not in reasons]
     notes = [f"{quote(file)} {reason}." for file, reason in reasons.items()]
@@ -75,7 +75,7 @@ def _is_overall(table: Table) -> bool:
     return table.aggregate and list(table.ids) == [OVERALL]
 
 
-def _without_copies(tables: list[Table], repeats: bool) -> list[Table]:
+def _without_copies(tables: list[Table]) -> list[Table]:
     """A run that was written twice, as in two formats or under "latest", counts once."""
     alike: dict[Hashable, list[Table]] = {}
     for table, folder in zip(tables, _folders(tables), strict=True):
@@ -87,11 +87,11 @@ def _without_copies(tables: list[Table], repeats: bool) -> list[Table]:
         alike.setdefault((table.run_id or place, len(table.ids), first_case), []).append(table)
     kept = []
     for group in alike.values():
-        kept += group if len(group) == 1 else _distinct(group, repeats)
+        kept += group if len(group) == 1 else _distinct(group)
     return sorted(kept, key=lambda table: table.file)
 
 
-def _distinct(tables: list[Table], repeats: bool) -> list[Table]:
+def _distinct(tables: list[Table]) -> list[Table]:
     def richest_first(table: Table) -> tuple[bool, bool, bool, str]:
         return table.format.endswith("CSV"), not table.suites, "latest" in table.file, table.file
 
@@ -106,9 +106,7 @@ def _distinct(tables: list[Table], repeats: bool) -> list[Table]:
         # pandas rounds to ten decimals in JSON and not in CSV.
         values = [[str(value and round(value, 7)) for value in column] for column in columns]
         rows = frozenset(Counter(zip(_cases(table), *values, strict=True)).items())
-        is_trial = repeats and not table.run_id and "latest" not in table.file
-        trial = table.file.rpartition(".")[0] if is_trial else ""
-        kept.setdefault((tuple(metrics), rows, trial), table)
+        kept.setdefault((tuple(metrics), rows), table)
     return list(kept.values())
 
 

@@ -108,7 +108,7 @@ class _Reading:
             problem = f"There are no result files in {quote(name)}."
             fix = "Check that the eval step writes there, and see docs/formats.md for what is read."
             raise EvalCompareError("not-found", problem, fix)
-        tables, set_aside = folders.arrange(tables, repeats=self._settings.repeats)
+        tables, set_aside = folders.arrange(tables)
         return tables, notes + set_aside
 
 

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 
 from eval_compare.core.runs import plain
 from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, steps, words
@@ -62,11 +63,11 @@ _CONTEXT_AS_LAST_WORD = _set(
 SETTINGS = _set("config configuration settings params parameters hyperparameters args")
 _STATISTICS = _set("mean avg average median value overall total rate ratio pct percent count")
 _QUALIFIERS = _STATISTICS | _set("at k p n num cases tests instances")
+_PERCENTILE = re.compile(r"p(50|75|9\d)")
 _PHRASES = {
     r"\breciprocal rank|\btrue (posi|nega)tives?": "fscore",
     r"\bfalse (posi|nega)tives?": "fp",
     r"\bbrier score|\bbits per byte|\bnoise sensitivity": "loss",
-    r"\bwithout reference": "",
     r"(?<=\w) s$|\btoken (count|usage)": " ms",
     r"(ed at|unix time|^top [kp]|^k|\b(batch|chunk) size)$": " id",
 }
@@ -81,6 +82,8 @@ def meaning(path: str) -> Meaning:
     if plain(name) in COUNTS:
         return Meaning.CONTEXT
     found = _meaning_of(name)
+    if not above and _PERCENTILE.fullmatch(plain(name)):
+        return Meaning.NOT_QUALITY
     if not above:
         return found
     outer = meaning(".".join(above))
@@ -108,7 +111,9 @@ def _meaning_of(name: str) -> Meaning:
         return _without_direction(text, said, last)
     if said & _SOMETHING_ELSE or last in _USAGE:
         return Meaning.UNKNOWN
-    if said & _NEGATIONS:
+    # "non_english_accuracy" is an accuracy, while "low_quality" and "no_tool_errors" are not sure.
+    negated = {after for before, after in pairwise(text.split()) if before in _NEGATIONS}
+    if negated & _HIGHER or (said & _NEGATIONS and not said & _HIGHER):
         return Meaning.EITHER_WAY
     if not is_higher:
         return Meaning.LOWER

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from eval_compare.core.runs import as_text, decoded, mean, plain
+from eval_compare.core.columns import mean
+from eval_compare.core.runs import as_text, decoded, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from eval_compare.core.runs import as_text, plain, scored
+from eval_compare.core.columns import scored
+from eval_compare.core.runs import as_text, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import is_numbering
 from eval_compare.readers.generic import nesting

@@ -6,18 +6,9 @@ from functools import partial
 from itertools import compress, count
 from typing import Literal, NamedTuple
 
-from eval_compare.core.metrics import all_pass
-from eval_compare.core.runs import (
-    ERRORED,
-    USAGE,
-    Column,
-    Labels,
-    Names,
-    Table,
-    as_text,
-    blank,
-    plain,
-)
+from eval_compare.core.columns import blank
+from eval_compare.core.matching.passing import all_pass
+from eval_compare.core.runs import ERRORED, USAGE, Column, Labels, Names, Table, as_text, plain
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
 from eval_compare.readers.generic import totals

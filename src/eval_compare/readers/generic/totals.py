@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from eval_compare.core.runs import as_text, plain, scored
+from eval_compare.core.columns import scored
+from eval_compare.core.runs import as_text, plain
 from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import (
-    CASE_COUNTS,
     COUNTS,
     GROUPS,
     LABELS,
@@ -76,11 +76,9 @@ def are_averages(records: Records) -> bool:
     only_in_cases = [*ROLES["input"], *ROLES["output"], *ROLES["severity"], *ROLES["reason"]]
     if records.find(only_in_cases) or has_pass_flag(records):
         return False
-    if records.find(CASE_COUNTS):
-        return True
     if records.find(alias for alias in ROLES["id"] if alias not in LABELS):
         return False
-    if records.find(COUNTS):
+    if case_counts(records):
         return True
     for name in records.columns:
         is_average = not _AVERAGES.isdisjoint(words(name))
@@ -139,16 +137,21 @@ def case_counts(records: Records) -> list[float | None] | None:
     """How many cases each row of totals stands for."""
     for within in ("", *WRAPPERS):
         for name in records.find(within + alias for alias in COUNTS):
-            if records.sample(name) and records.is_numeric(name):
+            if _is_count(records, name):
                 return records.numbers(name, lenient=True)
     return None
+
+
+def _is_count(records: Records, name: str) -> bool:
+    sample = records.sample(name)
+    return bool(sample) and list not in map(type, sample) and records.is_numeric(name)
 
 
 def counts_to_shares(records: Records) -> set[str]:
     """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
     totals: dict[tuple[str, ...], str] = {}
     for name in records.columns:
-        if plain(steps(name)[-1]) in COUNTS and records.is_numeric(name):
+        if plain(steps(name)[-1]) in COUNTS and _is_count(records, name):
             totals.setdefault(steps(name)[:-1], name)
     divided = set()
     for name in records.columns if totals else ():

@@ -43,12 +43,12 @@ LABELS = ["name", "task", "taskname", "test", "scenario", "key"]
 VERDICTS = ["verdict", "outcome", "result", "status", "grade", "overall", "judgement", "judgment"]
 """Names that hold a pass flag only if their values say so, which a status of 0 does not."""
 GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "category"]
-CASE_COUNTS = [
-    *(f"{before}{noun}" for before in ("n", "num", "total") for noun in ("cases", "samples")),
-    *(f"{before}{noun}" for before in ("n", "num", "total") for noun in ("examples", "questions")),
-    *("casecount", "samplecount", "evalsamples", "totalinstances", "totaltests", "totaltasks"),
+_COUNTED = ("cases", "samples", "examples", "questions", "instances", "tests", "tasks", "rows")
+COUNTS = [
+    *(before + noun for before in ("n", "num", "total", "eval", "") for noun in _COUNTED),
+    *("casecount", "samplecount", "total", "n", "count"),
 ]
-COUNTS = [*CASE_COUNTS, "total", "n", "count"]
+"""The names of the number of cases."""
 
 _PASS = "pass passed passing success succeeded successful ok correct solved resolved true ✓ ✔ ✅"
 _PARTIAL = "partial partiallycorrect partialpass partlycorrect"

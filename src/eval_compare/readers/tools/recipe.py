@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from eval_compare.core.runs import ERRORED, Column, Table, as_text
-from eval_compare.errors import EvalCompareError, quote
+from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files.document import Document, first_of
 from eval_compare.readers.generic import homemade, tabular
@@ -56,24 +56,29 @@ class Recipe:
         names = list(names)
         return all(any(re.fullmatch(mark, name) for name in names) for mark in self.marks)
 
-    def recognises(self, preview: Row) -> bool:
-        row = preview
+    def recognises(self, document: Document) -> bool:
+        row = document.preview if self.rows else document.first_row or document.preview
         for key in self.rows:
             row = first_of(row.get(key))
         return self.fits(row)
 
 
 def rows_of(document: Document, recipe: Recipe) -> list[Row]:
-    rows = [document.whole]
+    document.charge_values()
+    top = document.rows(dict) if document.is_lines else document.whole
+    rows = _objects(document, top if isinstance(top, list) else [top])
     for key in recipe.rows:
         inner = []
         for parent in rows:
-            items = parent.get(key) or []
-            if not isinstance(items, list) or set(map(type, items)) - {dict}:
-                problem = f"{quote(key)} in {quote(document.name)} is not a list of objects."
-                raise EvalCompareError("unreadable", problem, "Write the file again.")
-            inner += [item | {"parent": parent} for item in items]
+            inner += [row | {"parent": parent} for row in _objects(document, parent.get(key) or [])]
         rows = inner
+    return rows
+
+
+def _objects(document: Document, rows: object) -> list[Row]:
+    if not isinstance(rows, list) or set(map(type, rows)) - {dict}:
+        problem = f"{quote(document.name)} has a row that is not an object."
+        raise EvalCompareError("unreadable", problem, "Write the file again.")
     return rows
 
 
@@ -93,10 +98,11 @@ def read(document: Document, recipe: Recipe, rows: list[Row]) -> Table:
     table = tabular.build(records, roles, recipe.format)
 
     lower = [name for name in table.outcomes if re.fullmatch(recipe.lower_is_better, name)]
-    table = replace(table, lower_is_better=dict.fromkeys(lower, True))
+    names = f"outcomes {quote_some(table.outcomes)}"
+    table = replace(table, lower_is_better=dict.fromkeys(lower, True), fields=names, other_ids=dict)
     if recipe.task:
         table = replace(table, task=as_text(rows[0].get(recipe.task)))
-    if recipe.incomplete and rows[0].get("parent", {}).get(recipe.incomplete):
+    if recipe.incomplete and rows[-1]["parent"].get(recipe.incomplete):
         table = replace(table, aborted=f"is one page of the results, as {recipe.incomplete} says")
     return with_errors_for_gaps(table) if recipe.empty_is_error else table
 

@@ -193,7 +193,7 @@ def read(document: Document, settings: Settings) -> Table:
     """With `--records` or `--field`, the user says where the fields are, and no recipe does."""
     recipes = [] if settings.records or settings.field else RECIPES
     for tool in recipes:
-        if not document.is_lines and tool.recognises(document.preview):
+        if tool.recognises(document):
             return recipe.read(document, tool, recipe.rows_of(document, tool))
     records = homemade.find_rows(document, settings.records, list(settings.field.values()))
     for tool in recipes:
