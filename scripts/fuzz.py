@@ -1,4 +1,4 @@
-"""Fuzzes one reader, and the comparison and reports behind it. Anything but a clear error is a crash.
+"""Fuzzes one reader, and the comparison and reports behind it. Only a clear error may stop them.
 
 usage: python -m scripts.fuzz FOLDER_OF_SMALL_FILES -max_total_time=180
 
@@ -40,9 +40,12 @@ ODD = [
 
 
 def _places(value):
-    for key in (
-        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    ):
+    keys = ()
+    if isinstance(value, dict):
+        keys = value
+    elif isinstance(value, list):
+        keys = range(len(value))
+    for key in keys:
         yield value, key
         yield from _places(value[key])
 

@@ -44,8 +44,8 @@ def test_row_order_changes_no_byte_of_the_reports(writer, orders):
     def compared(orders):
         cases = (list(runs.cases(20, seed, changed=0.4)) for seed in range(3))
         files = [
-            written(writer, [own[row] for row in order])
-            for own, order in zip(cases, orders, strict=True)
+            written(writer, [run[row] for row in order])
+            for run, order in zip(cases, orders, strict=True)
         ]
         return compare(*files[:2], history=files[2:])
 

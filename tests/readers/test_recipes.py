@@ -1,4 +1,4 @@
-"""The tools that a recipe reads. Azure's, ADK's and Evalite's files are from the tools, on stubs."""
+"""The tools that a recipe reads. Azure, ADK and Evalite wrote their files here, on stub models."""
 
 import json
 import uuid

@@ -108,7 +108,8 @@ ADK = Recipe(
         "case_id": "eval_id",
         "passed": "final_eval_status",
         # A metric with status 4 only informs.
-        "scores": "overall_eval_metric_results[?eval_status != `4`].{name: metric_name, score: score}",
+        "scores": "overall_eval_metric_results[?eval_status != `4`]"
+        ".{name: metric_name, score: score}",
         "grader": "overall_eval_metric_results[].[metric_name, threshold, "
         "criterion.judge_model_options.judge_model]",
         "input": f"join('\n', {_ADK_TURNS}.actual_invocation.user_content.parts[].text) || `null`",
