@@ -11,7 +11,6 @@ from eval_compare.core.rules.signals import Signal
 from eval_compare.core.rules.statuses import gravest_first
 from eval_compare.core.rules.verdict import EFFECTS
 from eval_compare.core.second_look.tallies import Tallies
-from eval_compare.core.statistics.losses import BROKEN
 
 _MOST_LESSER = 10
 """How many lesser drops are named, where they and not clear breaks fail the test."""
@@ -43,19 +42,26 @@ class Findings:
         depth = self._depths.get(row, 0.0)
         drop = self._look.noise.breaks.drops.get(row)
         serious, rank = gravest_first(case.level)
-        weight = (-case.effect, serious, not is_confirmed, -(drop.loss if drop else 0), rank, -round(depth, 6))
+        weight = (
+            -case.effect,
+            serious,
+            not is_confirmed,
+            -(drop.loss if drop else 0),
+            rank,
+            -round(depth, 6),
+        )
         return (*weight, case.case_id, case.model)
 
     def _lesser_drops(self) -> set[int]:
-        """The next worst cases, where the clear breaks alone would not fail the test."""
+        """The next worst cases, where no more cases clearly broke than in some base run."""
         if self._breaks is Effect.NONE:
             return set()
         noise, cleared = self._look.noise, self._tallies.cleared
         drops = {row: drop for row, drop in noise.breaks.drops.items() if row not in cleared}
-        clear = sum(drop.depth >= BROKEN for drop in drops.values())
-        if clear > max(noise.breaks.total.broken_by_run[1:]) + 1:
+        clear = sum(drop.is_break for drop in drops.values())
+        if clear > max(noise.breaks.total.broken_by_run[1:]):
             return set()
-        lesser = [row for row in drops if drops[row].depth < BROKEN and row in self._tallies.cases]
+        lesser = [row for row in drops if not drops[row].is_break and row in self._tallies.cases]
         lesser.sort(key=lambda row: (-drops[row].depth, self._look.runs.name(row)))
         return set(lesser[:_MOST_LESSER])
 
@@ -67,7 +73,7 @@ class Findings:
         for row, case in tallies.cases.items():
             kind = tallies.kinds[row]
             tally = case.tally if case.tally.looks > 1 else None
-            is_jitter = kind is Kind.BROKE and case.signal.depth < BROKEN
+            is_jitter = kind is Kind.BROKE and not case.signal.is_break
             if tally or not is_jitter or row in self._lesser:
                 yield row, self._finding(row, case.signal, kind, tally)
 
@@ -85,5 +91,5 @@ class Findings:
     def _adds_to_breaks(self, row: int, signal: Signal) -> bool:
         noise = self._look.noise
         test = noise.gated_breaks if self._breaks is Effect.BLOCK else noise.breaks
-        is_named = signal.depth >= BROKEN or row in self._lesser
+        is_named = signal.is_break or row in self._lesser
         return is_named and row in test.drops and row not in self._tallies.cleared

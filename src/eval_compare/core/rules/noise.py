@@ -21,11 +21,10 @@ from eval_compare.core.rules.usual_results import Drop, UsualResults
 from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import falls
 from eval_compare.core.statistics.breaks import Losses, overall_chance
-from eval_compare.core.statistics.losses import BROKEN
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import normal_tail, smallest_of
 
-REVIEW_CHANCE = 0.2
+REVIEW_CHANCE = 0.175
 """A candidate is worth a review where an unchanged system looks as bad this often, or less."""
 
 _FALLS_SHARE = 0.2
@@ -60,7 +59,7 @@ class BreakTest:
 
     @property
     def broke(self) -> int:
-        return sum(drop.depth >= BROKEN for drop in self.drops.values())
+        return sum(drop.is_break for drop in self.drops.values())
 
 
 class Fall(NamedTuple):

@@ -12,7 +12,7 @@ from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.noise import NoiseGate
 from eval_compare.core.rules.severity import Rater
 from eval_compare.core.runs import PASSED
-from eval_compare.core.statistics.losses import BROKEN, FAR
+from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory, Standing
 from eval_compare.core.statistics.patterns import is_one_stretch
 
@@ -28,6 +28,7 @@ class Signal(NamedTuple):
     depth: float
     usual: float | None = None
     """Signed so that higher is better."""
+    is_break: bool = False
 
 
 class Signals:
@@ -77,13 +78,15 @@ class Signals:
             else:
                 kind = self._serious_drop(row, metric, standing)
             if kind:
-                found.append(Signal(kind, metric, standing.depth, standing.usual))
+                found.append(
+                    Signal(kind, metric, standing.depth, standing.usual, standing.is_break)
+                )
         return max(found, key=_gravity, default=None)
 
     def _serious_drop(self, row: int, metric: str, standing: Standing) -> Kind | None:
         if not self._noise.shows_noise(row, metric):
             return Kind.DROPPED if standing.depth else None
-        return Kind.SERIOUS_UNSTEADY if standing.depth >= BROKEN else None
+        return Kind.SERIOUS_UNSTEADY if standing.is_break else None
 
     def _dropped(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
         changes = self._pairs.changes.get(row)
@@ -104,7 +107,7 @@ class Signals:
         if drop is None or drop.depth < FAR:
             return None
         signal = _signal_of(Kind.BROKE, drop.metric, histories[drop.metric], row)
-        return signal._replace(depth=drop.depth)
+        return signal._replace(depth=drop.depth, is_break=drop.is_break)
 
     def _new(self, row: int) -> Signal | None:
         is_new = row in self.failing and not self._runs.base_values(row)
@@ -135,7 +138,7 @@ def _signal_of(kind: Kind, metric: str, history: MetricHistory, row: int) -> Sig
     standing = history.standing(row)
     if standing is None:
         return Signal(kind, metric, 0.0)
-    return Signal(kind, metric, standing.depth, standing.usual)
+    return Signal(kind, metric, standing.depth, standing.usual, standing.is_break)
 
 
 def _gravity(signal: Signal) -> tuple[bool, bool, float]:
@@ -156,7 +159,7 @@ def _serious_failure(standing: Standing) -> Kind | None:
         return Kind.SERIOUS_BROKE
     if standing.depth and standing.value < min(standing.base):
         # It fails some trials on the base branch too, but never this many.
-        return Kind.SERIOUS_BROKE if standing.depth >= BROKEN else Kind.SERIOUS_UNSTEADY
+        return Kind.SERIOUS_BROKE if standing.is_break else Kind.SERIOUS_UNSTEADY
     is_known_failure = failed[:2] == [0, 1] or len(failed) == len(standing.base)
     is_rare = len(failed) <= max(1, _RARELY * len(standing.base))
     if not is_known_failure and (is_rare or is_one_stretch(failed)):

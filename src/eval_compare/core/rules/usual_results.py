@@ -14,7 +14,7 @@ from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import trials
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
 from eval_compare.core.statistics.levels import known
-from eval_compare.core.statistics.losses import Low, lows, widest_variance
+from eval_compare.core.statistics.losses import Low, is_break, lows, widest_variance
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import Term
 
@@ -25,6 +25,10 @@ class Drop(NamedTuple):
     metric: str
     depth: float
     loss: int
+
+    @property
+    def is_break(self) -> bool:
+        return is_break(self.depth, self.loss)
 
 
 class ModelLosses(NamedTuple):
@@ -94,8 +98,8 @@ class UsualResults:
         joint = {found: _over_metrics(found) for found in set(by_row.values())}
         cases = {row: joint[found] for row, found in by_row.items()}
         for row, (term, drop) in self._trial_terms(metrics).items():
-            depths = cases[row][0].depths if row in cases else ()
-            cases[row] = (CaseLoss(drop.loss if drop else 0, term, depths), drop)
+            over_runs = cases[row][0] if row in cases else CaseLoss(0, ())
+            cases[row] = (over_runs._replace(observed=drop.loss if drop else 0, term=term), drop)
         counted = Counter(loss for loss, _ in cases.values())
         total = Losses(len(self._runs.base_runs) + 1, counted.items())
         return ModelLosses(total, {row: drop for row, (_, drop) in cases.items() if drop})
@@ -128,7 +132,11 @@ class UsualResults:
         prior = max(history.prior, min(trials.within_runs(runs), widest_variance(history.scale)))
         for row, case in cases.items():
             has_trials = any(len(run) > 1 for run in (case.candidate, *case.base_runs))
-            loss = trials.trial_loss(case, prior, history.span, history.rounding) if has_trials else None
+            loss = (
+                trials.trial_loss(case, prior, history.span, history.rounding)
+                if has_trials
+                else None
+            )
             if loss is None:
                 continue
             if not loss.loss:
@@ -155,7 +163,9 @@ def _over_metrics(metrics: tuple[_CaseLows, ...]) -> tuple[CaseLoss, Drop | None
     for found in metrics:
         all_lows += found.lows
         first = found.lows[0]
-        if first.observed and (worst is None or (first.loss, first.depth) > (worst.loss, worst.depth)):
+        if first.observed and (
+            worst is None or (first.loss, first.depth) > (worst.loss, worst.depth)
+        ):
             worst = Drop(found.metric, first.depth, first.loss)
     return case_loss(all_lows, max(found.runs for found in metrics)), worst
 

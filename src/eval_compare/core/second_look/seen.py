@@ -11,7 +11,7 @@ from eval_compare.core.result import Kind
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.rules.signals import Signal, beyond_all_noise
 from eval_compare.core.runs import PASSED
-from eval_compare.core.statistics.losses import BROKEN, FAR
+from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory
 
 _WHOLE = 0.9
@@ -102,7 +102,7 @@ def _fails(look: FirstLook, row: int, values: dict[str, float]) -> bool | None:
                 return True
         elif standing := histories[metric].standing(row, value):
             is_failure = metric == PASSED and standing.base[0] == 1 and value < 1
-            if is_failure or (not signal and standing.depth >= BROKEN):
+            if is_failure or (not signal and standing.is_break):
                 return True
     return False
 

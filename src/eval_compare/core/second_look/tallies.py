@@ -10,7 +10,7 @@ from eval_compare.core.rules.signals import Signal, must_pass
 from eval_compare.core.runs import PASSED
 from eval_compare.core.second_look.seen import Seen, failed_first
 from eval_compare.core.statistics import repeats
-from eval_compare.core.statistics.losses import BROKEN, FAR
+from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.repeats import Repeats
 
 MOST_LOOKS = 5
@@ -62,7 +62,7 @@ class Tallies:
         kind = Kind.BROKE
         if self._look.rater.of_case(row).serious:
             kind = Kind.SERIOUS_BROKE if metric == PASSED else Kind.SERIOUS_FELL
-        return Signal(kind, metric, BROKEN, standing.usual)
+        return Signal(kind, metric, FAR, standing.usual, is_break=True)
 
     def _doubtful(self, row: int, signal: Signal) -> Doubtful:
         distinct = [seen for seen in self._looks if not seen.is_repeat]
@@ -127,7 +127,7 @@ class Tallies:
             return Kind.CONFIRMED
         if case.mostly_fails and case.signal.kind is not Kind.BROKE:
             return case.signal.kind
-        if case.tally.failed > 1 and (case.is_serious or case.signal.depth >= BROKEN):
+        if case.tally.failed > 1 and (case.is_serious or case.signal.is_break):
             return Kind.FAILED_AGAIN
         return Kind.BROKE if case.mostly_fails else Kind.CLEARED
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from eval_compare.core.statistics.losses import BROKEN, CANDIDATE, FAR, Low
+from eval_compare.core.statistics.losses import CANDIDATE, FAR, Low, is_break
 from eval_compare.core.statistics.tail import Term, smallest_of, upper_tail
 
 
@@ -18,8 +18,9 @@ class CaseLoss(NamedTuple):
     observed: int
     term: Term
     """Empty where the case says nothing about the candidate."""
-    depths: tuple[tuple[int, float], ...]
-    """Each run that is low on any metric, with its depth on the worst."""
+    far_runs: frozenset[int] = frozenset()
+    broken_runs: frozenset[int] = frozenset()
+    """The runs in which the case is far below its other results, and those in which it broke."""
 
 
 def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
@@ -27,9 +28,7 @@ def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
     observed = 0
     pairs: dict[int, int] = {}
     taken: dict[int, int] = {}
-    depths: dict[int, float] = {}
-    for run, depth, loss, baselines, is_observed in sorted(lows, key=_largest_first):
-        depths[run] = max(depth, depths.get(run, 0.0))
+    for run, _, loss, baselines, is_observed in sorted(lows, key=_largest_first):
         baselines &= ~taken.get(run, 0)
         taken[run] = taken.get(run, 0) | baselines
         if baselines:
@@ -41,7 +40,9 @@ def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
     if observed or CANDIDATE not in taken:
         orders = (runs - len(taken)) * (runs - 1) + sum(pairs.values())
         term = _term(tuple(pairs.items()), orders)
-    return CaseLoss(observed, term, tuple(depths.items()))
+    far_runs = frozenset([low.run for low in lows if low.depth >= FAR])
+    broken_runs = frozenset([low.run for low in lows if is_break(low.depth, low.loss)])
+    return CaseLoss(observed, term, far_runs, broken_runs)
 
 
 def _largest_first(low: Low) -> int:
@@ -68,9 +69,10 @@ class Losses:
         self.observed += case.observed * count
         if case.term:
             self.terms[case.term] += count
-        for run, depth in case.depths:
-            self.far_by_run[run] += (depth >= FAR) * count
-            self.broken_by_run[run] += (depth >= BROKEN) * count
+        for run in case.far_runs:
+            self.far_by_run[run] += count
+        for run in case.broken_runs:
+            self.broken_by_run[run] += count
 
     def include(self, other: "Losses") -> None:
         self.observed += other.observed

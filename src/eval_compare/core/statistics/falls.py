@@ -28,7 +28,9 @@ class Drops(NamedTuple):
     """How many base runs are at the present level. Older ones were moved to it."""
 
 
-def drops(records: Mapping[Record, int], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
+def drops(
+    records: Mapping[Record, int], cases: int, runs: int, level_runs: int, prior: float
+) -> Drops:
     """Each record has the candidate's value first. They may leave out cases that never moved."""
     by_run = [0.0] * runs
     runs_scored = [0] * runs

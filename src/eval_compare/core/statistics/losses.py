@@ -24,8 +24,8 @@ _FARTHEST = 16.0
 FAR = 2.7
 """Spreads below the usual result at which a look fails."""
 
-BROKEN = 4.0
-"""Spreads below the usual result at which a case is called broken."""
+_BROKEN_DEPTH = 4.0
+_BROKEN_LOSS = 7
 
 
 class Low(NamedTuple):
@@ -51,6 +51,11 @@ def points(depth: float, share: float) -> int:
         return 0
     weight = min(1.0, max(share / _LARGE, depth / _DEEP)) ** 2
     return round(_POINTS * weight * math.log(min(depth, _FARTHEST) / _NOTICEABLE))
+
+
+def is_break(depth: float, loss: int) -> bool:
+    """Whether a drop is one that jitter, even over a large suite, hardly ever reaches."""
+    return depth >= _BROKEN_DEPTH and loss >= _BROKEN_LOSS
 
 
 def sum_of_squares(values: list[float]) -> float:

@@ -27,6 +27,7 @@ class Standing(NamedTuple):
     usual: float
     depth: float
     """How many spreads the value is below the usual result. 0 where it is not to blame."""
+    is_break: bool
 
 
 class MetricHistory:
@@ -94,11 +95,12 @@ class MetricHistory:
         if not others:
             return None
         mean = sum(others) / len(others)
-        depth = 0.0
+        depth, loss = 0.0, 0
         if value < mean and others[0] > losses.baseline_to_beat(value, mean, self.rounding):
             unit = losses.spread(losses.sum_of_squares(others), len(others), self.prior)
             depth = (mean - value) / unit
-        return Standing(value, others, mean, depth)
+            loss = losses.points(depth, (mean - value) / (self.span or self.scale or 1.0))
+        return Standing(value, others, mean, depth, losses.is_break(depth, loss))
 
     def is_to_blame(self, row: int) -> bool:
         """Whether the candidate is lower than the base branch, by more than the user allows."""
