@@ -52,6 +52,10 @@ class Conclusion:
         return "block" if verdict_of((), self.reasons) == "block" else "not-compared"
 
     @property
+    def cases_block(self) -> bool:
+        return any(case.effect is Effect.BLOCK for case in self.findings)
+
+    @property
     def is_settled(self) -> bool:
         """Whether it blocks for a cause that no recheck of some cases can lift."""
         look = self._look
@@ -60,6 +64,8 @@ class Conclusion:
         liftable: tuple[type[Reason], ...] = (CasesBroke, MostCasesBroke)
         if look.lost.errored:
             liftable += (TooManyLost,)
+        if self.pooled.fall_may_be_a_bad_run:
+            liftable += (ScoresFell,)
         gates = (reason for reason in self.reasons if reason.effect is Effect.BLOCK)
         if not all(isinstance(reason, liftable) for reason in gates):
             return True

@@ -49,4 +49,8 @@ class Round:
         if conclusion.is_settled:
             return []
         breaks = conclusion.pooled.breaks
-        return suspect_rows(self.look, conclusion.tallies, self.seen, breaks, self.mended)
+        rows = suspect_rows(self.look, conclusion.tallies, self.seen, breaks, self.mended)
+        # The worst cases have recovered, and only a whole run can say whether the means do too.
+        if conclusion.pooled.fall_may_be_a_bad_run and self.seen and not conclusion.cases_block:
+            return self.look.runs.candidate.rows
+        return rows

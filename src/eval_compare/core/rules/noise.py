@@ -92,6 +92,14 @@ class NoiseGate:
         tests_falls = any(metric in self.gated for _, metric in self.falls)
         self._falls_share = _FALLS_SHARE if tests_falls else 0.0
 
+    @property
+    def fall_subjects(self) -> list[Subject]:
+        """Every score that the test across the board could be about."""
+        subjects = [
+            (model, metric) for model in self.usual for metric in self.usual[model].histories
+        ]
+        return subjects + [("", metric) for metric in self._metrics]
+
     def histories_of(self, row: int) -> dict[str, MetricHistory]:
         """Of the metrics on which a case is scored and not accepted."""
         candidate = self._runs.candidate
@@ -124,8 +132,10 @@ class NoiseGate:
         found = _worst_fall({key: z for key, z in errors.items() if key[1] in self.gated})
         return found and Fall(min(1.0, found.chance / _FALLS_SHARE), found.worst)
 
-    def fall_reasons(self, errors: Mapping[Subject, float]) -> Iterator[Reason]:
-        gated, any_fall = self.gated_fall(errors), _worst_fall(errors)
+    def fall_reasons(
+        self, may_block: Mapping[Subject, float], errors: Mapping[Subject, float]
+    ) -> Iterator[Reason]:
+        gated, any_fall = self.gated_fall(may_block), _worst_fall(errors)
         if gated and gated.chance < self.alpha:
             yield self._fall_reason(ScoresFell, gated.worst)
         elif any_fall and any_fall.chance <= REVIEW_CHANCE * _FALLS_SHARE:

@@ -64,7 +64,7 @@ class Attempts:
     def _seen(self, look: Look, *, is_repeat: bool) -> Seen:
         whole = None
         if look.means:
-            falls = self._by_subject(look.falls, self._look.noise.falls)
+            falls = self._by_subject(look.falls, self._look.noise.fall_subjects)
             deltas = self._by_subject(look.means, self._look.limits.shifts)
             whole = WholeRun(look.breaks_p, look.breaks_p < self._look.noise.alpha, falls, deltas)
         return Seen(

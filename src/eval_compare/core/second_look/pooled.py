@@ -7,10 +7,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from eval_compare.core.columns import mean
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.reasons import BlockedEarlier, CasesBroke, Effect, ManyDrops, Reason
+from eval_compare.core.reasons import (
+    BlockedEarlier,
+    CasesBroke,
+    Effect,
+    ManyDrops,
+    Reason,
+    ScoresFell,
+)
 from eval_compare.core.result import Noise
 from eval_compare.core.rules.noise import REVIEW_CHANCE, Subject
 from eval_compare.core.second_look.seen import WholeRun
+
+
+_LOW = 1.0
+"""Standard errors below the usual level."""
 
 
 class Pooled:
@@ -20,13 +31,21 @@ class Pooled:
         self._runs = runs
         self._cleared = cleared
         first = runs[0]
-        self._falls = _means(first.falls, [run.falls for run in runs])
+        falls = {
+            subject: mean([run.falls.get(subject, 0.0) for run in runs])
+            for subject in sorted(set().union(*(run.falls for run in runs)))
+        }
+        # One bad run among good ones, as in an outage, is worth a review and no more.
+        self._falls = {
+            subject: errors if _most_runs_are_low(subject, runs) else 0.0
+            for subject, errors in falls.items()
+        }
         deltas = _means(first.deltas, [run.deltas for run in runs]) if len(runs) > 1 else {}
         self.lifts = {subject: delta - first.deltas[subject] for subject, delta in deltas.items()}
         self._breaks_chance = look.noise.breaks_chance(cleared) if cleared else first.breaks_chance
         breaks = list(self._break_reasons())
         self.breaks = max((reason.effect for reason in breaks), default=Effect.NONE)
-        self.reasons = [*breaks, *look.noise.fall_reasons(self._falls)]
+        self.reasons = [*breaks, *look.noise.fall_reasons(self._falls, falls)]
 
     def _break_reasons(self) -> Iterator[Reason]:
         noise = self._look.noise
@@ -41,6 +60,12 @@ class Pooled:
             yield ManyDrops()
         elif blocked > 1:
             yield BlockedEarlier(runs=blocked, of=len(self._runs))
+
+    @property
+    def fall_may_be_a_bad_run(self) -> bool:
+        """Whether scores fell in the only whole run, and cases broke in it that may recover."""
+        fell = any(isinstance(reason, ScoresFell) for reason in self.reasons)
+        return fell and len(self._runs) == 1 and self._look.noise.breaks.broke > 0
 
     def summary(self) -> Noise | None:
         noise = self._look.noise
@@ -62,6 +87,11 @@ class Pooled:
             breaks_needed=noise.breaks_needed(),
             too_small=not exceeded and noise.breaks_needed() > cases / 4,
         )
+
+
+def _most_runs_are_low(subject: Subject, runs: Sequence[WholeRun]) -> bool:
+    errors = [run.falls.get(subject, 0.0) for run in runs]
+    return 2 * sum(z >= _LOW for z in errors) > len(errors)
 
 
 def _means(

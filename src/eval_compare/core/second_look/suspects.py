@@ -11,7 +11,7 @@ from eval_compare.core.second_look.tallies import MOST_LOOKS, Doubtful, Tallies
 _CAP = 10
 """At first. It grows as suspects recover, since the others are then likely to as well."""
 
-_STILL_OPEN = 0.3
+_STILL_OPEN = 0.4
 """Cases that recovered once stay suspects while their group looks at least this unlikely."""
 
 _ERRORS_TO_GIVE_UP = 2

@@ -17,7 +17,7 @@ MOST_LOOKS = 5
 """Suspects are planned for the first run and four rechecks."""
 
 _ALONE_SHARE = 0.2
-_TOGETHER_SHARE = 0.2
+_TOGETHER_SHARE = 0.8
 """Of alpha: for confirming one case by itself, and for confirming several together."""
 
 _SERIOUS = (Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL)
