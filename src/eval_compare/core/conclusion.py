@@ -52,8 +52,12 @@ class Conclusion:
         return "block" if verdict_of((), self.reasons) == "block" else "not-compared"
 
     @property
-    def cases_block(self) -> bool:
-        return any(case.effect is Effect.BLOCK for case in self.findings)
+    def needs_a_whole_run(self) -> bool:
+        """The worst cases have recovered, and what blocks is spread over all the others."""
+        if not self.pooled.may_be_a_bad_run or not self.tallies.cleared:
+            return False
+        cases_block = any(case.effect is Effect.BLOCK for case in self.findings)
+        return not cases_block and any(r.effect is Effect.BLOCK for r in self.pooled.reasons)
 
     @property
     def is_settled(self) -> bool:
@@ -64,7 +68,7 @@ class Conclusion:
         liftable: tuple[type[Reason], ...] = (CasesBroke, MostCasesBroke)
         if look.lost.errored:
             liftable += (TooManyLost,)
-        if self.pooled.fall_may_be_a_bad_run:
+        if self.pooled.may_be_a_bad_run:
             liftable += (ScoresFell,)
         gates = (reason for reason in self.reasons if reason.effect is Effect.BLOCK)
         if not all(isinstance(reason, liftable) for reason in gates):

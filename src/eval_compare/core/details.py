@@ -16,11 +16,12 @@ class CaseDetails:
     def details(self, case: Case) -> Details:
         candidate, baseline = self._runs.candidate, self._runs.baseline.keyed
         old_row, new_row = _row_of(case, baseline), _row_of(case, candidate)
-        run, row = (baseline, old_row) if new_row == ABSENT else (candidate, new_row)
+        sides = ((candidate, new_row), (baseline, old_row))
+        tags = (run.labels[row].tags for run, row in sides if row != ABSENT)
         return Details(
             baseline=self._result(baseline, old_row, best=case.status == "regressed"),
             candidate=self._result(candidate, new_row, best=False),
-            tags=run.labels[row].tags,
+            tags=next(filter(None, tags), ()),
         )
 
     def base_values(self, case: Case, metric: str) -> list[float | None]:

@@ -48,9 +48,7 @@ class Round:
     def suspects(self, conclusion: Conclusion) -> list[int]:
         if conclusion.is_settled:
             return []
-        breaks = conclusion.pooled.breaks
-        rows = suspect_rows(self.look, conclusion.tallies, self.seen, breaks, self.mended)
-        # The worst cases have recovered, and only a whole run can say whether the means do too.
-        if conclusion.pooled.fall_may_be_a_bad_run and self.seen and not conclusion.cases_block:
+        if conclusion.needs_a_whole_run:
             return self.look.runs.candidate.rows
-        return rows
+        breaks = conclusion.pooled.breaks
+        return suspect_rows(self.look, conclusion.tallies, self.seen, breaks, self.mended)

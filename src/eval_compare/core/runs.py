@@ -24,6 +24,9 @@ DEFAULT_MODEL = "default"
 TOLERANCE = 1e-9
 USAGE = ("cost_usd", "latency_ms", "tokens")
 
+_MAY_NAME_A_SECRET = re.compile(r"token|key$|secret|passw|credential|authori", re.IGNORECASE)
+"""Redaction may know a value only by such a name, so text keeps the name beside it."""
+
 Column = Sequence[float | None]
 Names = tuple[str, ...]
 
@@ -258,8 +261,10 @@ def as_text(value: object) -> str:
     if isinstance(value, bytes):
         value = decoded(value)
     if isinstance(value, dict):
-        if len(value) == 1 and isinstance(only := next(iter(value.values())), str):
-            return only
+        if len(value) == 1:
+            [(key, only)] = value.items()
+            if isinstance(only, str) and not _MAY_NAME_A_SECRET.search(str(key)):
+                return only
         return ", ".join(f"{key}: {_flat(item)}" for key, item in sorted(value.items()))
     return "" if value is None else _flat(value)
 

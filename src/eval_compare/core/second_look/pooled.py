@@ -13,12 +13,10 @@ from eval_compare.core.reasons import (
     Effect,
     ManyDrops,
     Reason,
-    ScoresFell,
 )
 from eval_compare.core.result import Noise
 from eval_compare.core.rules.noise import REVIEW_CHANCE, Subject
 from eval_compare.core.second_look.seen import WholeRun
-
 
 _LOW = 1.0
 """Standard errors below the usual level."""
@@ -51,10 +49,11 @@ class Pooled:
         noise = self._look.noise
         blocked = sum(run.blocks for run in self._runs)
         # Where each run breaks other cases, every case recovers, and the system is still worse.
-        mostly_blocked = blocked > 1 and 2 * blocked > len(self._runs)
+        low = sum(run.blocks or run.breaks_chance <= REVIEW_CHANCE for run in self._runs)
+        stays_worse = blocked > 0 and low > 1 and 2 * low > len(self._runs)
         if most := next(noise.most_cases_broke(self._cleared), None):
             yield most
-        elif self._breaks_chance < noise.alpha or mostly_blocked:
+        elif self._breaks_chance < noise.alpha or stays_worse:
             yield CasesBroke()
         elif noise.breaks.chance(REVIEW_CHANCE, self._cleared) <= REVIEW_CHANCE:
             yield ManyDrops()
@@ -62,10 +61,9 @@ class Pooled:
             yield BlockedEarlier(runs=blocked, of=len(self._runs))
 
     @property
-    def fall_may_be_a_bad_run(self) -> bool:
-        """Whether scores fell in the only whole run, and cases broke in it that may recover."""
-        fell = any(isinstance(reason, ScoresFell) for reason in self.reasons)
-        return fell and len(self._runs) == 1 and self._look.noise.breaks.broke > 0
+    def may_be_a_bad_run(self) -> bool:
+        """Whether many cases broke in the only whole run, as on a provider's bad day."""
+        return len(self._runs) == 1 and self._runs[0].blocks
 
     def summary(self) -> Noise | None:
         noise = self._look.noise

@@ -150,4 +150,10 @@ class Tallies:
     @cached_property
     def cleared(self) -> set[int]:
         """The cases that no longer count towards the test for broken cases."""
-        return {row for row, case in self.cases.items() if not case.mostly_fails}
+        cleared = {row for row, case in self.cases.items() if not case.mostly_fails}
+        for seen in self._looks[1:]:
+            # From here on, whole runs are held against each other for the lesser drops.
+            if seen.whole and not seen.is_repeat:
+                lesser = self._look.noise.breaks.drops.keys() - self.cases.keys()
+                cleared.update(filter(seen.passes, lesser))
+        return cleared
