@@ -18,6 +18,8 @@ from eval_compare.core.statistics.patterns import is_one_stretch
 
 _PASSES_SINCE_A_FIX = 3
 _RARELY = 0.25
+_WORTH_NAMING = 4
+"""The loss of a failure in a case that failed up to a quarter of its base runs."""
 
 
 class Signal(NamedTuple):
@@ -104,7 +106,7 @@ class Signals:
 
     def _broke(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
         drop = self._noise.breaks.drops.get(row)
-        if drop is None or drop.depth < FAR:
+        if drop is None or (drop.depth < FAR and drop.loss < _WORTH_NAMING):
             return None
         signal = _signal_of(Kind.BROKE, drop.metric, histories[drop.metric], row)
         return signal._replace(depth=drop.depth, is_break=drop.is_break)
