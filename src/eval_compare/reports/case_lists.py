@@ -30,14 +30,17 @@ class CaseLists:
         self._cases = scope.comparison.cases
         self._redact_name = redact_name
 
+    def view(self, case: Case) -> CaseView:
+        return CaseView(case, self._scope, self._redact_name)
+
     def views(self, cases: Iterable[Case]) -> list[CaseView]:
-        return [CaseView(case, self._scope, self._redact_name) for case in cases]
+        return list(map(self.view, cases))
 
     @cached_property
     def entries(self) -> list[Entry]:
         entries: dict[str, Entry] = {}
-        for case, shown in zip(self._comparison.findings, self.findings, strict=True):
-            entries.setdefault(case.key, []).append(shown)
+        for case in self._scope.findings:
+            entries.setdefault(case.key, []).append(self.view(case))
         return list(entries.values())
 
     @cached_property
@@ -53,12 +56,13 @@ class CaseLists:
             "renamed": cases.renamed,
         }
         others = {
+            "with an edit that many share": self._comparison.findings,
             "worse than in the baseline run": cases.regressed,
             "better than in the baseline run": cases.improved,
             "added": cases.added,
             "still failing": cases.still_failing,
         }
-        placed = {(case.key, case.model) for case in self._comparison.findings}
+        placed = {(case.key, case.model) for case in self._scope.findings}
         groups = []
         for name, members in (weighty | others).items():
             unplaced = [case for case in members if (case.key, case.model) not in placed]
@@ -75,7 +79,7 @@ class CaseLists:
     def counts(self) -> dict[Status, int]:
         return self._cases.counts
 
-    @cached_property
+    @property
     def findings(self) -> list[CaseView]:
         return self.views(self._comparison.findings)
 

@@ -141,7 +141,7 @@ class CaseView:
     def failing_since(self) -> Origin | None:
         """The run of the base branch since which it has failed, where an earlier one passed."""
         context = self._scope.context
-        if not context.history_origins:
+        if not context.history_origins or not self.failing:
             return None
         values = self._scope.comparison.base_values(self._case, PASSED)
         since = None
@@ -174,7 +174,7 @@ class CaseView:
             remarks.append(words.edit_text(self.edited))
         if self.renamed_from:
             remarks.append(f"renamed from {quote(self.renamed_from)}")
-        if self.flaky and not self.kind:
+        if self.flaky and not self.kind and words.stopped_passing(self._case):
             remarks.append("flaky")
         if self.accepted:
             remarks.append(f"accepted: {quote(self.accepted)}")
@@ -211,7 +211,12 @@ class CaseView:
     def _exhibits(self, length: int, *, mark_words: bool) -> Exhibits:
         redact = self._scope.context.redact
         return Exhibits(
-            self._case, self._details, length=length, redact=redact, mark_words=mark_words
+            self._case,
+            self._details,
+            shared_edits=[edit.part for edit in self._scope.shared_edits_of(self._case)],
+            length=length,
+            redact=redact,
+            mark_words=mark_words,
         )
 
     @cached_property
@@ -220,8 +225,9 @@ class CaseView:
 
     @property
     def _metric(self) -> str:
+        if changes := words.telling_changes(self._case):
+            return changes[0].metric
         finding = self._case.finding
         if finding and finding.metric:
             return finding.metric
-        changes = words.telling_changes(self._case)
-        return changes[0].metric if changes else PASSED
+        return PASSED

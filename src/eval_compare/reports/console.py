@@ -31,7 +31,7 @@ def render(view: View) -> str:
     sections = [
         _verdict(view),
         _what_to_do(view),
-        *map(_shared_edit, view.shared_edits),
+        *map(_shared_edit, view.shared_edits[:_WITH_EVIDENCE]),
         _findings(view),
         _accept_entries(view),
         _means(view),
@@ -59,8 +59,9 @@ def _more(count: int) -> Iterator[str]:
 
 def _verdict(view: View) -> Iterator[str]:
     word = style(f"{view.verdict.upper()}:", fg=_COLOURS[view.verdict], bold=True)
-    qualifier = f" ({view.qualifier})" if view.qualifier else ""
-    yield f"{word} {log_line(view.headline)}{qualifier}"
+    yield f"{word} {log_line(view.headline)}"
+    if view.qualifier:
+        yield f"- The block is {view.qualifier}."
     for point in view.points:
         yield log_line(f"- {point}")
 
@@ -161,11 +162,10 @@ def _means(view: View) -> Iterator[str]:
 
 
 def _groups(view: View) -> Iterator[list[str]]:
-    unit = "result" if view.several_models else "case"
     for group in view.groups:
         if group.is_weighty:
             yield [
-                _title(f"{plural(len(group.cases), unit)} {group.name}"),
+                _title(f"{plural(len(group.cases), view.unit)} {group.name}"),
                 *_case_lines(view, group.cases[:_MOST_OTHER_CASES]),
                 *_more(len(group.cases) - _MOST_OTHER_CASES),
             ]

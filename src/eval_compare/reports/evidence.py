@@ -10,7 +10,13 @@ from eval_compare.core.result import Case, Details, Result, TestPart
 from eval_compare.core.runs import Check, Evidence, ToolCall, Turn, as_text, decoded
 from eval_compare.errors import plural, quote
 from eval_compare.reports.differ import Marked, differences
-from eval_compare.reports.messages.cases import change_text, passing, trials_text
+from eval_compare.reports.messages.cases import (
+    MOST_CHANGES,
+    change_text,
+    passing,
+    telling_changes,
+    trials_text,
+)
 from eval_compare.reports.messages.numbers import number
 from eval_compare.reports.redact import Redactor
 
@@ -37,8 +43,17 @@ class Exhibits:
     """The evidence of one case."""
 
     def __init__(
-        self, case: Case, details: Details, *, length: int, redact: Redactor, mark_words: bool
+        self,
+        case: Case,
+        details: Details,
+        *,
+        shared_edits: Sequence[TestPart],
+        length: int,
+        redact: Redactor,
+        mark_words: bool,
     ) -> None:
+        """`shared_edits` are shown once for all their cases, and so are left out here."""
+        self._shared_edits = shared_edits
         self._case = case
         self._details = details
         self._length = length
@@ -90,7 +105,7 @@ class Exhibits:
                 yield Exhibit(label, trials_text(result) + _shown_trial(result))
 
     def _test_part(self, part: TestPart) -> Iterator[Exhibit]:
-        if part in self._case.edited:
+        if part in self._case.edited and part not in self._shared_edits:
             yield from self.edit(part)
             return
         value = getattr(self._now, part)
@@ -219,8 +234,7 @@ class Exhibits:
 
     def _scores(self) -> Iterator[Exhibit]:
         changes = self._case.changes
-        checked = {check.name for check in self._now.checks[:_MOST_CHECKS]}
-        if len(changes) < 2 or all(change.metric in checked for change in changes[1:]):
+        if len(changes) <= min(MOST_CHANGES, len(telling_changes(self._case))):
             return
         texts = [change_text(change) for change in changes[:_MOST_SCORES]]
         if len(changes) > _MOST_SCORES:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.result import Case, Comparison, Kind
+from eval_compare.core.result import Case, Kind, SharedEdit
 from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
 from eval_compare.reports.redact import Redactor
@@ -12,6 +12,7 @@ from eval_compare.reports.secret_shapes import MASK
 from eval_compare.settings import PLACEHOLDER_REASON
 
 _LONGEST_GLOB = 300
+_MOST_NAMED = 10
 
 
 class AcceptEntries(Struct, frozen=True):
@@ -41,10 +42,10 @@ def accept_entries(scope: Scope, most: int) -> AcceptEntries | None:
 def _targets(scope: Scope) -> Iterator[_Target]:
     comparison = scope.comparison
     for edit in comparison.shared_edits:
-        for metric in edit.metrics:
-            yield _Target(None, metric=metric)
+        if _is_wide(edit, scope):
+            yield from (_Target(None, metric=metric) for metric in edit.metrics)
 
-    cases = [case for case in comparison.findings if not _follows_a_shared_edit(case, comparison)]
+    cases = [case for case in comparison.findings if not _follows_a_wide_edit(case, scope)]
     models_of: dict[str, set[str]] = {}
     for case in cases:
         models_of.setdefault(case.key, set()).add(case.model)
@@ -56,15 +57,15 @@ def _targets(scope: Scope) -> Iterator[_Target]:
             yield _Target(case.case_id, case.model)
 
 
-def _follows_a_shared_edit(case: Case, comparison: Comparison) -> bool:
-    """Whether the metric-wide entries cover all that the case lost."""
-    covered: set[str] = set()
-    for edit in comparison.shared_edits:
-        if edit.part in case.edited:
-            covered.update(edit.metrics)
-    lost = {change.metric for change in case.changes if change.gain < 0}
-    is_edit = case.finding is not None and case.finding.kind is Kind.EDITED
-    return bool(lost) and lost <= covered and not is_edit
+def _is_wide(edit: SharedEdit, scope: Scope) -> bool:
+    """A few cases of a large suite are named, as an entry for a metric covers every other too."""
+    return edit.cases > min(_MOST_NAMED, scope.comparison.cases.matched // 2)
+
+
+def _follows_a_wide_edit(case: Case, scope: Scope) -> bool:
+    wide = [edit for edit in scope.shared_edits_of(case) if _is_wide(edit, scope)]
+    is_lost = case.finding is not None and case.finding.kind in (Kind.LOST, Kind.SERIOUS_LOST)
+    return bool(wide) and len(wide) == len(case.edited) and not is_lost
 
 
 def _entry(header: str, target: _Target, redact: Redactor) -> str:

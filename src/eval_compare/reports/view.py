@@ -33,6 +33,7 @@ from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.context import Context
 from eval_compare.reports.means import MeanRow, mean_rows
 from eval_compare.reports.messages import Scope, describe, steps, verdict, what_was_read
+from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.noise import noise_summary
 from eval_compare.reports.messages.verdict import Explanation
 from eval_compare.reports.snippets import AcceptEntries, accept_entries
@@ -115,7 +116,7 @@ class View:
         """Every note about the runs, whether it is in `points` or in `notes`."""
         warnings = list(self.context.notes)
         for reason in self._comparison.reasons:
-            if not reason.gate and not reason.effect and not isinstance(reason, reasons.ScoresRose):
+            if not reason.gate and not reason.effect and not verdict.is_good_news(reason):
                 warnings.append(self._words_for(reason))
         return warnings
 
@@ -187,6 +188,11 @@ class View:
         return self._scope.several_models
 
     @property
+    def unit(self) -> str:
+        """What a group counts: "case", or "result" where there are several models."""
+        return self._scope.unit
+
+    @property
     def only_model(self) -> str | None:
         """The model's name, where there is one and the results give it."""
         models = self._comparison.candidate.models
@@ -212,9 +218,9 @@ class View:
     def shared_edits(self) -> list[SharedEditView]:
         edits = []
         for edit in self._comparison.shared_edits:
-            (example,) = self.lists.views([edit.example])
+            example = self.lists.view(edit.example)
             metrics = self._clean_all(edit.metrics)
-            edits.append(SharedEditView(edit.part, edit.cases, metrics, example))
+            edits.append(SharedEditView(edit.part, count_of(edit.members), metrics, example))
         return edits
 
     @property

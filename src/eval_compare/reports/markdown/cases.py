@@ -25,12 +25,15 @@ def finding(view: View, entry: Entry, length: int, *, is_open: bool) -> str:
         name += f" on {gfm.html_code(worst.model)}"
     summary = gfm.dotted([_severity(worst), name, _html_line(worst)])
 
+    evidence = worst.evidence(length)
     rows = []
     if len(entry) > 1:
         rows.append(_html_row("Models", _models(entry)))
+        if evidence:
+            rows.append(_html_row("Shown", gfm.html_code(worst.model)))
     if worst.failing_since:
         rows.append(_html_row("Failing since", _commit_link(worst)))
-    rows += map(_exhibit_row, worst.evidence(length))
+    rows += map(_exhibit_row, evidence)
     if not rows:
         return gfm.folded(summary, _NO_TEXT)
     return gfm.folded(summary, _html_table(rows), is_open=is_open)
@@ -50,7 +53,6 @@ def _models(entry: Entry) -> str:
     lines = []
     for case in entry[:_MOST_MODELS]:
         lines.append(f"{gfm.html_code(case.model)}: {_html_line(case)}")
-    lines[0] += " (shown below)"
     if len(entry) > _MOST_MODELS:
         lines.append(f"and {len(entry) - _MOST_MODELS:,} more")
     return "<br>".join(lines)

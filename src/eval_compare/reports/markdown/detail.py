@@ -17,7 +17,7 @@ class Detail(NamedTuple):
 
 
 COMMENT_DETAILS = (
-    Detail(opened=10, text=700, findings=100, visible=25, folded=25),
+    Detail(opened=10, text=700, findings=100, visible=25, folded=10),
     Detail(opened=10, text=700, findings=50, visible=10, folded=10),
     Detail(opened=10, text=300, findings=30, visible=10, folded=0),
     Detail(opened=5, text=300, findings=10, visible=5, folded=0),

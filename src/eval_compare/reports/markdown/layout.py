@@ -15,7 +15,7 @@ from eval_compare.reports.view import ErrorView, View
 HEADING = "### "
 """How every comment starts."""
 _SIGNS = {"block": "⛔", "review": "⚠️", "pass": "✅", "not-compared": "⚪"}
-_MOST_OPEN_MEANS = 12
+_MOST_OPEN_MEANS = 8
 
 
 def report(view: View, detail: Detail) -> str:
@@ -78,8 +78,8 @@ def _what_to_do(view: View, detail: Detail) -> Iterator[str]:
     steps = [gfm.prose(step) for step in view.next_steps[: max(3, detail.visible)]]
     if view.accept_command:
         steps.append(
-            f"If this is intended, someone with write permission can comment "
-            f"{gfm.code(view.accept_command, 400)} with a real reason, then re-run the job."
+            "Intended? Someone with write permission can comment "
+            f"{gfm.code(view.accept_command, 400)}, with a real reason, and re-run the job."
         )
     if len(steps) == 1:
         yield f"**Next:** {steps[0]}"
@@ -132,12 +132,11 @@ def _accept_entries(view: View, detail: Detail) -> str:
 
 
 def _open_means(view: View, detail: Detail) -> str:
-    most = min(_MOST_OPEN_MEANS, 2 * detail.visible)
     if not view.counts:
-        return tables.means(view, view.means, most)
+        return tables.means(view, view.means, 2 * detail.visible)
     changed = [row for row in view.means if row.direction]
     changed.sort(key=lambda row: row.direction != "worse")
-    return tables.means(view, changed, most)
+    return tables.means(view, changed, min(_MOST_OPEN_MEANS, detail.visible))
 
 
 def _the_rest(view: View, detail: Detail) -> str:
@@ -147,7 +146,8 @@ def _the_rest(view: View, detail: Detail) -> str:
         contents.append(plural(len(view.notes), "note"))
     if view.counts:
         contents.append("means")
-        parts.append(tables.means(view, view.means, 2 * detail.visible + detail.folded))
+        most = 2 * detail.visible + detail.folded
+        parts.append(tables.means(view, view.means, most, intervals=True))
         parts.append(view.counts)
     if view.groups:
         contents.append("other cases" if view.findings else "cases")
@@ -163,9 +163,8 @@ def _the_rest(view: View, detail: Detail) -> str:
 
 
 def _groups(view: View, detail: Detail) -> Iterator[str]:
-    unit = "result" if view.several_models else "case"
     for group in view.groups:
-        yield f"**{plural(len(group.cases), unit)} {group.name}**"
+        yield f"**{plural(len(group.cases), view.unit)} {group.name}**"
         most = detail.visible if group.is_weighty else detail.folded
         if most:
             yield cases.table(view, [[case] for case in group.cases], most)

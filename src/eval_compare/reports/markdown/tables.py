@@ -7,20 +7,20 @@ from eval_compare.reports.means import MeanRow
 from eval_compare.reports.view import View
 
 
-def means(view: View, rows: Sequence[MeanRow], most: int) -> str:
+def means(view: View, rows: Sequence[MeanRow], most: int, *, intervals: bool = False) -> str:
     compared = any(row.before for row in rows)
     values = "Baseline → now" if compared else "This run"
     header = ("Model", "Metric", values, "Change", "95% interval")
-    cells = [_mean_cells(view, row) for row in rows[:most]]
+    cells = [_mean_cells(view, row, intervals) for row in rows[:most]]
     return gfm.blocks([gfm.table(header, cells), gfm.left_out(len(rows) - most)])
 
 
-def _mean_cells(view: View, row: MeanRow) -> tuple[str, ...]:
+def _mean_cells(view: View, row: MeanRow, with_interval: bool) -> tuple[str, ...]:
     model = gfm.code(row.model) if view.several_models else ""
     metric = gfm.code(row.metric) if row.is_users_name else row.metric
     values = f"{row.before} → {row.after}" if row.before else row.after
     change = f"**{row.change}**" if row.direction else row.change
-    return model, metric, values, change, row.interval
+    return model, metric, values, change, row.interval if with_interval else ""
 
 
 def tags(view: View, most: int) -> str:
@@ -30,7 +30,7 @@ def tags(view: View, most: int) -> str:
     rows = []
     for name, tag in moved[:most]:
         rows.append((gfm.code(name), f"{tag.pairs:,}", f"{tag.regressed:,}", f"{tag.improved:,}"))
-    header = ("Tag", "Results" if view.several_models else "Cases", "Regressed", "Improved")
+    header = ("Tag", f"{view.unit.title()}s", "Regressed", "Improved")
     return gfm.blocks([gfm.table(header, rows), gfm.left_out(len(moved) - most)])
 
 

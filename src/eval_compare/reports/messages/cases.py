@@ -30,7 +30,8 @@ PART_NAMES: dict[TestPart, str] = {
     "grader": "grader",
 }
 
-_MOST_CHANGES = 2
+MOST_CHANGES = 2
+"""How many of a case's changes its line shows."""
 
 
 def listed(words: Sequence[str]) -> str:
@@ -54,6 +55,11 @@ def change_text(change: Change) -> str:
     return f"{quote(change.metric)} {before} → {after}"
 
 
+def stopped_passing(case: Case) -> bool:
+    """Whether it passes less often than in the baseline."""
+    return any(change.metric == PASSED and change.gain < 0 for change in case.changes)
+
+
 def telling_changes(case: Case) -> list[Change]:
     """The changes that gave the case its status. Passing is first, then the finding's metric."""
     regressed = case.status == "regressed"
@@ -65,15 +71,15 @@ def telling_changes(case: Case) -> list[Change]:
 
 
 def what_changed(changes: Sequence[Change], details: Details) -> str:
-    texts = [change_text(change) for change in changes[:_MOST_CHANGES]]
+    texts = [change_text(change) for change in changes[:MOST_CHANGES]]
     before, now = details.baseline, details.candidate
     if before and now:
         if changes[0].metric == PASSED and max(before.trials, now.trials) > 1:
             texts[0] = f"{_passed_trials(before)} → {_passed_trials(now)} passed"
         elif changes[0].metric != PASSED and now.values.get(PASSED) == 0:
             texts.insert(0, "still fails")
-    if len(changes) > _MOST_CHANGES:
-        texts.append(plural(len(changes) - _MOST_CHANGES, "more score"))
+    if len(changes) > MOST_CHANGES:
+        texts.append(plural(len(changes) - MOST_CHANGES, "more score"))
     return ", ".join(texts)
 
 
@@ -101,7 +107,7 @@ def _state(result: Result | None) -> str:
     if result is None or not result.values:
         return "not scored"
     if PASSED not in result.values:
-        scores = list(result.values.items())[:_MOST_CHANGES]
+        scores = list(result.values.items())[:MOST_CHANGES]
         return ", ".join(f"{quote(metric)} {number(value)}" for metric, value in scores)
     if result.trials > 1:
         return f"{_passed_trials(result)} passed"

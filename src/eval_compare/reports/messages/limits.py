@@ -83,10 +83,7 @@ def _too_many_lost(reason: reasons.TooManyLost, scope: Scope) -> Message:
     if reason.errored_trials:
         trials = plural(reason.errored_trials, "errored trial")
         text += f" That includes {trials}, each as its share of a case."
-    return Message(text, next_step=LOST_CASES_STEP)
-
-
-LOST_CASES_STEP = "Bring back the removed cases, and fix the errors of those that have no result."
+    return Message(text)
 
 
 @describe.register

@@ -37,20 +37,35 @@ def breaks_in_base_runs(scope: Scope) -> str:
     fewest, most = noise.broke_in_base_runs
     runs = scope.runs_of_base(noise.base_runs)
     if most == 0:
-        return f"none in any of {runs}"
-    return f"{span(fewest, most)} in each of {runs}"
+        return f"{runs} had none"
+    return f"{runs} had {span(fewest, most)} each"
+
+
+def _more_breaks_than_usual(scope: Scope) -> int:
+    """How many cases broke, or 0 where some base run had as many."""
+    noise = scope.comparison.noise
+    if noise is None or noise.broke_in_base_runs is None:
+        return 0
+    return noise.broke if noise.broke > noise.broke_in_base_runs[1] else 0
 
 
 def _with_break_counts(claim: str, scope: Scope) -> str:
-    noise = scope.comparison.noise
+    broke = _more_breaks_than_usual(scope)
+    if not broke:
+        return f"Taken together, the drops are {claim}."
     usual = breaks_in_base_runs(scope)
-    if noise is None or not usual:
-        return f"{claim}."
-    _, most = noise.broke_in_base_runs or (0, 0)
-    if noise.broke <= most:
-        return f"{claim}, going by how far they fell."
-    unit = "result" if scope.several_models else "case"
-    return f"{claim}: {plural(noise.broke, unit)} broke in this run, against {usual}."
+    return f"In all, {plural(broke, scope.unit)} broke, which is {claim}: {usual}."
+
+
+def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
+    """A test's words where they follow the sentence that names this many broken cases."""
+    noise = scope.comparison.noise
+    if noise is None or noise.broke_in_base_runs is None or _more_breaks_than_usual(scope) != named:
+        return describe(reason, scope).text
+    fewest, most = noise.broke_in_base_runs
+    if most == 0:
+        return "None of those runs had such a break."
+    return f"Those runs had {span(fewest, most)} such {agreeing(most, 'break', 'breaks')} each."
 
 
 @describe.register
@@ -63,19 +78,18 @@ def _earlier_attempt_differs(reason: reasons.EarlierAttemptDiffers, scope: Scope
 
 @describe.register
 def _cases_broke(reason: reasons.CasesBroke, scope: Scope) -> Message:
-    return Message(_with_break_counts("The drops are more than noise explains", scope))
+    return Message(_with_break_counts("more than noise explains", scope))
 
 
 @describe.register
 def _many_drops(reason: reasons.ManyDrops, scope: Scope) -> Message:
-    return Message(_with_break_counts("The drops are more than noise usually brings", scope))
+    return Message(_with_break_counts("more than noise usually brings", scope))
 
 
 @describe.register
 def _most_cases_broke(reason: reasons.MostCasesBroke, scope: Scope) -> Message:
-    unit = "result" if scope.several_models else "case"
     return Message(
-        f"Of the {plural(reason.passed, unit)} that passed in the baseline, "
+        f"Of the {plural(reason.passed, scope.unit)} that passed in the baseline, "
         f"{reason.broke:,} now fail, which is too many to be noise."
     )
 
@@ -101,7 +115,7 @@ def _scores_may_have_fallen(reason: reasons.ScoresMayHaveFallen, scope: Scope) -
 
 
 def _unless_cases_are_named(scope: Scope) -> str:
-    if scope.comparison.findings or scope.comparison.shared_edits:
+    if scope.comparison.findings:
         return ""
     return _LOOK_FOR_A_WIDE_CHANGE
 

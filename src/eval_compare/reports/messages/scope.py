@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from eval_compare.core.result import Comparison
+from eval_compare.core.result import Case, Comparison, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Context
@@ -18,6 +18,32 @@ class Scope:
         """Whether a case or a mean needs its model beside it."""
         comparison = self.comparison
         return len({*comparison.baseline.models, *comparison.candidate.models}) > 1
+
+    @cached_property
+    def findings(self) -> list[Case]:
+        """Without the cases whose only news is an edit that many share, which is said once."""
+        return [case for case in self.comparison.findings if not self._only_shares_edits(case)]
+
+    def _only_shares_edits(self, case: Case) -> bool:
+        if case.finding is None or case.finding.kind is not Kind.EDITED:
+            return False
+        return len(self.shared_edits_of(case)) == len(case.edited)
+
+    def shared_edits_of(self, case: Case) -> list[SharedEdit]:
+        return self._shared_edits_by_case.get((case.key, case.model), [])
+
+    @cached_property
+    def _shared_edits_by_case(self) -> dict[tuple[str, str], list[SharedEdit]]:
+        edits: dict[tuple[str, str], list[SharedEdit]] = {}
+        for edit in self.comparison.shared_edits:
+            for case in edit.members:
+                edits.setdefault((case.key, case.model), []).append(edit)
+        return edits
+
+    @property
+    def unit(self) -> str:
+        """What a count of cases under their models counts."""
+        return "result" if self.several_models else "case"
 
     @property
     def base(self) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from eval_compare.core.reasons import Effect
 from eval_compare.core.result import Kind
 from eval_compare.errors import plural, quote
-from eval_compare.reports.messages.limits import LOST_CASES_STEP
+from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
 
 _CHECK_THE_EDIT = "Check that the edit of the test is intended."
+_REMOVED_STEP = "Bring back what was removed, unless that is intended."
+_ERRORED_STEP = "Find out why results are missing, and run the evals again."
 _LOST_KINDS = (Kind.LOST, Kind.SERIOUS_LOST)
 
 
@@ -32,38 +34,35 @@ def next_steps(scope: Scope) -> list[str]:
 
 
 def _about_cases(scope: Scope) -> Iterator[str]:
-    comparison = scope.comparison
-    if comparison.shared_edits:
+    if scope.comparison.shared_edits:
         yield _CHECK_THE_EDIT
-    kinds: dict[Kind, Effect] = {}
-    for case in comparison.findings:
-        if case.finding:
-            kinds[case.finding.kind] = max(case.effect, kinds.get(case.finding.kind, Effect.NONE))
-    several = len({case.key for case in comparison.findings}) > 1
-    which = "the cases" if several else "the case"
-    told_to_look = False
-    for kind, effect in kinds.items():
+    others = []
+    for case in scope.findings:
+        kind = case.finding.kind if case.finding else None
         if kind is Kind.EDITED:
             yield _CHECK_THE_EDIT
         elif kind in _LOST_KINDS:
-            yield LOST_CASES_STEP
-        elif not told_to_look:
-            told_to_look = True
-            yield f"Fix {which} below." if effect is Effect.BLOCK else f"Look at {which} below."
+            yield _REMOVED_STEP if case.status == "removed" else _ERRORED_STEP
+        elif not scope.shared_edits_of(case):
+            others.append(case)
+    if others:
+        verb = "Fix" if others[0].effect is Effect.BLOCK else "Look at"
+        yield f"{verb} the {agreeing(count_of(others), 'case', 'cases')} below."
 
 
 def _second_look(scope: Scope) -> str:
     comparison = scope.comparison
     count = len({suspect.case_id for suspect in comparison.suspects})
     suspects = agreeing(count, "the suspect case", f"the {plural(count, 'suspect case')}")
+    setting = f"set {quote('recheck-command')} to run just {suspects} again"
     if scope.context.rerun_is_recheck:
-        step = "If this may be bad luck, re-run the job: a flake clears, and a real break stays."
-        if comparison.rechecks.runs:
-            return step
-        return f"{step} Set {quote('recheck-command')} to run only {suspects} again, by itself."
+        step = "Bad luck? Re-run the job: a flake clears, and a real break stays."
+        return step if comparison.rechecks.runs else f"{step} Or {setting}."
+    if comparison.rechecks.runs:
+        return f"Bad luck? One more recheck of {suspects} would help to tell."
     if scope.context.job_url:
-        return f"To rule out bad luck, set {quote('recheck-command')} to run {suspects} again."
+        return f"Bad luck? To find out, {setting}."
     return (
-        f"To rule out bad luck, run {suspects} again and add the results with --recheck, "
+        f"Bad luck? Run {suspects} again and add the results with --recheck, "
         "or let --recheck-command do that."
     )

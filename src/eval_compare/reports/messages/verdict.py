@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from eval_compare.core import reasons
 from eval_compare.core.reasons import Effect
-from eval_compare.core.result import Case, Comparison, Kind
-from eval_compare.core.runs import PASSED
+from eval_compare.core.result import Case, Comparison, Kind, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages import findings
+from eval_compare.reports.messages.cases import stopped_passing
 from eval_compare.reports.messages.message import describe
-from eval_compare.reports.messages.noise import noise_summary
+from eval_compare.reports.messages.noise import backing, noise_summary
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
 
@@ -22,8 +22,8 @@ _TOLD_BY_A_GATE = {
     Kind.OVER_LIMIT: (reasons.CasesFell, reasons.TotalsFell),
     Kind.LOST: (reasons.TooManyLost,),
 }
-# These say how the cases of the sentence before them compare with noise.
-_BACKING = (reasons.CasesBroke, reasons.ManyDrops, reasons.MostCasesBroke)
+# These say how the broken cases compare with noise.
+_BREAK_TESTS = (reasons.CasesBroke, reasons.ManyDrops, reasons.MostCasesBroke)
 
 
 class Explanation(Struct, frozen=True):
@@ -34,70 +34,92 @@ class Explanation(Struct, frozen=True):
     """Those that may be folded away."""
 
 
-class _Statement(Struct, frozen=True):
+class _Statement(Struct):
     text: str
     effect: Effect = Effect.NONE
     leads: bool = False
-    is_backing: bool = False
+    broken_cases: int = 0
+    """How many cases it names, where it is about those that count in the test for breaks."""
 
 
 def explain(scope: Scope) -> Explanation:
     comparison = scope.comparison
-    statements = [*_about_shared_edits(scope), *_about_findings(scope)]
-    good_news, notes = [], []
-    for reason in comparison.reasons:
-        message = describe(reason, scope)
-        if isinstance(reason, reasons.ScoresRose):
-            good_news.append(message.text)
-        elif reason.effect or message.leads:
-            is_backing = isinstance(reason, _BACKING)
-            statements.append(_Statement(message.text, reason.effect, message.leads, is_backing))
-        else:
-            notes.append(message.text)
-    statements.sort(key=lambda statement: (not statement.leads, -statement.effect))
-
-    chosen = _headline_statements(statements, comparison)
-    headline = [statement.text for statement in chosen]
-    points = [statement.text for statement in statements if statement not in chosen]
+    statements = _statements(scope)
+    deciding = _deciding_statement(statements, comparison)
+    headline = [deciding.text if deciding else _without_findings(scope)]
+    points = [statement.text for statement in statements if statement is not deciding]
     points += scope.context.notes
-    if comparison.waiver or not headline:
-        headline = [_without_findings(scope)]
+
+    good_news = _texts_of_good_news(scope)
+    asides = [*good_news[:1], *_about_serious_failures(scope)]
     if comparison.verdict == "pass" and not comparison.waiver:
-        headline += [*good_news[:1], *_about_excused(scope), *_about_serious_failures(scope)]
-        notes = good_news[1:] + notes
+        headline += [*_about_excused(scope), *asides]
     else:
-        points += [*good_news[:1], *_about_serious_failures(scope)]
-        notes = good_news[1:] + notes
+        points += asides
     if comparison.cases.accepted:
         points.append(findings.accepted_sentence(comparison.cases.accepted))
     if comparison.subset:
-        headline.append(_about_subset(comparison))
-    if comparison.noise and comparison.noise.too_small and comparison.findings:
-        notes.append(noise_summary(comparison.noise, scope))
-    return Explanation(" ".join(headline), points, notes)
+        headline.append(_about_subset(comparison.subset))
+    return Explanation(" ".join(headline), points, [*good_news[1:], *_notes(scope)])
 
 
-def _headline_statements(statements: list[_Statement], comparison: Comparison) -> list[_Statement]:
-    """The first statement that decides the verdict, and the counts that back it."""
-    if comparison.verdict == "not-compared":
-        return [statement for statement in statements if statement.leads][:1]
-    effect = _EFFECTS.get(comparison.verdict)
-    deciding = [statement for statement in statements if statement.effect == effect]
-    if not deciding or deciding[0].leads:
-        return deciding[:1]
-    backing = [statement for statement in deciding[1:] if statement.is_backing]
-    return [deciding[0], *backing[:1]]
+def _statements(scope: Scope) -> list[_Statement]:
+    """All that bears on the verdict or must not be missed, weightiest first."""
+    statements = [*_about_shared_edits(scope), *_about_findings(scope)]
+    for reason in scope.comparison.reasons:
+        message = describe(reason, scope)
+        if backed := _backed_by(reason, statements):
+            backed.text += f" {backing(reason, backed.broken_cases, scope)}"
+        elif reason.effect or message.leads:
+            statements.append(_Statement(message.text, reason.effect, message.leads))
+    return sorted(statements, key=lambda statement: (not statement.leads, -statement.effect))
+
+
+def _backed_by(reason: reasons.Reason, statements: list[_Statement]) -> _Statement | None:
+    if isinstance(reason, _BREAK_TESTS):
+        for statement in statements:
+            if statement.broken_cases and statement.effect == reason.effect:
+                return statement
+    return None
+
+
+def _deciding_statement(statements: list[_Statement], comparison: Comparison) -> _Statement | None:
+    for statement in statements:
+        if statement.effect == _EFFECTS.get(comparison.verdict):
+            return statement
+        if statement.leads and comparison.verdict == "not-compared":
+            return statement
+    return None
+
+
+def _texts_of_good_news(scope: Scope) -> list[str]:
+    rises = [reason for reason in scope.comparison.reasons if is_good_news(reason)]
+    return [describe(reason, scope).text for reason in rises]
+
+
+def is_good_news(reason: reasons.Reason) -> bool:
+    return isinstance(reason, reasons.ScoresRose)
+
+
+def _notes(scope: Scope) -> Iterator[str]:
+    comparison = scope.comparison
+    for reason in comparison.reasons:
+        message = describe(reason, scope)
+        if not (reason.effect or message.leads or is_good_news(reason)):
+            yield message.text
+    if comparison.noise and comparison.noise.too_small and comparison.cases.regressed:
+        yield noise_summary(comparison.noise, scope)
 
 
 def _about_shared_edits(scope: Scope) -> Iterator[_Statement]:
     for edit in scope.comparison.shared_edits:
-        yield _Statement(findings.shared_edit_sentence(edit, scope), Effect.REVIEW, leads=True)
+        yield _Statement(findings.shared_edit_sentence(edit), Effect.REVIEW, leads=True)
 
 
 def _about_findings(scope: Scope) -> Iterator[_Statement]:
     """A case counts under its weightiest finding only, so the counts add up to the entries."""
     weightiest: dict[str, Case] = {}
-    for case in scope.comparison.findings:
+    for case in scope.findings:
         weightiest.setdefault(case.key, case)
 
     groups: dict[tuple[Kind, Effect], list[Case]] = {}
@@ -108,7 +130,9 @@ def _about_findings(scope: Scope) -> Iterator[_Statement]:
     for (kind, effect), cases in groups.items():
         gates = _TOLD_BY_A_GATE.get(kind, ())
         if not any(isinstance(reason, gates) for reason in scope.comparison.reasons):
-            yield _Statement(findings.kind_sentence(kind, cases, scope), effect)
+            broken = len(cases) if kind is Kind.BROKE else 0
+            text = findings.kind_sentence(kind, cases, scope)
+            yield _Statement(text, effect, broken_cases=broken)
 
 
 def _without_findings(scope: Scope) -> str:
@@ -161,21 +185,18 @@ def _about_serious_failures(scope: Scope) -> Iterator[str]:
     known_keys = {case.key for case in known}
     flaky = []
     for case in filter(_is_serious_and_no_news, cases.regressed):
-        first = case.changes[0]
-        if case.flaky and first.metric == PASSED and first.gain < 0 and case.key not in known_keys:
+        if stopped_passing(case) and case.key not in known_keys:
             flaky.append(case)
     if flaky:
-        yield findings.flaky_serious_sentence(flaky, scope)
+        yield findings.kind_sentence(Kind.SERIOUS_UNSTEADY, flaky, scope)
 
 
 def _is_serious_and_no_news(case: Case) -> bool:
     return case.level.serious and not case.finding and not case.accepted
 
 
-def _about_subset(comparison: Comparison) -> str:
-    subset = comparison.subset
-    assert subset is not None
-    sentence = f"{subset.ran:,} of {subset.of:,} ran"
+def _about_subset(subset: Subset) -> str:
+    sentence = f"This run has only some of the cases: {subset.ran:,} of {subset.of:,} ran"
     if subset.serious_not_run:
         return f"{sentence}, and {plural(subset.serious_not_run, 'serious case')} did not."
     return f"{sentence}."
