@@ -85,8 +85,10 @@ class Listing:
         for edit, rows in look.edits.shared.items():
             rows = [row for row in rows if row in with_findings]
             if rows:
-                example = min(map(with_findings.__getitem__, rows), key=look.statuses.worst_first)
-                found.append(SharedEdit(edit.part, len(rows), example, self._worse_metrics(rows)))
+                members = [with_findings[row] for row in rows]
+                example = min(members, key=look.statuses.worst_first)
+                metrics = self._worse_metrics(rows)
+                found.append(SharedEdit(edit.part, len(rows), example, metrics, members))
         return found
 
     def _worse_metrics(self, rows: list[int]) -> tuple[str, ...]:

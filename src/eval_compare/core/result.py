@@ -194,6 +194,7 @@ class SharedEdit(Struct, frozen=True):
     example: Case
     metrics: Names
     """The metrics on which those cases got worse."""
+    members: list[Case]
 
 
 class Suspect(Struct, frozen=True, kw_only=True):

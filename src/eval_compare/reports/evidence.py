@@ -20,9 +20,8 @@ from eval_compare.reports.messages.cases import (
 from eval_compare.reports.messages.numbers import number
 from eval_compare.reports.redact import Redactor
 
-_LAST_TURNS = 6
-_MOST_CHECKS = 12
-_MOST_SCORES = 20
+_FEWEST_TURNS = 6
+_FEWEST_CHECKS = 12
 _MOST_INPUT_FIELDS = 12
 _PART_LABELS: dict[TestPart, str] = {"input": "Input", "expected": "Expected", "grader": "Grader"}
 _NO_EVIDENCE = Evidence()
@@ -57,6 +56,8 @@ class Exhibits:
         self._case = case
         self._details = details
         self._length = length
+        self._most_turns = max(_FEWEST_TURNS, length // 500)
+        self._most_checks = max(_FEWEST_CHECKS, length // 100)
         self._redact = redact
         self._mark_words = mark_words
         self._before = details.baseline.evidence if details.baseline else _NO_EVIDENCE
@@ -131,7 +132,7 @@ class Exhibits:
 
     def _turns(self) -> Iterator[Exhibit]:
         turns = self._now.turns if self._details.candidate else self._before.turns
-        shown = _turns_to_show(turns)
+        shown = _turns_to_show(turns, self._most_turns)
         if len(shown) < len(turns):
             yield Exhibit("Turns", f"{plural(len(turns) - len(shown), 'earlier turn')} not shown")
         for turn in shown:
@@ -202,14 +203,14 @@ class Exhibits:
             pairs.append((namesakes.pop(0) if namesakes else None, check))
         pairs.sort(key=lambda pair: pair[1].passed is not False)
 
-        for before, now in pairs[:_MOST_CHECKS]:
+        for before, now in pairs[: self._most_checks]:
             yield self._exhibit("Check", now.reason, note=self._check_note(before, now))
-        if len(pairs) > _MOST_CHECKS:
-            yield Exhibit("Check", f"{len(pairs) - _MOST_CHECKS:,} more not shown")
+        if len(pairs) > self._most_checks:
+            yield Exhibit("Check", f"{len(pairs) - self._most_checks:,} more not shown")
 
         if self._details.candidate and self._details.candidate.values:
             gone = [check for checks in earlier.values() for check in checks]
-            for check in gone[:_MOST_CHECKS]:
+            for check in gone[: self._most_checks]:
                 note = f"{self._check_name(check)}: {_check_result(check)} → not run"
                 yield Exhibit("Check", note)
 
@@ -236,9 +237,9 @@ class Exhibits:
         changes = self._case.changes
         if len(changes) <= min(MOST_CHANGES, len(telling_changes(self._case))):
             return
-        texts = [change_text(change) for change in changes[:_MOST_SCORES]]
-        if len(changes) > _MOST_SCORES:
-            texts.append(f"{len(changes) - _MOST_SCORES:,} more")
+        texts = [change_text(change) for change in changes[: self._most_checks]]
+        if len(changes) > self._most_checks:
+            texts.append(f"{len(changes) - self._most_checks:,} more")
         yield Exhibit("All changes", self._redact(", ".join(texts)))
 
 
@@ -292,9 +293,9 @@ def _is_users(turn: Turn) -> bool:
     return turn.role.lower() in ("user", "human")
 
 
-def _turns_to_show(turns: Sequence[Turn]) -> list[Turn]:
+def _turns_to_show(turns: Sequence[Turn], most: int) -> list[Turn]:
     """The last turns, and the user's last one even where an agent took many after it."""
-    shown = list(turns[-_LAST_TURNS:])
+    shown = list(turns[-most:])
     if not any(map(_is_users, shown)):
         shown[:0] = list(filter(_is_users, turns))[-1:]
     return shown

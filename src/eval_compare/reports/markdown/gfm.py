@@ -9,12 +9,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
+from eval_compare.reports.messages import QUOTED
 from eval_compare.reports.terminal import one_line
 
 _LONGEST_NAME = 160
 _LONGEST_QUOTE = 300
 _LONGEST_SENTENCE = 2000
-_TOKEN = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*"|[^\s"]+|"')
+_TOKEN = re.compile(QUOTED.pattern + r'|[^\s"]+|"')
 _PLAIN_WORD = re.compile(
     r"\(?(?!www\.|gh-\d|[0-9a-f]{7})[a-z0-9+=→\u2212·%]+(?:[-'.,][a-z0-9%]+)*\)?|[()]*",
     re.IGNORECASE | re.ASCII,

@@ -2,8 +2,8 @@
 
 # Importing these three registers their words with `describe`.
 from eval_compare.reports.messages import limits, noise, notes  # noqa: F401
-from eval_compare.reports.messages.message import Message, describe
+from eval_compare.reports.messages.message import QUOTED, Message, describe
 from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.messages.sources import what_was_read
 
-__all__ = ["Message", "Scope", "describe", "what_was_read"]
+__all__ = ["QUOTED", "Message", "Scope", "describe", "what_was_read"]
