@@ -67,6 +67,12 @@ def test_a_file_per_trial_pools_even_where_trials_agree(folders):
     assert result.report["models"][0]["pass_rate"]["candidate"] == 0.75
 
 
+def test_a_file_per_case_pools_with_one_that_errored(folders):
+    before = {f"{name}.json": {"id": name, "passed": True} for name in "ab"}
+    after = before | {"b.json": {"id": "b", "error": "No answer."}}
+    assert folders(before, after).counts == {"unchanged": 1, "unscored": 1}
+
+
 def test_a_file_that_is_not_read_is_named(folders):
     files = {"qa.jsonl": suite(), "safety.parquet": b"PAR1", "plot.png": b"png"}
     markdown = folders(files, files).markdown

@@ -34,6 +34,8 @@ SAME_AS_CLEAN = {
     "decomposed accent": CSV.replace("é", "e\u0301"),
     "total row": CSV + "Total,,1.5\n",
     "average row": CSV + "Average,,0.75\n",
+    "code block": f"```csv\n{CSV}```\n",
+    "wide digits": CSV.replace("0.5", "\uff10.\uff15"),
     "percent": CSV.replace("0.5", "50%"),
     "long cell": CSV.replace("score", "score,output").replace("0.5", "0.5," + "x" * 200_000),
     "mark": CSV.encode("utf-8-sig"),
@@ -67,6 +69,11 @@ def test_a_retyped_header_is_the_same_metric():
 def test_beside_decimal_commas_a_point_marks_thousands():
     result = compare("id,score,latency_ms\na,0.5,1250\n", "id;score;latency_ms\na;0,5;1.250\n")
     assert result.report["models"][0]["usage"]["latency_ms"]["delta"] == 0
+
+
+def test_a_cell_may_name_its_unit():
+    result = compare("id,score,latency_ms\na,1,1250\n", "id,score,latency_ms\na,1,1300 ms\n")
+    assert result.report["models"][0]["usage"]["latency_ms"]["delta"] == 50
 
 
 def test_options_cover_the_rest():

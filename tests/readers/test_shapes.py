@@ -162,6 +162,34 @@ READ_UNAIDED = {
             ]
         },
     ),
+    "cases inside a run that has an id and a score": (
+        8,
+        lambda v: {"id": "r1", "score": 0.5, "tests": rows(lambda n: {"name": n, "passed": v})},
+    ),
+    "cases inside a suite that passed": (
+        8,
+        lambda v: {
+            "suites": [
+                {"name": "qa", "passed": True, "results": rows(lambda n: {"id": n, "ok": v})}
+            ]
+        },
+    ),
+    "cases inside models": (
+        16,
+        lambda v: [
+            {"model": model, "accuracy": 0.5, "log": rows(lambda n: {"id": n, "correct": v == 1})}
+            for model in "ab"
+        ],
+    ),
+    "models inside cases": (
+        16,
+        lambda v: rows(lambda n: {"id": n, "results": [{"model": m, "score": v} for m in "ab"]}),
+    ),
+    "retries inside cases": (
+        8,
+        lambda v: rows(lambda n: {"id": n, "passed": v == 1, "attempts": [{"status": "ok"}]}),
+    ),
+    "checks by name": (8, lambda v: rows(lambda n: {"id": n, "checks": {"cites": v == 1}})),
     "trials inside cases": (
         8,
         lambda v: {"tasks": rows(lambda n: {"id": n, "n_runs": 2, "runs": [{"passed": v}] * 2})},

@@ -39,6 +39,10 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
     header, rows, lines = _read_rows(document, separator, header_row)
     records = Records(document.name, len(rows), lines=lines, comma_separated=separator == ",")
     records.decimal_commas = separator != "," and _DECIMAL_COMMA.search(head) is not None
+    if rows and rows[-1] == ["```"]:
+        # The end of a Markdown code block, whose start was passed over as a title.
+        records.size -= 1
+        del rows[-1], lines[-1]
     if set(map(len, rows)) - {len(header)}:
         if not any(map(is_known, header)) and not named:
             problem = f"{quote(document.name)} is not a table of results."

@@ -21,6 +21,7 @@ from eval_compare.readers.generic.measures import (
 from eval_compare.readers.generic.nesting import is_excerpt
 from eval_compare.readers.generic.records import Records, compiled
 from eval_compare.readers.generic.vocabulary import (
+    COUNTS,
     FLAG_WORDS,
     GROUPS,
     LABELS,
@@ -33,12 +34,16 @@ from eval_compare.readers.generic.vocabulary import (
 Row = dict[str, Any]
 
 _CASES = {"cases", "case", "testcases", "questions", "question", "samples", "examples", "tasks"}
-_ROWS = {*_CASES, "results", "tests", "rows", "records", "items", "evals", "data"}
+_ROWS = {*_CASES, "results", "tests", "rows", "records", "items", "evals", "data", "details"}
 _TRIALS = {"runs", "trials", "attempts", "repeats", "repetitions", "epochs"}
 _PARTS_OF_A_CASE = {*ROLES["checks"], *ROLES["turns"], "steps", "scores", "metrics", "toolcalls"}
 _CASE_IDS = [alias for alias in ROLES["id"] if alias not in (*LABELS, "id", "uid", "evalid")]
 _ONLY_IN_CASES = [*_CASE_IDS, *ROLES["input"], *ROLES["output"]]
-_INHERITED = ("model", "suite", "trial", "grader", "severity")
+_INHERITED = {
+    alias: role
+    for role in ("model", "suite", "trial", "grader", "severity")
+    for alias in ROLES[role]
+}
 _OUR_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
 _SAMPLE = 200
 
@@ -88,7 +93,7 @@ def _is_list_of_others(file: str, value: object) -> bool:
 def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Records:
     if columns := _by_column(top):
         return Records(file, len(next(iter(columns.values()))), columns)
-    if _is_case(top):
+    if _is_one_case(top):
         return _joined(file, list(_innermost(_Place((), [top]))))
     places: list[_Place] = []
     for place in _places(file, (), top, around, named):
@@ -184,51 +189,77 @@ def _name_of(row: Row) -> str:
     return as_text(name) if isinstance(name, str | int) else ""
 
 
-def _is_case(row: Row) -> bool:
-    """Whether one object is a case with its outcome, and not a run or a suite."""
-    if any(plain(key) in _ROWS and _holds_named_rows(row[key]) for key in row):
+def _has_outcome(row: Row) -> bool:
+    has_flag = isinstance(_field(row, ROLES["passed"]), bool | str)
+    return has_flag or _field(row, ["score", "scores"]) is not None
+
+
+def _inner_places(row: Row) -> Iterator[tuple[str, _Place]]:
+    """The lists in a row that could be cases or trials, and not the parts of one case."""
+    for key, value in row.items():
+        inner = _as_rows((key,), value, {})
+        if inner and plain(key) not in _PARTS_OF_A_CASE and not is_excerpt(key):
+            yield key, inner
+
+
+def _are_surely_cases(place: _Place) -> bool:
+    """Retrieved documents have an id and a score too, but no input, and they do not pass."""
+    sample = Records("").extend(place.rows[:_SAMPLE])
+    is_named = bool(place.keys or sample.find(["id", *_ONLY_IN_CASES]))
+    return is_named and (totals.has_pass_flag(sample) or bool(sample.find(ROLES["input"])))
+
+
+def _is_one_case(top: Row) -> bool:
+    """Whether a file's one object is a case, and not a run with its cases or its totals."""
+    inner = dict(_inner_places(top))
+    if any(map(_are_surely_cases, inner.values())):
         return False
-    has_outcome = isinstance(_field(row, [*ROLES["passed"], "error"]), bool | str)
-    has_outcome = has_outcome or _field(row, ["score", "scores"]) is not None
-    if _field(row, [*_CASE_IDS, *ROLES["input"]]) is not None:
-        return has_outcome or isinstance(_field(row, _CASE_IDS), str | int)
-    return has_outcome and _field(row, ["id"]) is not None
-
-
-def _holds_named_rows(value: object) -> bool:
-    place = _as_rows((), value, {})
-    return bool(place and _field(place.rows[0], ["id", *_ONLY_IN_CASES]) is not None)
+    if isinstance(_field(top, _CASE_IDS), str | int):
+        return _has_outcome(top) or _ROWS.isdisjoint(map(plain, inner))
+    is_run = _field(top, COUNTS) is not None or not _ROWS.isdisjoint(map(plain, inner))
+    has_result = _has_outcome(top) or isinstance(_field(top, ROLES["error"]), str)
+    return not is_run and has_result and _field(top, ["id", *ROLES["input"]]) is not None
 
 
 def _inner_key(row: Row) -> str | None:
-    """Where a row keeps its trials or, if it is a suite, its cases."""
-    for key, value in row.items():
-        inner = _as_rows((key,), value, {})
-        if inner is None or plain(key) in _PARTS_OF_A_CASE or is_excerpt(key):
-            continue
-        if plain(key) in _TRIALS and inner.keys is None and _has_results(inner.rows):
+    """Where a case keeps its trials or its models, or a suite its cases."""
+    is_case = _field(row, [*_CASE_IDS, *ROLES["input"]]) is not None
+    is_case = is_case or (_has_outcome(row) and _field(row, ["id"]) is not None)
+    for key, inner in _inner_places(row):
+        if _repeats_a_case(key, inner) and not _has_outcome(row):
             return key
-        is_suite = _field(row, [*ROLES["passed"], "score", *ROLES["input"]]) is None
-        is_suite = is_suite and not _is_case(row) and not _ROWS.isdisjoint(words(key))
-        if (is_suite or plain(key) in ("cases", "testcases")) and _holds_cases(inner, ()):
+        may_be_cases = not _ROWS.isdisjoint(words(key)) or _are_surely_cases(inner)
+        is_suite = plain(key) in ("cases", "testcases") or (may_be_cases and not is_case)
+        if is_suite and _holds_cases(inner, ()):
             return key
     return None
 
 
+def _repeats_a_case(key: str, inner: _Place) -> bool:
+    if inner.keys or not _has_results(inner.rows):
+        return False
+    first = inner.rows[0]
+    has_name = _field(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
+    is_per_model = plain(key) in _ROWS and not has_name and _field(first, ["model"]) is not None
+    return plain(key) in _TRIALS or is_per_model
+
+
 def _innermost(place: _Place) -> Iterator[_Place]:
     """The cases inside suites, and the trials inside cases."""
-    key = next(filter(None, map(_inner_key, place.rows[:_SAMPLE])), None)
-    if key is None:
+    holder = next((row for row in place.rows[:_SAMPLE] if _inner_key(row)), None)
+    if holder is None:
         yield place
         return
+    key = _inner_key(holder) or ""
+    repeats = _repeats_a_case(key, dict(_inner_places(holder))[key])
     for number, row in enumerate(place.rows):
         name = place.keys[number] if place.keys else _name_of(row)
         inner = _as_rows((*place.path, name), row.get(key), _inherited(row))
-        if plain(key) in _TRIALS:
+        if repeats:
             case = {field: value for field, value in row.items() if _describes_a_case(field, value)}
-            trials = _with(case, inner.rows) if inner else [case]
-            keys = [name] * len(trials) if place.keys else None
-            yield _Place(place.path, trials, keys, repeated=True)
+            rows = _with(case, inner.rows) if inner else [row]
+            keys = [name] * len(rows) if place.keys else None
+            yield _Place(place.path, rows, keys, repeated=plain(key) in _TRIALS)
         elif inner:
             yield from _innermost(inner)
 
@@ -241,17 +272,19 @@ def _describes_a_case(name: str, value: object) -> bool:
 
 
 def _inherited(holder: Row) -> Row:
-    """What an object says of all the rows inside it."""
+    """What an object says of all the rows inside it, such as their model."""
     found = {}
-    for role in _INHERITED:
-        value = _field(holder, ROLES[role])
-        if isinstance(value, str | int):
-            found[ROLES[role][-1]] = value
+    for name, value in holder.items():
+        if isinstance(value, str | int) and plain(name) in _INHERITED:
+            found[name] = value
     return found
 
 
 def _with(around: Row, rows: list[Row]) -> list[Row]:
-    return [around | row for row in rows] if around else rows
+    """Rows with the fields of the object around them, but for roles that they fill themselves."""
+    filled = {_INHERITED.get(plain(name)) for row in rows[:1] for name in row} - {None}
+    added = {name: around[name] for name in around if _INHERITED.get(plain(name)) not in filled}
+    return [added | row for row in rows] if added else rows
 
 
 def _without_excerpts(places: list[_Place]) -> list[_Place]:

@@ -19,6 +19,7 @@ _EVIDENCE = {
 _NAMED_SCORES = {"scores", "metrics", "evaluations", "evaluators", "scorers", "grades", "feedback"}
 _NAMES = ("name", "metric", "metric_name", "key", "criterion", "evaluator")
 _EXCERPTS = {"failures", "failed", "failing", "errors", "regressions", "worst", "misses"}
+_EXCERPTS |= {"missed", "misclassified", "mistakes", "mismatches", "wrong", "incorrect"}
 _MANY_KEYS = 100
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import msgspec
 
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 _SAMPLE = 200
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
+_UNIT = re.compile(r"(ms|tokens|usd)$")
 _FRACTION = re.compile(r"(\d+)/([1-9]\d*)")
 _POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -175,7 +177,8 @@ class Records:
 
     def _typed_number(self, text: str) -> float:
         """A number as a person or a spreadsheet writes it."""
-        text = text.lstrip("$'").replace("\N{MINUS SIGN}", "-")
+        text = normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+        text = _UNIT.sub("", text.lstrip("$'"))
         if text.endswith("%"):
             return self._typed_number(text.rstrip("%")) / 100
         if fraction := _FRACTION.fullmatch(text):

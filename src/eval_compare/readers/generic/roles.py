@@ -20,6 +20,7 @@ from eval_compare.readers.generic.vocabulary import (
     last_step,
     steps,
     word,
+    words,
 )
 
 _THE_CASE = ["testcase", "case", "test", "task", "sample", "example", "item", "question"]
@@ -162,6 +163,8 @@ def _fits(records: Records, role: str, name: str) -> bool:
         return not kinds & {list, bool} and (dict not in kinds or role == "model")
     if role in ("checks", "tool_calls", "turns"):
         return bool(kinds & {list, dict})
+    if role == "reason" and sample and records.is_numeric(name):
+        return False
     if role == "grader":
         return not any(is_measure(path) for path in records.columns if steps(path)[0] == name)
     if role == "error":
@@ -264,7 +267,8 @@ def _is_metric(records: Records, name: str) -> bool:
         return False
     if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
         return False
-    return is_measure(name) or plain(name) == "scores"
+    is_check = plain(steps(name)[0]) in ROLES["checks"] and bool in map(type, sample)
+    return is_check or is_measure(name) or plain(name) == "scores"
 
 
 def _is_beside_the_point(records: Records, name: str) -> bool:
@@ -273,9 +277,10 @@ def _is_beside_the_point(records: Records, name: str) -> bool:
         return True
     if any(word(value) in ("true", "false", "yes", "no") for value in records.sample(name)):
         return False
-    if meaning(name) in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
-        return True
     numbers = scored(records.numbers(name, lenient=True))
+    if meaning(name) in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
+        # As 1 or 0, "on_time" and "date" may say whether the case got that right.
+        return not (words(name)[-1:] in (("time",), ("date",)) and set(numbers) <= {0, 1})
     if numbers and min(numbers) >= _SMALLEST_TIMESTAMP:
         return True
     is_unique = len(numbers) > 3 and len(set(numbers)) == len(numbers)

@@ -17,6 +17,7 @@ from eval_compare.readers.generic.measures import Meaning, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import (
+    COUNTS,
     FLAG_WORDS,
     LABELS,
     RAN_WORDS,
@@ -143,7 +144,8 @@ def _naming_fields(records: Records, roles: Roles) -> list[str]:
     for name in records.columns.keys() - used:
         sample = records.sample(name)
         is_text = bool(sample) and set(map(type, sample)) <= {str, int}
-        if name and is_text and meaning(name) is not Meaning.NOT_QUALITY:
+        is_number = meaning(name) is Meaning.NOT_QUALITY or plain(name) in COUNTS
+        if name and is_text and not is_number:
             distinct[name] = len(set(sample))
     return sorted(distinct, key=lambda name: (-distinct[name], name))
 

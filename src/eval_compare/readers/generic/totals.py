@@ -124,6 +124,8 @@ def pivot(records: Records) -> None:
     first_rows: dict[tuple[str, ...], int] = {}
     for row, case in enumerate(cases):
         first_rows.setdefault(case, row)
+    if len(first_rows) == records.size and records.find([*ROLES["id"], *ROLES["input"]]):
+        return
     del records.columns[values[0]]
     records.keep(list(first_rows.values()))
     by_case: dict[tuple[str, ...], dict[str, object]] = {case: {} for case in first_rows}
