@@ -119,7 +119,7 @@ def test_a_recheck_that_leaves_nothing_usable_is_an_error(scene, behave, message
 def test_results_of_other_cases_alone_give_no_pass(scene):
     other_case = "cases = [{'case_id': 'c5'}]; write(lambda _: {'passed': True})"
     result = scene.recheck(suite(failing=[1]), other_case)
-    assert result.code == 1 or result.verdict == "review"
+    assert result.verdict == "review"
 
 
 def test_an_outage_in_every_round_gives_no_pass(scene):
