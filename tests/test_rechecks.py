@@ -36,12 +36,13 @@ COMMAND = f"{shlex.quote(sys.executable)} -S tool.py {{cases}} {{output}}"
 class Scene:
     def __init__(self, folder):
         self.folder = folder
+        self.history = None
 
     def arguments(self, baseline, candidate):
         words = ["compare", put(self.folder, "base/run", baseline)]
         words.append(put(self.folder, "pr/run", candidate))
-        for number in range(8):
-            words += ["--history", put(self.folder, f"earlier-{number}/run", baseline)]
+        for number, run in enumerate(self.history or [baseline] * 8):
+            words += ["--history", put(self.folder, f"earlier-{number}/run", run)]
         return [*words, "--json", "report.json"]
 
     def compare(self, candidate, *flags, baseline=None, variables=None):
@@ -116,17 +117,30 @@ def test_a_recheck_that_leaves_nothing_usable_is_an_error(scene, behave, message
     assert len(scene.calls) == 1
 
 
-def test_results_of_other_cases_alone_give_no_pass(scene):
-    other_case = "cases = [{'case_id': 'c5'}]; write(lambda _: {'passed': True})"
-    result = scene.recheck(suite(failing=[1]), other_case)
-    assert result.verdict == "review"
+OUTAGE = "write(lambda _: {'error': '503 from the provider'})"
+ANOTHER_CASE = "cases = [{'case_id': 'c5'}]; write(lambda _: {'passed': True})"
 
 
-def test_an_outage_in_every_round_gives_no_pass(scene):
-    outage = "write(lambda _: {'error': '503 from the provider'})"
-    result = scene.recheck(suite(failing=[1]), outage, "--max-rechecks", 2)
-    assert len(scene.calls) == 2
-    assert result.verdict == "review"
+@pytest.mark.parametrize("behave", [OUTAGE, ANOTHER_CASE])
+def test_a_failure_that_got_no_second_look_is_no_pass(scene, behave):
+    sides = {"candidate": suite(60, failing=[1]), "baseline": suite(60)}
+    scene.history = [suite(60, failing=[20 + number]) for number in range(10)]
+    assert scene.compare(**sides).verdict == "pass"
+    result = scene.recheck(behave=behave, **sides)
+    assert (result.code, result.report["code"]) == (1, "recheck")
+    assert 'no usable result for "c1"' in result.text
+    assert scene.recheck(behave="write(lambda _: {'passed': True})", **sides).verdict == "pass"
+
+
+def test_an_outage_leaves_a_block_standing_with_its_evidence(scene):
+    result = scene.recheck(suite(failing=[1], critical=[1]), OUTAGE, baseline=suite(critical=[1]))
+    assert (result.code, result.ids("findings")) == (2, ["c1"])
+
+
+def test_a_case_that_errors_every_time_is_judged_as_with_no_recheck(scene):
+    verdict = scene.compare(suite(errored=[1])).verdict
+    assert scene.recheck(suite(errored=[1]), OUTAGE).verdict == verdict
+    assert asked(scene.calls[0]) == ["c1"]
 
 
 @pytest.mark.parametrize(

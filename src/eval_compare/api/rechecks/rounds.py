@@ -13,7 +13,7 @@ from eval_compare import readers
 from eval_compare.api.rechecks.process import run_command, without_github_token
 from eval_compare.api.rechecks.selection import Request, Selector, selector_for
 from eval_compare.api.rechecks.template import SELECT, Template
-from eval_compare.core.reasons import RecheckResultsUnused
+from eval_compare.api.rechecks.usable import NoUsableResults, refuse_unchecked_pass, refuse_unusable
 from eval_compare.core.result import Comparison, Suspect
 from eval_compare.core.runs import Run, decoded
 from eval_compare.errors import EvalCompareError, plural, quote_some
@@ -23,13 +23,6 @@ from eval_compare.settings import Settings
 
 _EVENTS_WITH_SECRETS_FOR_FORKS = ("workflow_run", "pull_request_target")
 _FORMATS_IN_FOLDERS = ("Inspect AI", "lm-evaluation-harness")
-
-
-class _NoUsableResults(EvalCompareError):
-    """The command ran, and left nothing that could clear or confirm a suspect."""
-
-    def __init__(self, problem: str, fix: str) -> None:
-        super().__init__("recheck", problem, fix)
 
 
 class Rounds:
@@ -53,29 +46,34 @@ class Rounds:
         self, conclude: Callable[[Sequence[Run]], Comparison], stored: Sequence[Run]
     ) -> list[Run]:
         rechecks = list(stored)
-        suspects = conclude(rechecks).suspects
-        most = self._settings.max_rechecks
-        for number in range(1, most + 1):
+        comparison = conclude(rechecks)
+        asked: list[Suspect] = []
+        for number in range(1, self._settings.max_rechecks + 1):
+            suspects = comparison.suspects
             if not suspects:
                 break
-            names = quote_some(dict.fromkeys(suspect.case_id for suspect in suspects), 5)
-            self._say(
-                f"Recheck {number} of at most {most}, of {plural(len(suspects), 'case')}: {names}"
-            )
+            asked += suspects
+            self._announce(number, suspects)
             try:
                 recheck = self._run_once(f"recheck {number}", suspects)
-                comparison = conclude([*rechecks, recheck])
-                _refuse_unusable(recheck, comparison)
-            except _NoUsableResults:
-                if not self._was_narrowed or number == most:
+                with_recheck = conclude([*rechecks, recheck])
+                refuse_unusable(recheck, with_recheck)
+            except NoUsableResults:
+                if not self._was_narrowed or number == self._settings.max_rechecks:
                     raise
                 # A provider can have one name in the configuration and another in the results.
                 self._say("That gave no results. The next recheck runs every model and prompt.")
                 self._narrow = False
                 continue
             rechecks.append(recheck)
-            suspects = comparison.suspects
+            comparison = with_recheck
+        refuse_unchecked_pass(asked, comparison)
         return rechecks
+
+    def _announce(self, number: int, suspects: Sequence[Suspect]) -> None:
+        cases = plural(len(suspects), "case")
+        names = quote_some(dict.fromkeys(suspect.case_id for suspect in suspects), 5)
+        self._say(f"Recheck {number} of at most {self._settings.max_rechecks}, of {cases}: {names}")
 
     def _run_once(self, name: str, suspects: Sequence[Suspect]) -> Run:
         with tempfile.TemporaryDirectory(prefix="recheck-", ignore_cleanup_errors=True) as temp:
@@ -103,13 +101,13 @@ class Rounds:
         ended = f"The recheck command exited with {exit_code}"
         fix = "See its output in the log, and check that it writes its results to {output}."
         if not output.exists():
-            raise _NoUsableResults(f"{ended} and wrote no results.", fix)
+            raise NoUsableResults(f"{ended} and wrote no results.", fix)
         try:
             found = readers.resolve(str(output), self._settings.output_dir)
             return readers.load_run(name, [found], self._settings)
         except EvalCompareError as error:
             problem = f"{ended}, and its results cannot be read. {error.problem}"
-            raise _NoUsableResults(problem, fix) from None
+            raise NoUsableResults(problem, fix) from None
 
     def _say(self, line: str) -> None:
         click.echo(inert(line, self._redact), err=True)
@@ -145,23 +143,3 @@ def _output_name(candidate: Run) -> str:
     if largest.format in _FORMATS_IN_FOLDERS:
         return "logs"
     return posixpath.basename(largest.file)
-
-
-def _refuse_unusable(recheck: Run, comparison: Comparison) -> None:
-    """Errors may pass, and are worth another round. The other faults would come again."""
-    unused = {"cached": 0, "another-test": 0}
-    for reason in comparison.reasons:
-        if isinstance(reason, RecheckResultsUnused) and reason.run == recheck.name:
-            unused[reason.because] = reason.rows
-    if unused["cached"] + unused["another-test"] < recheck.size:
-        return
-    if unused["cached"]:
-        raise _NoUsableResults(
-            "The recheck command gave only cached results, which repeat the first answers.",
-            "Turn off the eval tool's cache in it.",
-        )
-    raise _NoUsableResults(
-        "The recheck command gave no result for a case of this run.",
-        "It must run the same cases, with the same models, inputs, expected answers and graders. "
-        "If {select} does not find them, use {cases} and a script.",
-    )

@@ -1,0 +1,56 @@
+"""A recheck command that does not do its job must never leave a pass standing."""
+
+from collections.abc import Sequence
+
+from eval_compare.core.reasons import RecheckResultsUnused
+from eval_compare.core.result import Comparison, Kind, Suspect
+from eval_compare.core.runs import Run
+from eval_compare.errors import EvalCompareError, quote_some
+
+
+class NoUsableResults(EvalCompareError):
+    """The command ran, and left nothing that could clear or confirm a suspect."""
+
+    def __init__(self, problem: str, fix: str) -> None:
+        super().__init__("recheck", problem, fix)
+
+
+def refuse_unusable(recheck: Run, comparison: Comparison) -> None:
+    """Errors may pass, and are worth another round. The other faults would come again."""
+    unused = {"cached": 0, "another-test": 0}
+    for reason in comparison.reasons:
+        if isinstance(reason, RecheckResultsUnused) and reason.run == recheck.name:
+            unused[reason.because] = reason.rows
+    if unused["cached"] + unused["another-test"] < recheck.size:
+        return
+    if unused["cached"]:
+        raise NoUsableResults(
+            "The recheck command gave only cached results, which repeat the first answers.",
+            "Turn off the eval tool's cache in it.",
+        )
+    raise NoUsableResults(
+        "The recheck command gave no result for a case of this run.",
+        "It must run the same cases, with the same models, inputs, expected answers and graders. "
+        "If {select} does not find them, use {cases} and a script.",
+    )
+
+
+def refuse_unchecked_pass(asked: Sequence[Suspect], comparison: Comparison) -> None:
+    """One broken case passes as noise until a recheck shows it again. Other verdicts can stand."""
+    if comparison.verdict != "pass" or comparison.waiver:
+        return
+    wanted = {(suspect.case_id, suspect.model) for suspect in asked}
+    unchecked = []
+    for case in comparison.excused:
+        finding = case.finding
+        has_one_look = finding and finding.kind is Kind.BROKE and finding.tally is None
+        if has_one_look and (case.case_id, case.model) in wanted:
+            unchecked.append(case.case_id)
+    if unchecked:
+        raise EvalCompareError(
+            "recheck",
+            f"The recheck command gave no usable result for {quote_some(unchecked)}, "
+            "which did worse than usual. The results were missing or errored.",
+            "See its output in the log. Check that it runs those cases and has the model's key. "
+            "If the provider was down, run the job again.",
+        )
