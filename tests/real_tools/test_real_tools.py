@@ -102,6 +102,8 @@ def test_the_workflow_runs_and_its_recheck_tells_a_break_from_a_flake(name):
     [finding] = result.report["findings"]["cases"]
     assert finding["kind"] == "confirmed"
     assert BROKEN in finding["case_id"] or "question 00" in finding["case_id"]
+    [flake] = result.report["excused"]["cases"]
+    assert flake["kind"] == "cleared"
 
     asked = set(model.calls)
     if project.tool == "lm-eval":
