@@ -8,6 +8,9 @@ from urllib.parse import urlencode
 from tests.fake_github import replies
 from tests.fake_github.world import HOME
 
+_LONGEST_COMMENT = 65_536
+"""The stricter of the two readings of GitHub's limit."""
+
 
 class Reply(NamedTuple):
     status: int
@@ -28,6 +31,7 @@ def refusal(status, message, headers=None):
 
 
 NOT_FOUND = refusal(404, "Not Found")
+_TOO_LONG = refusal(422, "Body is too long (maximum is 65536 characters)")
 ROUTES = []
 
 
@@ -35,11 +39,8 @@ def route(verb, template, permission):
     """`template` is the operation's path in GitHub's description."""
 
     def register(handler):
-        pattern = re.sub(
-            r"{(\w+)}",
-            lambda found: "(.+)" if found[1] in ("path", "basehead") else r"(\w+)",
-            template,
-        )
+        pattern = re.sub(r"{(path|basehead)}", "(.+)", template)
+        pattern = re.sub(r"{\w+}", "([^/]+)", pattern)
         ROUTES.append((verb, re.compile(pattern), template, permission, handler))
         return handler
 
@@ -47,15 +48,20 @@ def route(verb, template, permission):
 
 
 def _page(github, request, items, show, key=None):
-    size, number = (
-        min(100, int(request.query.get("per_page", 30))),
-        int(request.query.get("page", 1)),
-    )
-    shown = [show(own) for own in items[(number - 1) * size : number * size]]
-    following = f"{github.api_url}/repositories/{HOME.id}{request.path}?"
-    following += urlencode(request.query | {"page": number + 1})
-    link = {"Link": f'<{following}>; rel="next"'} if number * size < len(items) else {}
-    return Reply(200, {"total_count": len(items), key: shown} if key else shown, link)
+    size = min(100, int(request.query.get("per_page", 30)))
+    number = int(request.query.get("page", 1))
+    shown = [show(item) for item in items[(number - 1) * size : number * size]]
+    headers = {}
+    if number * size < len(items):
+        query = urlencode(request.query | {"page": number + 1})
+        following = f"{github.api_url}/repositories/{HOME.id}{request.path}?{query}"
+        headers["Link"] = f'<{following}>; rel="next"'
+    return Reply(200, {"total_count": len(items), key: shown} if key else shown, headers)
+
+
+def _passes(request, **values):
+    """Whether an item with these values passes the request's filters."""
+    return all(request.query.get(name, value) == value for name, value in values.items())
 
 
 @route("GET", "/commits", "contents: read")
@@ -66,24 +72,26 @@ def _commits(github, request):
 @route("GET", "/compare/{basehead}", "contents: read")
 def _compare(github, _, basehead):
     base, head = map(github.ancestors, basehead.split("..."))
-    shared = {own.sha for own in base}
-    return Reply(200, replies.comparison(base[0], next(own for own in head if own.sha in shared)))
+    in_base = {commit.sha for commit in base}
+    merge_base = next(commit for commit in head if commit.sha in in_base)
+    return Reply(200, replies.comparison(base[0], merge_base))
 
 
 @route("GET", "/contents/{path}", "contents: read")
 def _contents(github, request, path):
-    return Reply(200, replies.content(path, github.ancestors(request.query["ref"])[0].files[path]))
+    commit = github.ancestors(request.query["ref"])[0]
+    return Reply(200, replies.content(path, commit.files[path]))
 
 
 @route("GET", "/actions/artifacts", "actions: read")
 def _artifacts(github, request):
-    listed = [
-        own
-        for own in github.artifacts.values()
-        if own.listed and request.query.get("name", own.name) == own.name
-    ]
-    listed.sort(key=lambda own: -own.id)
-    if github.shuffled:
+    listed = []
+    for artifact in github.artifacts.values():
+        if artifact.listed and _passes(request, name=artifact.name):
+            listed.append(artifact)
+    order = "created" if github.order == "time" else "id"
+    listed.sort(key=lambda artifact: getattr(artifact, order), reverse=True)
+    if github.order == "shuffled":
         random.Random(0).shuffle(listed)
     return _page(github, request, listed, replies.artifact, "artifacts")
 
@@ -99,9 +107,19 @@ def _download(github, request, identifier, _):
 
 
 @route("GET", "/actions/runs", "actions: read")
-def _runs(github, request):
-    runs = [own for own in github.runs.values() if own.sha == request.query["head_sha"]]
-    return _page(github, request, runs[::-1], replies.run, "workflow_runs")
+def _runs(github, request, workflow=""):
+    listed = []
+    for run in reversed(github.runs.values()):
+        is_wanted = _passes(request, head_sha=run.sha, branch=run.branch)
+        is_hidden = github.stale_runs and "branch" in request.query
+        if is_wanted and run.workflow.endswith(workflow) and not is_hidden:
+            listed.append(run)
+    return _page(github, request, listed, replies.run, "workflow_runs")
+
+
+@route("GET", "/actions/workflows/{workflow_id}/runs", "actions: read")
+def _workflow_runs(github, request, file_name):
+    return _runs(github, request, f"/{file_name}")
 
 
 @route("GET", "/actions/runs/{run_id}", "actions: read")
@@ -111,17 +129,21 @@ def _run(github, _, identifier):
 
 @route("GET", "/actions/runs/{run_id}/artifacts", "actions: read")
 def _run_artifacts(github, request, identifier):
-    listed = [own for own in github.artifacts.values() if own.run.id == int(identifier)]
+    listed = [found for found in github.artifacts.values() if found.run.id == int(identifier)]
     return _page(github, request, listed, replies.artifact, "artifacts")
+
+
+@route("GET", "/collaborators/{username}/permission", "contents: read")
+def _permission(github, _, login):
+    return Reply(200, replies.permission(github.collaborators.get(login, "read")))
 
 
 @route("GET", "/pulls", "pull-requests: read")
 def _pulls(github, request):
-    listed = [
-        own
-        for own in github.pulls.values()
-        if f"{own.repository.owner}:{own.branch}" == request.query["head"]
-    ]
+    listed = []
+    for pull in github.pulls.values():
+        if _passes(request, head=f"{pull.repository.owner}:{pull.branch}"):
+            listed.append(pull)
     return _page(github, request, listed, replies.pull)
 
 
@@ -137,19 +159,8 @@ def _files(github, request, number):
 
 @route("GET", "/issues/{issue_number}/comments", "pull-requests: read")
 def _comments(github, request, number):
-    return _page(
-        github,
-        request,
-        [own for own in github.comments if own.number == int(number)],
-        replies.comment,
-    )
-
-
-def _too_long(request):
-    """The stricter of the two readings of GitHub's limit."""
-    return len(request.body["body"]) > 65_536 and refusal(
-        422, "Body is too long (maximum is 65536 characters)"
-    )
+    listed = [comment for comment in github.comments if comment.number == int(number)]
+    return _page(github, request, listed, replies.comment)
 
 
 @route("POST", "/issues/{issue_number}/comments", "pull-requests: write")
@@ -157,21 +168,22 @@ def _create_comment(github, request, number):
     pull = github.pulls[int(number)]
     if pull.locked:
         return refusal(403, "Unable to create comment because issue is locked.")
-    return _too_long(request) or Reply(
-        201, replies.comment(github.comment(pull, github.login, request.body["body"]))
-    )
+    if len(request.body["body"]) > _LONGEST_COMMENT:
+        return _TOO_LONG
+    return Reply(201, replies.comment(github.comment(pull, github.login, request.body["body"])))
 
 
 def _comment(github, identifier):
-    return {own.id: own for own in github.comments}[int(identifier)]
+    return {comment.id: comment for comment in github.comments}[int(identifier)]
 
 
 @route("PATCH", "/issues/comments/{comment_id}", "pull-requests: write")
 def _edit_comment(github, request, identifier):
     comment = _comment(github, identifier)
-    if refused := _too_long(request):
-        return refused
+    if len(request.body["body"]) > _LONGEST_COMMENT:
+        return _TOO_LONG
     comment.body = request.body["body"]
+    comment.edited = True
     return Reply(200, replies.comment(comment))
 
 

@@ -1,4 +1,4 @@
-"""The runner's part: a workspace, an event and variables in; the log, the summary and the outputs out."""
+"""The runner's part: a workspace, an event and variables in; log, summary and outputs out."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.fake_github import replies
-from tests.fake_github.world import HOME, TOKEN, WORKFLOW
+from tests.fake_github.world import HOME, TOKEN, WORKFLOW, Run
 
 
 class Outcome(NamedTuple):
@@ -17,6 +17,10 @@ class Outcome(NamedTuple):
     log: str
     summary: str
     outputs: dict
+
+    @property
+    def verdict(self):
+        return self.outputs["verdict"]
 
 
 class Job:
@@ -34,7 +38,8 @@ class Job:
         (self.temp / "event.json").write_text(
             json.dumps(payload | {"repository": replies.repository(HOME)})
         )
-        own = {
+        self.run_id = next(github.ids)
+        variables = {
             "ACTIONS": "true",
             "API_URL": github.api_url,
             "GRAPHQL_URL": github.graphql_url,
@@ -44,15 +49,16 @@ class Job:
             "EVENT_PATH": self.temp / "event.json",
             "SHA": sha,
             "REF": ref,
-            "RUN_ID": next(github.ids),
+            "RUN_ID": self.run_id,
+            "RUN_ATTEMPT": 1,
             "WORKFLOW_REF": f"org/shop/{WORKFLOW}@{ref}",
             "WORKSPACE": self.workspace,
             "OUTPUT": self.temp / "output",
             "STEP_SUMMARY": self.temp / "summary",
         }
-        self.variables = {f"GITHUB_{name}": str(value) for name, value in own.items()} | {
-            "INPUT_GITHUB-TOKEN": TOKEN
-        }
+        self.variables = {f"GITHUB_{name}": str(value) for name, value in variables.items()}
+        self.variables["INPUT_GITHUB-TOKEN"] = TOKEN
+        self.variables |= github.uploads.variables(self.run_id)
 
     @classmethod
     def of_pull(cls, github, folder, pull, event_name="pull_request", extra=None, **options):
@@ -76,6 +82,33 @@ class Job:
             False,
         )
 
+    @classmethod
+    def in_queue(cls, github, folder, pull):
+        """The merge queue's job for a pull request, with nothing ahead of it."""
+        base = github.branches["main"]
+        ref = f"refs/heads/gh-readonly-queue/main/pr-{pull.number}-{base}"
+        head = github.commit(github.commits[pull.merge].files, branch=ref)
+        group = {"head_sha": head, "head_ref": ref, "base_sha": base, "base_ref": "refs/heads/main"}
+        return cls(github, folder, "merge_group", {"merge_group": group}, head, ref)
+
+    def on_host(self):
+        """As the host action starts it: in a `run:` step, which cannot upload."""
+        del self.variables["ACTIONS_RUNTIME_TOKEN"], self.variables["ACTIONS_RESULTS_URL"]
+        self.variables |= {"EVAL_COMPARE_HOST": "true", "RUNNER_TEMP": str(self.temp)}
+        return self
+
+    def again(self):
+        """After "Re-run jobs"."""
+        self.variables["GITHUB_RUN_ATTEMPT"] = str(int(self.variables["GITHUB_RUN_ATTEMPT"]) + 1)
+        return self
+
+    def upload(self, content, name="eval-results"):
+        """An artifact of this job's run."""
+        if self.run_id not in self.github.runs:
+            run = Run(self.run_id, "", "", "pull_request", HOME, "in_progress", self.github.now())
+            self.github.runs[run.id] = run
+        return self.github.upload(self.github.runs[self.run_id], content, name)
+
     def write(self, files):
         for name, content in files.items():
             (self.workspace / name).parent.mkdir(parents=True, exist_ok=True)
@@ -97,16 +130,15 @@ class Job:
         return self
 
     def run(self, content=None, **inputs):
-        from tests.command import (
-            invoke,  # The image's smoke test uses the rest where the package is not installed.
-        )
+        # The image's smoke test uses the rest of this class where the package is not installed.
+        from tests.command import invoke
 
         self.given(content, **inputs)
         result = invoke("action", folder=self.workspace, variables=self.variables)
         return self.outcome(result.code, result.text)
 
     def start(self):
-        """As a process of its own."""
+        """As a separate process."""
         command = [sys.executable, "-I", "-m", "eval_compare", "action"]
         variables = {"PATH": os.environ["PATH"], **self.variables}
         return subprocess.Popen(

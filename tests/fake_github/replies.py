@@ -2,10 +2,11 @@
 
 import base64
 
-from tests.fake_github.world import HOME, WORKFLOW
+from tests.fake_github.world import HOME
 
 WEB = "https://github.example"
 _LONG_AGO = "2026-01-01T00:00:00Z"
+_A_BIT_LATER = "2026-01-01T00:01:00Z"
 
 
 def _each(names, value):
@@ -13,7 +14,7 @@ def _each(names, value):
 
 
 def _common(identifier, links=""):
-    """The action builds its own addresses, so these need only be there."""
+    """The action builds its addresses itself, so these need only be there."""
     return {
         "id": identifier,
         "node_id": "N",
@@ -27,7 +28,10 @@ def _time(moment):
 
 
 def user(login):
-    links = "avatar events followers following gists html organizations received_events repos starred subscriptions"
+    links = (
+        "avatar events followers following gists html organizations received_events repos "
+        "starred subscriptions"
+    )
     kind = "Bot" if login.endswith("[bot]") else "User"
     return _common(7, links) | {
         "login": login,
@@ -37,17 +41,19 @@ def user(login):
     }
 
 
-def repository(own):
+def repository(home):
     links = (
-        "archive assignees blobs branches collaborators comments commits compare contents contributors deployments "
-        "downloads events forks git_commits git_refs git_tags hooks html issue_comment issue_events issues keys "
-        "labels languages merges milestones notifications pulls releases stargazers statuses subscribers "
-        "subscription tags teams trees clone git mirror ssh svn"
+        "archive assignees blobs branches collaborators comments commits compare contents "
+        "contributors deployments downloads events forks git_commits git_refs git_tags hooks html "
+        "issue_comment issue_events issues keys labels languages merges milestones notifications "
+        "pulls releases stargazers statuses subscribers subscription tags teams trees clone git "
+        "mirror ssh svn"
     )
     return {
-        **_common(own.id, links),
+        **_common(home.id, links),
         **_each(
-            "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count",
+            "forks forks_count open_issues open_issues_count size stargazers_count watchers "
+            "watchers_count",
             0,
         ),
         **_each(
@@ -56,27 +62,31 @@ def repository(own):
         ),
         **_each("description homepage language license pushed_at created_at updated_at", None),
         "name": "shop",
-        "full_name": f"{own.owner}/shop",
-        "owner": user(own.owner),
-        "fork": own != HOME,
+        "full_name": f"{home.owner}/shop",
+        "owner": user(home.owner),
+        "fork": home != HOME,
         "default_branch": "main",
     }
 
 
-def commit(own):
-    signature = {"name": "contributor", "email": "contributor@example.com", "date": _time(own.date)}
+def commit(stored):
+    signature = {
+        "name": "contributor",
+        "email": "contributor@example.com",
+        "date": _time(stored.date),
+    }
     details = {
         "url": WEB,
         "message": "Change",
         "comment_count": 0,
-        "tree": {"sha": own.sha, "url": WEB},
+        "tree": {"sha": stored.sha, "url": WEB},
     }
     return {
         **_each("url html_url comments_url", WEB),
         **_each("author committer", user("contributor")),
-        "sha": own.sha,
+        "sha": stored.sha,
         "node_id": "N",
-        "parents": [{"sha": sha, "url": WEB} for sha in own.parents],
+        "parents": [{"sha": sha, "url": WEB} for sha in stored.parents],
         "commit": details | _each("author committer", signature),
     }
 
@@ -104,44 +114,45 @@ def content(path, text):
     }
 
 
-def artifact(own):
+def artifact(stored):
     return {
-        **_common(own.id, "archive_download"),
-        **_each("created_at updated_at expires_at", _time(own.created)),
-        "name": own.name,
-        "size_in_bytes": len(own.data),
-        "expired": own.expired,
-        "digest": own.digest,
+        **_common(stored.id, "archive_download"),
+        **_each("created_at updated_at expires_at", _time(stored.created)),
+        "name": stored.name,
+        "size_in_bytes": len(stored.data),
+        "expired": stored.expired,
+        "digest": stored.digest,
         "workflow_run": {
-            "id": own.run.id,
+            "id": stored.run.id,
             "repository_id": HOME.id,
-            "head_repository_id": own.run.repository.id,
-            "head_branch": own.run.branch,
-            "head_sha": own.run.sha,
+            "head_repository_id": stored.run.repository.id,
+            "head_branch": stored.run.branch,
+            "head_sha": stored.run.sha,
         },
     }
 
 
-def run(own):
+def run(stored):
     return {
-        **_common(own.id, "html jobs logs check_suite cancel rerun artifacts workflow"),
-        **_each("created_at updated_at", _time(own.created)),
+        **_common(stored.id, "html jobs logs check_suite cancel rerun artifacts workflow"),
+        **_each("created_at updated_at", _time(stored.created)),
         **_each("run_number workflow_id", 1),
         "display_title": "Change",
-        "event": own.event,
-        "status": own.status,
-        "conclusion": "failure" if own.status == "completed" else None,
-        "head_sha": own.sha,
-        "head_branch": own.branch,
+        "event": stored.event,
+        "status": stored.status,
+        "run_attempt": stored.attempt,
+        "conclusion": stored.conclusion if stored.status == "completed" else None,
+        "head_sha": stored.sha,
+        "head_branch": stored.branch,
         "head_commit": None,
-        "path": WORKFLOW,
+        "path": stored.workflow,
         "repository": repository(HOME),
-        "head_repository": repository(own.repository),
+        "head_repository": repository(stored.repository),
         "pull_requests": [],
     }
 
 
-def pull(own):
+def pull(stored):
     def end(ref, sha, home):
         return {
             "label": ref,
@@ -153,7 +164,7 @@ def pull(own):
 
     return {
         **_common(
-            own.number,
+            stored.number,
             "comments commits diff html issue patch review_comment review_comments statuses",
         ),
         **_each("assignee body closed_at merged_at milestone auto_merge mergeable merged_by", None),
@@ -164,17 +175,17 @@ def pull(own):
             "comments commits statuses html issue review_comments review_comment self",
             {"href": WEB},
         ),
-        "number": own.number,
+        "number": stored.number,
         "title": "Change",
         "state": "open",
-        "locked": own.locked,
+        "locked": stored.locked,
         "labels": [],
-        "user": user(own.author),
+        "user": user(stored.author),
         "author_association": "CONTRIBUTOR",
         "mergeable_state": "clean",
-        "merge_commit_sha": own.merge,
-        "head": end(own.branch, own.head, own.repository),
-        "base": end(own.base, own.base_sha, HOME),
+        "merge_commit_sha": stored.merge,
+        "head": end(stored.branch, stored.head, stored.repository),
+        "base": end(stored.base, stored.base_sha, HOME),
     }
 
 
@@ -187,22 +198,24 @@ def changed_file(name):
     )
 
 
-def comment(own):
+def comment(stored):
     return {
-        **_common(own.id, "issue"),
-        **_each("created_at updated_at", _LONG_AGO),
-        "html_url": f"{WEB}/org/shop/pull/{own.number}#issuecomment-{own.id}",
-        "user": own.author and user(own.author),
-        "body": own.body,
-        "minimized": {"reason": "outdated"} if own.minimized else None,
+        **_common(stored.id, "issue"),
+        "created_at": _LONG_AGO,
+        "updated_at": _A_BIT_LATER if stored.edited else _LONG_AGO,
+        "html_url": f"{WEB}/org/shop/pull/{stored.number}#issuecomment-{stored.id}",
+        "user": stored.author and user(stored.author),
+        "body": stored.body,
+        "minimized": {"reason": "outdated"} if stored.minimized else None,
     }
 
 
-def status(own):
-    fields = {name: own[name] for name in ("state", "description", "target_url", "context")}
+def status(fields):
+    shown = {name: fields[name] for name in ("state", "description", "target_url", "context")}
     return (
-        _common(1, "avatar")
-        | _each("created_at updated_at", _LONG_AGO)
-        | fields
-        | {"creator": None}
+        _common(1, "avatar") | _each("created_at updated_at", _LONG_AGO) | shown | {"creator": None}
     )
+
+
+def permission(level):
+    return {"permission": level, "role_name": level, "user": None}

@@ -37,7 +37,7 @@ class Call(NamedTuple):
     verb: str
     path: str
     query: str
-    """For the blob store, the artifact's id."""
+    """For the blob store, the artifact's id or the step of an upload."""
     is_api: bool
     proxied: bool
 
@@ -53,7 +53,11 @@ class FakeGitHub(World):
         }
         self.login = BOT
         self.enterprise = False
-        self.shuffled = False
+        self.order = "id"
+        """Of the list of artifacts: "id", "time" or "shuffled"."""
+        self.stale_runs = False
+        """Whether the lists of a branch's runs are out of date, and empty."""
+        self.requests_left = 15_000
         self.latency = 0.0
         self.fault = lambda call: None
         """Given a call, the name of a fault, or None."""
@@ -88,7 +92,8 @@ class FakeGitHub(World):
 
     @property
     def api_calls(self):
-        return [call for call in self.calls if call.is_api]
+        """Those that count towards the rate limit."""
+        return [call for call in self.calls if call.is_api and not self.uploads.serves(call.path)]
 
     def sign(self, artifact):
         """An address on another host name, which works once."""
@@ -104,18 +109,15 @@ class FakeGitHub(World):
             with self._lock:
                 if self.uploads.serves(url.path):
                     return self.uploads.answer(verb, url.path, query, headers, body)
-                return (
-                    self._api(verb, url.path, query, headers, body)
-                    if is_api
-                    else self._blob(query, headers)
-                )
+                if is_api:
+                    return self._api(verb, url.path, query, headers, body)
+                return self._blob(query, headers)
 
         with self._lock:
-            asked = (
-                url.query
-                if is_api
-                else str(getattr(self.signatures.get(query.get("sig")), "id", ""))
-            )
+            asked = url.query
+            if not is_api:
+                artifact = self.signatures.get(query.get("sig"))
+                asked = query.get("comp") or str(getattr(artifact, "id", ""))
             self.calls.append(call := Call(verb, url.path, asked, is_api, bool(url.netloc)))
         threading.Event().wait(self.latency)
         fault = self.fault(call)
@@ -135,17 +137,9 @@ class FakeGitHub(World):
             return Reply(200, {"data": {"viewer": {"login": self.login}}})
         if self.origin + path == f"{self.api_url}/user":
             return refusal(403, _FORBIDDEN)
-        roots = (f"{self.api_url}/repos/org/shop", f"{self.api_url}/repositories/{HOME.id}")
-        path = next(
-            (
-                (self.origin + path)[len(root) :]
-                for root in roots
-                if (self.origin + path).startswith(root)
-            ),
-            "",
-        )
-        for own_verb, pattern, template, permission, handler in ROUTES:
-            if own_verb == verb and (found := pattern.fullmatch(unquote(path))):
+        path = self._under_repository(self.origin + path)
+        for route_verb, pattern, template, permission, handler in ROUTES:
+            if route_verb == verb and (found := pattern.fullmatch(unquote(path))):
                 scope, level = permission.split(": ")
                 if self.permissions.get(scope) not in (level, "write"):
                     return refusal(
@@ -157,8 +151,16 @@ class FakeGitHub(World):
                 except KeyError:
                     reply = NOT_FOUND
                 self.answers.append((verb, template, reply))
-                return reply
+                self.requests_left -= 1
+                left = {"X-RateLimit-Remaining": max(0, self.requests_left)}
+                return reply._replace(headers=reply.headers | left)
         return NOT_FOUND
+
+    def _under_repository(self, url):
+        for root in (f"{self.api_url}/repos/org/shop", f"{self.api_url}/repositories/{HOME.id}"):
+            if url.startswith(root):
+                return url.removeprefix(root)
+        return ""
 
 
 class _Server(ThreadingHTTPServer):
@@ -180,11 +182,10 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.close_connection = True
             return
-        data = (
-            json.dumps(reply.body).encode()
-            if isinstance(reply.body, dict | list)
-            else reply.body or b""
-        )
+        data = reply.body
+        if isinstance(data, dict | list):
+            data = json.dumps(data).encode()
+        data = data or b""
         self.send_response(reply.status)
         for name, value in {**reply.headers, "Content-Length": len(data)}.items():
             self.send_header(name, value)

@@ -38,6 +38,10 @@ class Run:
     repository: Repository
     status: str
     created: datetime
+    conclusion: str = "failure"
+    """Eval tools exit non-zero on a known failure, so a run need not succeed to be a baseline."""
+    workflow: str = WORKFLOW
+    attempt: int = 1
 
 
 @dataclass
@@ -74,6 +78,7 @@ class Comment:
     author: str | None
     body: str
     minimized: bool = False
+    edited: bool = False
 
 
 def zipped(files):
@@ -88,6 +93,7 @@ class World:
     def __init__(self):
         self.commits, self.branches, self.runs, self.artifacts, self.pulls = {}, {}, {}, {}, {}
         self.comments, self.statuses = [], []
+        self.collaborators = {"maintainer": "write"}
         self.ids = itertools.count(1000)
         self._clock = datetime.now(UTC).replace(microsecond=0) - timedelta(days=2, hours=12)
         self.branches["main"] = self._commit([], {WORKFLOW: "name: Evals"})
@@ -115,15 +121,17 @@ class World:
             if (sha := waiting.pop()) not in seen:
                 seen[sha] = self.commits[sha]
                 waiting += seen[sha].parents
-        return sorted(seen.values(), key=lambda own: own.date, reverse=True)
+        return sorted(seen.values(), key=lambda commit: commit.date, reverse=True)
 
-    def start_run(self, sha, branch="main", event="push", repository=HOME, status="completed"):
-        run = Run(next(self.ids), sha, branch, event, repository, status, self.now())
+    def start_run(
+        self, sha, branch="main", event="push", repository=HOME, status="completed", **more
+    ):
+        run = Run(next(self.ids), sha, branch, event, repository, status, self.now(), **more)
         self.runs[run.id] = run
         return run
 
     def upload(self, run, content, name="eval-results"):
-        """`content` is the text of results.jsonl, files by name, or the bytes to store as they are."""
+        """`content` is the text of results.jsonl, files by name, or bytes to store as they are."""
         content = {"results.jsonl": content} if isinstance(content, str) else content
         data = zipped(content) if isinstance(content, dict) else content
         artifact = Artifact(
@@ -135,6 +143,13 @@ class World:
             self.now(),
         )
         self.artifacts[artifact.id] = artifact
+        return artifact
+
+    def renumber(self, artifact, identifier):
+        """Ids are not in time order."""
+        del self.artifacts[artifact.id]
+        artifact.id = identifier
+        self.artifacts[identifier] = artifact
         return artifact
 
     def land(self, content, files=None, branch="main", name="eval-results", **run):
@@ -160,9 +175,12 @@ class World:
         files = files or {"prompt.txt": "Be brief."}
         pull.head = self.branches[pull.branch] = self._commit([pull.head], files)
         pull.changed = sorted({*pull.changed, *files})
-        changes = {name: self.commits[pull.head].files[name] for name in pull.changed}
-        pull.merge = self._commit([self.branches[pull.base], pull.head], changes)
+        pull.merge = self.merge(pull)
         return pull
+
+    def merge(self, pull):
+        changes = {name: self.commits[pull.head].files[name] for name in pull.changed}
+        return self._commit([self.branches[pull.base], pull.head], changes)
 
     def comment(self, pull, author, body):
         self.comments.append(Comment(next(self.ids), pull.number, author, body))
