@@ -14,6 +14,7 @@ jobs:
     if: >-
       github.event.workflow_run.event == 'pull_request'
       && github.event.workflow_run.conclusion != 'cancelled'
+      && github.event.workflow_run.conclusion != 'action_required'
       && github.event.workflow_run.head_repository.id != github.event.repository.id
     runs-on: ubuntu-latest
     permissions:

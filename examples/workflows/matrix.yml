@@ -31,6 +31,7 @@ jobs:
         with:
           name: eval-results-${{ matrix.shard }}
           path: results.json
+          if-no-files-found: error
 
   gate:
     needs: shard
@@ -45,11 +46,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v8
-        with:
-          pattern: eval-results-*
-          path: shards
+      # With no `results`, it takes this run's artifacts, and of each shard the latest attempt's.
       - uses: org/eval-compare@v1
         with:
-          results: shards
           artifact: eval-results-*

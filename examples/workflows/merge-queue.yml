@@ -20,8 +20,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: ./run-evals > results.json
+      - run: npx promptfoo eval --no-cache --output results.json
         continue-on-error: true
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - uses: actions/upload-artifact@v7
         with:
           name: eval-results

@@ -6,6 +6,8 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
+  schedule:
+    - cron: "17 4 1 * *" # Artifacts expire, and a quiet main would lose its baseline.
 
 permissions:
   actions: read
@@ -19,19 +21,16 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: ./run-evals > results.json
+      # Cached answers would hide both the noise and a change in the model.
+      - run: npx promptfoo eval --no-cache --output results.json
         # Eval tools exit non-zero on a known failure. Missing results fail the last step.
         continue-on-error: true
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - uses: actions/upload-artifact@v7
         with:
           name: eval-results
           path: results.json
       - uses: org/eval-compare@v1
-        id: compare
         with:
           results: results.json
-      - uses: actions/upload-artifact@v7
-        if: ${{ !cancelled() && steps.compare.outputs.html }}
-        with:
-          name: eval-report
-          path: ${{ steps.compare.outputs.html }}
