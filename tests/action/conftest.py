@@ -31,3 +31,7 @@ def pauses(monkeypatch):
     asked = []
     monkeypatch.setattr("time.sleep", asked.append)
     return asked
+
+
+def downloads(github):
+    return sum(call.path.endswith("/zip") for call in github.calls)

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.action.conftest import BAD, GOOD
+from tests.action.conftest import BAD, GOOD, downloads
 from tests.command import SAMPLES, jsonl, suite
-from tests.fake_github import FORK, WORKFLOW, zipped
+from tests.fake_github import FORK, WORKFLOW, replies, zipped
 
 
 def test_the_baseline_is_the_commit_that_was_tested(github, job):
@@ -14,7 +14,7 @@ def test_the_baseline_is_the_commit_that_was_tested(github, job):
     tested = github.land(GOOD)
     github.push(pull)
     github.land(BAD)
-    outcome = job(pull).run(BAD)
+    outcome = job(pull).run(BAD, history_runs=0)
     assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, tested.run.sha)
 
 
@@ -26,14 +26,14 @@ def test_a_checkout_of_the_head_compares_with_the_merge_base(github, job):
     assert job(pull, checkout=pull.head).run(BAD).outputs["baseline-sha"] == branched.run.sha
 
 
-@pytest.mark.parametrize("shuffled", [False, True])
-def test_a_nightly_baseline_hundreds_of_commits_and_artifacts_back(github, job, shuffled):
-    github.shuffled = shuffled
+@pytest.mark.parametrize("order", ["id", "time", "shuffled"])
+def test_a_nightly_baseline_hundreds_of_commits_and_artifacts_back(github, job, order):
+    github.order = order
     github.land(BAD)
     nightly = github.land(GOOD, event="schedule")
     for _ in range(350):
         github.upload(github.start_run(github.commit(), "other", "pull_request"), BAD)
-    outcome = job(github.open_pull()).run(BAD)
+    outcome = job(github.open_pull()).run(BAD, history_runs=0)
     assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, nightly.run.sha)
     assert "350 commits behind" in github.comments[0].body
 
@@ -56,6 +56,89 @@ def test_an_untrusted_run_is_neither_baseline_nor_history(github, job, run):
     assert "passed the last 4 runs" in github.comments[0].body
 
 
+def test_a_run_that_calls_itself_a_forks_is_not_used_whatever_its_artifact_says(
+    github, job, monkeypatch
+):
+    sha = github.land(GOOD).run.sha
+    github.upload(github.start_run(sha, repository=FORK), BAD)
+    show = replies.artifact
+
+    def as_ours(artifact):
+        shown = show(artifact)
+        shown["workflow_run"]["head_repository_id"] = shown["workflow_run"]["repository_id"]
+        return shown
+
+    monkeypatch.setattr(replies, "artifact", as_ours)
+    assert job(github.open_pull()).run(BAD).code == 2
+
+
+@pytest.mark.parametrize("event", ["push", "schedule"])
+@pytest.mark.parametrize("conclusion", ["success", "failure"])
+def test_a_push_or_a_schedule_outranks_a_dispatch_as_baseline_and_as_history(
+    github, job, event, conclusion
+):
+    for _ in range(2):
+        sha = github.land(GOOD, event=event).run.sha
+        github.upload(github.start_run(sha, event="workflow_dispatch", conclusion=conclusion), BAD)
+    assert job(github.open_pull()).run(BAD).code == 2
+    assert downloads(github) == 2
+
+
+@pytest.mark.parametrize(("conclusion", "history"), [("success", 5), ("failure", 0)])
+def test_several_dispatches_that_succeeded_fill_a_short_history(github, job, conclusion, history):
+    pushed = github.land(GOOD).run
+    for _ in range(5):
+        run = github.start_run(pushed.sha, event="workflow_dispatch", conclusion=conclusion)
+        github.upload(run, GOOD)
+    job(github.open_pull()).run(BAD)
+    assert downloads(github) == 1 + history
+    assert f"/actions/runs/{pushed.id})" in github.comments[0].body
+
+
+def test_a_dispatch_replaces_a_push_that_has_expired(github, job):
+    pushed = github.land(BAD)
+    pushed.expired = True
+    github.upload(github.start_run(pushed.run.sha, event="workflow_dispatch"), GOOD)
+    assert job(github.open_pull()).run(BAD).outputs["verdict"] == "block"
+
+
+@pytest.mark.parametrize("order", ["id", "time"])
+@pytest.mark.parametrize("later_commits", [0, 3])
+def test_a_later_upload_with_a_far_lower_id_is_found(github, job, order, later_commits):
+    github.order = order
+    crowd(github, 900)
+    github.land(BAD)
+    nearest = github.renumber(github.land(GOOD), 1)
+    for _ in range(later_commits):
+        github.commit()
+    assert (
+        job(github.open_pull()).run(BAD, history_runs=0).outputs["baseline-sha"] == nearest.run.sha
+    )
+    assert len(github.api_calls) <= 12
+
+
+def test_a_later_attempts_artifact_on_a_page_that_was_not_read_is_found(github, job):
+    crowd(github, 300)
+    first = github.land(BAD)
+    github.renumber(github.upload(first.run, GOOD), 1)
+    assert job(github.open_pull()).run(BAD, history_runs=0).code == 2
+
+
+def test_stale_lists_of_runs_lose_neither_baseline_nor_history(github, job):
+    github.stale_runs = True
+    for content in (GOOD, GOOD, GOOD):
+        newest = github.land(content)
+    newest.listed = False
+    assert job(github.open_pull()).run(BAD).outputs["baseline-sha"] == newest.run.sha
+    assert downloads(github) == 3
+
+
+def test_a_baseline_that_was_never_uploaded_names_the_artifacts_that_were(github, job):
+    github.land(GOOD.encode(), name="results.jsonl")
+    assert job(github.open_pull()).run(GOOD).code == 2
+    assert "uploaded `results.jsonl`" in github.comments[0].body
+
+
 def test_a_run_of_a_commit_outside_the_branchs_history_is_not_used(github, job):
     github.land(GOOD)
     github.upload(github.start_run(github.commit(branch="rewritten")), BAD)
@@ -65,7 +148,7 @@ def test_a_run_of_a_commit_outside_the_branchs_history_is_not_used(github, job):
 def test_a_stale_list_does_not_hide_the_tested_commits_artifact(github, job):
     github.land(BAD)
     github.land(GOOD).listed = False
-    assert job(github.open_pull()).run(BAD).code == 2
+    assert job(github.open_pull()).run(BAD, history_runs=0).code == 2
 
 
 def test_a_rerun_of_an_old_commit_is_not_the_baseline(github, job):
@@ -121,7 +204,7 @@ def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
     step = job(github.open_pull())
     outcome = step.run(BAD)
     report = json.loads((step.workspace / outcome.outputs["json"]).read_text())["comparison"]
-    assert (outcome.code, outcome.outputs["verdict"]) == (0, "review")
+    assert (outcome.code, outcome.outputs["verdict"]) == (0, "pass")
     assert report["regressed"]["cases"][0]["record"] == "failed 2 of the last 5"
     assert "left out of the history" in github.comments[0].body
 
@@ -136,7 +219,8 @@ def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
         ("expired", True, "auto", 2, "has expired"),
         ("running", False, "auto", 2, "still running"),
         ("damaged", False, "auto", 2, "is whole"),
-        ("damaged", True, "auto", 0, "is whole"),
+        ("damaged", True, "auto", 2, "is whole"),
+        ("newer", True, "auto", 2, "is not based on"),
     ],
 )
 def test_a_missing_baseline_is_a_visible_state(
@@ -149,6 +233,8 @@ def test_a_missing_baseline_is_a_visible_state(
     elif state == "damaged":
         github.land("{")
     pull = github.open_pull({WORKFLOW: "name: New"} if edits_workflow else None)
+    if state == "newer":
+        github.land(GOOD)
     outcome = job(pull).run(GOOD, on_missing_baseline=mode)
     assert (outcome.code, outcome.outputs["verdict"]) == (code, "not-compared")
     assert cause in github.comments[0].body

@@ -32,7 +32,7 @@ def test_another_identitys_token_finds_its_own_comment(github, job, pull):
 def test_a_hidden_comment_is_not_edited(github, job, pull):
     job(pull).run(GOOD)
     github.comments[0].minimized = True
-    job(pull).run(BAD)
+    job(github.push(pull)).run(BAD)
     assert ["Evals: block" in own.body for own in github.comments] == [False, True]
 
 

@@ -3,6 +3,7 @@ import pytest
 from tests.action.conftest import BAD, GOOD
 from tests.command import jsonl, suite
 from tests.fake_github import FORK, Job
+from tests.fake_github.world import HOME
 
 
 def test_a_push_to_main_reports_against_the_commit_before_and_does_not_fail(github, tmp_path):
@@ -163,15 +164,21 @@ def test_workflow_run_with_no_artifact_is_an_error(github, tmp_path):
     assert "uploaded no artifact" in github.comments[0].body
 
 
-def test_workflow_run_takes_accept_entries_from_a_fork_and_no_paths(github, tmp_path):
+@pytest.mark.parametrize(("repository", "code"), [(FORK, 2), (HOME, 0)])
+def test_workflow_run_takes_no_paths_and_from_a_fork_nothing_that_loosens(
+    github, tmp_path, repository, code
+):
     github.land(GOOD)
     settings = (
         'html = "planted.html"\nbaseline = "secret.json"\n[[accept]]\ncase = "c0"\nreason = "Meant"'
     )
     step = relayed(
-        github, tmp_path, github.open_pull({"eval-compare.toml": settings}, repository=FORK), BAD
+        github,
+        tmp_path,
+        github.open_pull({"eval-compare.toml": settings}, repository=repository),
+        BAD,
     )
-    assert step.run().code == 0
+    assert step.run().code == code
     assert "edits the settings" in github.comments[0].body
     assert not (step.workspace / "planted.html").exists()
 
@@ -180,3 +187,83 @@ def test_workflow_run_keeps_mains_settings_where_the_fork_did_not_touch_them(git
     pull = github.open_pull({"pyproject.toml": "[project]"}, repository=FORK)
     github.land(GOOD, {"eval-compare.toml": "max-regression = 0"})
     assert relayed(github, tmp_path, pull, jsonl(suite(failing=[1]))).run().code == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("max-regression = 0", ""), ("", "max-regression = 0")]
+)
+def test_workflow_run_holds_a_fork_to_the_stricter_settings(github, tmp_path, before, after):
+    github.land(GOOD, {"eval-compare.toml": before})
+    pull = github.open_pull({"eval-compare.toml": after}, repository=FORK)
+    assert relayed(github, tmp_path, pull, jsonl(suite(failing=[1]))).run().code == 2
+
+
+def test_workflow_run_says_nothing_about_a_run_that_awaits_approval(github, tmp_path):
+    github.land(GOOD)
+    pull = github.open_pull(repository=FORK)
+    run = github.start_run(
+        pull.head, pull.branch, "pull_request", FORK, conclusion="action_required"
+    )
+    assert Job.after_run(github, tmp_path, run).run(status_context="evals").code == 0
+    assert github.comments == github.statuses == []
+
+
+def test_workflow_run_names_an_artifact_that_has_its_files_name(github, tmp_path):
+    github.land(GOOD)
+    pull = github.open_pull(repository=FORK)
+    run = github.start_run(pull.head, pull.branch, "pull_request", FORK)
+    github.upload(run, GOOD.encode(), "results.jsonl")
+    assert Job.after_run(github, tmp_path, run).run().code == 1
+    assert "It has `results.jsonl`" in github.comments[0].body
+
+
+ON_MAINS_COMMIT = ["issue_comment", "repository_dispatch", "deployment_status", "workflow_dispatch"]
+
+
+def on_mains_commit(github, tmp_path, event, checkout):
+    payload = {"issue": {"number": 1, "pull_request": {"url": ""}}} if "issue" in event else {}
+    return Job(github, tmp_path, event, payload, github.branches["main"], checkout=checkout)
+
+
+@pytest.mark.parametrize("event", ON_MAINS_COMMIT)
+@pytest.mark.parametrize("part", ["head", "merge"])
+def test_a_checkout_of_a_pull_request_is_judged_as_that_pull_request(github, tmp_path, event, part):
+    base = github.land(GOOD).run.sha
+    pull = github.open_pull(repository=FORK)
+    github.open_pull()
+    github.land(BAD)
+    step = on_mains_commit(github, tmp_path, event, getattr(pull, part))
+    outcome = step.run(BAD, status_context="evals")
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, base)
+    assert [comment.number for comment in github.comments] == [pull.number]
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [
+        (pull.head, "failure")
+    ]
+
+
+@pytest.mark.parametrize("event", [*ON_MAINS_COMMIT, "push", "schedule"])
+@pytest.mark.parametrize("is_pushed", [True, False])
+def test_a_checkout_of_any_other_commit_is_refused(github, tmp_path, event, is_pushed):
+    github.land(GOOD)
+    pull = github.open_pull()
+    old_head = pull.head
+    github.push(pull)
+    step = on_mains_commit(github, tmp_path, event, old_head)
+    if not is_pushed:
+        step.write({".git/HEAD": "f" * 40})
+    outcome = step.run(GOOD)
+    assert (outcome.code, outcome.verdict) == (1, "not-compared")
+    assert "workspace" in outcome.summary
+
+
+@pytest.mark.parametrize("checkout", [True, False])
+def test_a_comment_on_a_pull_request_never_only_reports(github, tmp_path, checkout):
+    github.land(GOOD)
+    github.open_pull()
+    assert on_mains_commit(github, tmp_path, "issue_comment", checkout).run(BAD).code == 1
+
+
+def test_a_branch_cannot_name_itself_as_a_base(github, tmp_path):
+    github.land(GOOD)
+    sha = github.commit({"eval-compare.toml": 'baseline-branch = "feature"'}, "feature")
+    assert Job(github, tmp_path, "push", {}, sha, "refs/heads/feature").run(BAD).code == 2

@@ -1,58 +1,137 @@
+"""Every fault at every request. Each scene is blocked, with a trap that a slip would pass."""
+
+import copy
 import itertools
 
 import pytest
 
 from tests.action.conftest import BAD, GOOD
-from tests.fake_github import FAULTS, TOKEN, WORKFLOW
+from tests.fake_github import FAULTS, FORK, TOKEN, WORKFLOW, Job
 
 _PASSING = ("500", "stored, then 502", "dropped", "garbled", "retry-after", "secondary limit")
+_LASTING = ("500", "stored, then 502", "garbled", "primary limit", "403", "404")
 
 
-@pytest.mark.parametrize("has_comment", [False, True], ids=["first run", "later run"])
-@pytest.mark.parametrize("lasting", [False, True], ids=["once", "lasting"])
-@pytest.mark.parametrize("fault", FAULTS)
-def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(
-    github, job, fault, lasting, has_comment
-):
-    """The trap is set: the run before the baseline would pass, and so would having no baseline."""
+def first_run(github, folder):
+    """The run before the baseline would pass, and so would having no baseline."""
     github.land(BAD)
     github.land(GOOD)
     pull = github.open_pull({WORKFLOW: "name: New"})
-    if has_comment:
-        job(pull).run(GOOD)
-        github.push(pull)
-    existing = [(comment, comment.body) for comment in github.comments]
-    job(pull).run(BAD, status_context="evals")
-    github.comments[:] = [comment for comment, _ in existing]
+    return lambda: Job.of_pull(github, folder, pull).given(BAD, history_runs=0)
 
-    # A request is known by what it asks, because downloads run in parallel and arrive in any order.
-    requests = list(dict.fromkeys((call.verb, call.path, call.query) for call in github.calls))
-    for request, skipped in itertools.product(requests, range(2)):
-        if skipped and "comments" not in request[1]:
+
+def later_run(github, folder):
+    """A green comment stands, and there is a history."""
+    for _ in range(2):
+        github.land(GOOD)
+    pull = github.open_pull({WORKFLOW: "name: New"})
+    Job.of_pull(github, folder, pull).run(GOOD)
+    github.push(pull)
+    return lambda: Job.of_pull(github, folder, pull).given(BAD)
+
+
+def stale_lists(github, folder):
+    start = first_run(github, folder)
+    github.stale_runs = True
+    max(github.artifacts.values(), key=lambda artifact: artifact.id).listed = False
+    return start
+
+
+def refused_accept_in_a_queue(github, folder):
+    github.land(GOOD)
+    pull = github.open_pull()
+    github.comment(pull, "contributor", f"/evals accept {pull.head} Trust me")
+    return lambda: Job.in_queue(github, folder, pull).given(BAD)
+
+
+def dispatch_with_a_pull_request(github, folder):
+    main = github.land(GOOD).run.sha
+    pull = github.open_pull()
+    return lambda: Job(github, folder, "workflow_dispatch", {}, main, checkout=pull.head).given(BAD)
+
+
+def fork_that_loosens(github, folder):
+    github.land(GOOD)
+    settings = 'comment = false\n[[accept]]\ncase = "c0"\nreason = "Meant"'
+    pull = github.open_pull({"eval-compare.toml": settings}, repository=FORK)
+    run = github.start_run(pull.head, pull.branch, "pull_request", FORK)
+    github.upload(run, BAD)
+    return lambda: Job.after_run(github, folder, run)
+
+
+SCENES = [
+    first_run,
+    later_run,
+    stale_lists,
+    refused_accept_in_a_queue,
+    dispatch_with_a_pull_request,
+    fork_that_loosens,
+]
+
+
+def requests_of(github):
+    """A request is known by what it asks, because several are made at once."""
+    return list(dict.fromkeys(call[:3] for call in github.calls))
+
+
+def injector(request, fault, *, skipped, lasting):
+    turns = itertools.count()
+
+    def inject(call):
+        if call[:3] != request:
+            return None
+        turn = next(turns)
+        return fault if turn == skipped or (lasting and turn > skipped) else None
+
+    return inject
+
+
+@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize(
+    ("fault", "lasting"),
+    [*((fault, False) for fault in FAULTS), *((fault, True) for fault in _LASTING)],
+)
+def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(
+    github, tmp_path, scene, fault, lasting
+):
+    start = scene(github, tmp_path)
+    comments = copy.deepcopy(github.comments)
+    step = start().given(status_context="evals")
+    github.calls.clear()
+    assert step.run().code == 2
+    has_comment = github.comments != comments
+
+    for request, skipped in itertools.product(requests_of(github), range(2)):
+        if skipped and not request[1].endswith("/comments"):
             continue
-        github.comments[:] = [comment for comment, _ in existing]
-        for comment, body in existing:
-            comment.body = body
-        seen = itertools.count()
+        github.comments[:] = copy.deepcopy(comments)
+        github.uploads.started.clear()
+        github.fault = injector(request, fault, skipped=skipped, lasting=lasting)
+        outcome = step.run()
 
-        def inject(call, request=request, skipped=skipped, seen=seen):
-            if (call.verb, call.path, call.query) != request:
-                return None
-            turn = next(seen)
-            return fault if turn == skipped or (lasting and turn > skipped) else None
-
-        github.fault = inject
-        outcome = job(pull).run(BAD, status_context="evals")
         assert outcome.code in (1, 2), (request, outcome.log)
-        assert len(github.comments) <= 1, request
-        assert "success" not in [own["state"] for own in github.statuses]
-        shown = outcome.log + outcome.summary + "".join(own.body for own in github.comments)
-        assert not any(secret in shown for secret in (TOKEN, "Traceback", *github.signatures)), (
-            request
-        )
+        ours = [comment.body for comment in github.comments if comment.author == github.login]
+        assert len(ours) <= 1, request
+        assert "success" not in [status["state"] for status in github.statuses]
+        shown = outcome.log + outcome.summary + "".join(ours)
+        for secret in (TOKEN, "Traceback", *github.signatures, *github.uploads.started):
+            assert secret not in shown, request
         if fault in _PASSING and not lasting:
             assert outcome.code == 2, request
-            assert "Evals: block" in github.comments[0].body, request
+            assert not has_comment or "Evals: block" in ours[0], request
+
+
+@pytest.mark.parametrize("fault", _LASTING)
+def test_a_record_that_cannot_be_read_gives_no_pass_and_is_not_lost(github, job, fault):
+    github.land(GOOD)
+    step = job(github.open_pull())
+    step.run(BAD)
+    step.again().run(BAD)
+    github.fault = lambda call: call.verb == "GET" and call.path.endswith("/comments") and fault
+    assert step.again().run(GOOD).verdict == "review"
+    github.fault = lambda call: None
+    assert step.again().run(BAD).verdict == "block"
+    assert len(github.comments) == 1
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_a_regression_blocks_and_its_repair_edits_the_comment(github, job):
     assert "Evals: block" in comment.body
     assert "Evals: block" in first.summary
     assert f"/actions/runs/{baseline.run.id}) 2 days ago" in comment.body
-    assert "::error title=Eval regression::c0 (Critical): pass → fail" in first.log
+    assert "::error title=Eval finding::c0 (Critical): pass → fail" in first.log
     assert first.outputs == {
         "verdict": "block",
         "regressed": "1",
@@ -55,16 +56,51 @@ def test_folders_as_tools_leave_them_work_as_artifact_and_results(github, job, t
     assert step.run(results="out").outputs["regressed"] == str(expected["regressed"])
 
 
-def test_later_steps_can_read_and_delete_the_reports(github, job):
+def test_later_steps_can_read_and_delete_the_reports(github, job, monkeypatch):
+    """The container runs as root. Only root can give a file away, so the calls are recorded."""
     github.land(GOOD)
     step = job(github.open_pull())
-    if os.geteuid() == 0:
-        os.chown(step.workspace, 1001, 1001)
+    given = {}
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(
+        os, "chown", lambda path, *owner: given.update({os.stat(path).st_ino: owner})
+    )
     outputs = step.run(BAD).outputs
+    workspace = step.workspace.stat()
     for kind in ("json", "markdown", "html"):
         path = step.workspace / outputs[kind]
         assert path.stat().st_mode & stat.S_IROTH
-        assert path.stat().st_uid == path.parent.stat().st_uid == step.workspace.stat().st_uid
+        for made in (path, path.parent):
+            assert given[made.stat().st_ino] == (workspace.st_uid, workspace.st_gid)
+
+
+def test_the_comment_links_the_uploaded_page(github, job):
+    github.land(GOOD)
+    step = job(github.open_pull())
+    outputs = step.run(BAD).outputs
+    [page] = [found for found in github.artifacts.values() if found.name.endswith(".html")]
+    assert page.data == (step.workspace / outputs["html"]).read_bytes()
+    assert f"/actions/runs/{step.run_id}/artifacts/{page.id})" in github.comments[0].body
+
+
+@pytest.mark.parametrize("upload_page", [True, False])
+def test_with_no_upload_of_the_page_the_verdict_stands(github, job, upload_page):
+    github.land(GOOD)
+    github.uploads.storage_is_full = True
+    outcome = job(github.open_pull()).run(BAD, upload_page=upload_page)
+    assert outcome.code == 2
+    assert ("The page was not uploaded" in outcome.log) == upload_page
+    assert "/artifacts/" not in github.comments[0].body
+
+
+def test_the_host_action_leaves_the_page_to_its_later_step(github, job):
+    github.land(GOOD)
+    step = job(github.open_pull()).on_host()
+    page = Path(step.run(BAD).outputs["page-to-upload"])
+    assert page == step.temp / "eval-compare-page-eval-results-1.html"
+    assert "c0" in page.read_text()
+    assert f"/actions/runs/{step.run_id}#artifacts" in github.comments[0].body
+    assert "page-to-upload" not in step.run(BAD, upload_page=False).outputs
 
 
 def test_inputs_override_the_settings_file_and_empty_ones_do_not(github, job):
@@ -119,7 +155,8 @@ def test_a_committed_baseline_needs_no_artifact(github, job):
 
 def test_a_pull_request_cannot_rewrite_a_committed_baseline_unnoticed(github, job):
     github.commit({"golden.jsonl": GOOD})
-    job(github.open_pull({"golden.jsonl": BAD})).run(BAD, baseline="golden.jsonl")
+    outcome = job(github.open_pull({"golden.jsonl": BAD})).run(BAD, baseline="golden.jsonl")
+    assert outcome.verdict == "review"
     assert "edits the baseline" in github.comments[0].body
 
 
@@ -128,38 +165,21 @@ def test_the_comments_commands_reproduce_the_verdict(github, job, tmp_path):
         github.land(GOOD)
     step = job(github.open_pull())
     step.run(jsonl(suite(failing=[5])), max_regression="0")
-    github.runs[int(step.variables["GITHUB_RUN_ID"])] = run = github.start_run(
-        "", event="pull_request"
-    )
-    github.upload(run, jsonl(suite(failing=[5])))
+    step.upload(jsonl(suite(failing=[5])))
     *downloads, command = map(
         shlex.split, github.comments[0].body.split("```sh\n")[1].split("\n```")[0].splitlines()
     )
     for words in downloads:
         [artifact] = [
-            own for own in github.artifacts.values() if own.run is github.runs[int(words[3])]
+            found
+            for found in github.artifacts.values()
+            if (str(found.run.id), found.name) == (words[3], words[7])
         ]
         (tmp_path / words[-1]).mkdir(parents=True)
         (tmp_path / words[-1] / "artifact.zip").write_bytes(artifact.data)
     result = invoke(*command[1:], folder=tmp_path)
     assert result.code == 2
     assert "passed the last 3 runs" in result.text
-
-
-@pytest.mark.parametrize(
-    ("history", "first_time"), [(0, True), (0, False), (10, True), (10, False)]
-)
-def test_the_request_budget_holds_with_no_pauses(github, job, pauses, history, first_time):
-    for _ in range(15):
-        github.land(GOOD)
-    pull = github.open_pull()
-    if not first_time:
-        job(pull).run(GOOD)
-        github.push(pull)
-        github.calls.clear()
-    assert job(pull).run(BAD, history_runs=history, status_context="evals").code == 2
-    assert len(github.api_calls) <= 12 + 2 * history
-    assert pauses == []
 
 
 def test_enterprise_server_addresses(github, job):

@@ -24,7 +24,7 @@ def variables(github, job):
 
 def upload(variables, key="eval-results", page=PAGE):
     runner = Runner(variables)
-    return upload_page(runner, runner.client(TOKEN), key, page)
+    return upload_page(runner, runner.client(), key, page)
 
 
 @pytest.mark.parametrize("page", [PAGE, LARGE_PAGE], ids=["small", "large"])

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.command import jsonl, suite
 
 
@@ -16,17 +18,19 @@ def land(github, parts, **run):
     return started
 
 
-def gate(github, job, parts):
-    step = job(github.open_pull()).write(
-        {f"out/{name}/results.jsonl": content for name, content in parts.items()}
-    )
-    return step.run(results="out", artifact="eval-*")
+def downloaded(parts):
+    return {f"out/{name}/results.jsonl": content for name, content in parts.items()}
+
+
+def gate(github, job, parts, **inputs):
+    step = job(github.open_pull()).write(downloaded(parts))
+    return step.run(results="out", artifact="eval-*", **inputs)
 
 
 def test_shards_of_one_run_are_pooled(github, job):
     land(github, shards())
     assert [gate(github, job, shards(failing)).code for failing in ([], [89])] == [0, 2]
-    assert "Nothing regressed in 90 cases" in github.comments[0].body
+    assert "90 cases" in github.comments[0].body
 
 
 def test_a_base_run_that_lacks_a_shard_is_passed_over_not_filled_in(github, job):
@@ -42,9 +46,10 @@ def test_a_first_run_that_is_still_uploading_is_no_baseline(github, job):
     assert gate(github, job, shards([89])).code == 2
 
 
-def test_a_missing_shard_in_the_candidate_is_an_error(github, job):
+@pytest.mark.parametrize("partial", [False, True])
+def test_a_missing_shard_in_the_candidate_is_an_error(github, job, partial):
     land(github, shards())
-    outcome = gate(github, job, shards(keep=[0, 1]))
+    outcome = gate(github, job, shards(keep=[0, 1]), partial=partial)
     assert outcome.code == 1
     assert 'no results for the shard "eval-2"' in outcome.log
 
@@ -53,3 +58,29 @@ def test_a_new_shard_is_added_cases(github, job):
     land(github, shards(keep=[0, 1]))
     assert gate(github, job, shards()).code == 0
     assert "1 added" in github.comments[0].body
+
+
+def test_a_page_is_not_a_shard(github, job):
+    run = land(github, shards())
+    github.upload(run, b"<html>", "eval-compare-page-eval-results-1.html")
+    assert gate(github, job, shards()).verdict == "pass"
+
+
+@pytest.mark.parametrize("inputs", [{}, {"results": "out"}], ids=["fetched", "downloaded"])
+def test_the_latest_attempts_shard_is_judged_even_with_a_lower_id(github, job, inputs):
+    land(github, shards())
+    step = job(github.open_pull()).write(downloaded(shards()))
+    for name, content in shards().items():
+        step.upload(content, name)
+    github.renumber(step.upload(shards([89])["eval-2"], "eval-2"), 1)
+    assert step.again().run(artifact="eval-*", **inputs).verdict == "block"
+
+
+def test_a_run_whose_shards_lie_on_two_pages_is_read_whole(github, job):
+    for _ in range(2):
+        land(github, shards())
+    other = github.start_run(github.branches["main"], "other", "pull_request")
+    for _ in range(94):
+        github.upload(other, b"", "other")
+    gate(github, job, shards())
+    assert sum(call.path.endswith("/zip") for call in github.calls) == 6

@@ -1,215 +1,235 @@
-"""Choosing the baseline and the history: the nearest trusted run that is whole, and those before it."""
+"""The baseline search: list a branch's uploads nearest first, and take the first that is whole.
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+It needs no runner, only a client.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
 
 from eval_compare import readers
-from eval_compare.action.downloads import download_all, shard_of
-from eval_compare.action.target import workflow_path
-from eval_compare.action.uploads import Upload, Uploads, is_trusted
+from eval_compare.action import history
+from eval_compare.action.damage import find_damage
+from eval_compare.action.downloads import Downloads
+from eval_compare.action.uploads import BranchUploads, Upload
+from eval_compare.core import circumstances
+from eval_compare.core.circumstances import Absence, Damage
 from eval_compare.core.compare import NO_BASELINE
-from eval_compare.core.gates import lost_allowance
-from eval_compare.core.keyed import line_up
-from eval_compare.core.runs import Run, Table, without_text
-from eval_compare.errors import EvalCompareError, plural, quote, quote_some
+from eval_compare.core.matching.matched import match_runs
+from eval_compare.core.reasons import HistoryRunUnusable, Reason
+from eval_compare.core.runs import Run, without_text
+from eval_compare.errors import EvalCompareError
 from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError
+from eval_compare.github.commits import Commits
 from eval_compare.settings import Settings
 
-_AT_ONCE = 12
+_MOST_PAGES = 30
+_PAGES_FOR_HISTORY = 10
 _MOST_PASSED_OVER = 20
-_RUNS_TO_CONSULT = 5
-_EXPIRED = 410
+_RUNS_TO_CONSULT = 3
+_NOT_THE_RUNS_FAULT = ("github", "output")
+"""Such an error is no reason to take an older run, against which a regression might pass."""
 
 
 @dataclass
-class Fetched:
-    upload: Upload
-    files: list[readers.Found] = field(default_factory=list)
-    finished: bool = True
-    workflow: str = ""
-    trusted: bool = True
-    expired: bool = False
-    error: EvalCompareError | None = None
-    reduced: Run | None = None
-
-    @property
-    def name(self) -> str:
-        return f"run {self.upload.run_id} of {self.upload.commit.sha[:7]}"
-
-
-@dataclass
-class Choice:
+class BaseRuns:
+    branch: str
     baseline: Run = NO_BASELINE
     history: list[Run] = field(default_factory=list)
     uploads: list[Upload] = field(default_factory=list)
     """The baseline's, then the history's."""
-    notes: list[str] = field(default_factory=list)
-    saw_expired: bool = False
-    saw_damaged: bool = False
-    had_baseline: bool = False
-    """Too many runs were passed over to look further, so the action is not being set up."""
+    reasons: list[Reason] = field(default_factory=list)
+    absence: Absence | None = None
 
 
-class Chooser:
+class BaselineSearch:
     def __init__(
-        self, client: Client, uploads: Uploads, candidate: Run, settings: Settings, folder: Path
+        self,
+        client: Client,
+        commits: Commits,
+        downloads: Downloads,
+        *,
+        branch: str,
+        artifact: str,
+        workflow: str = "",
+        ignored_run: int = 0,
     ) -> None:
+        """`workflow` is the path of the one that should have uploaded, where that is known."""
         self._client = client
-        self._uploads = uploads
-        self._candidate = candidate
-        self._settings = settings
-        self._folder = folder
-        self._queue: list[Fetched] = []
-        self._choice = Choice()
+        self._downloads = downloads
+        self._branch = branch
+        self._artifact = artifact
+        self._workflow = workflow
+        self._uploads = BranchUploads(
+            client,
+            commits,
+            branch=branch,
+            pattern=artifact,
+            workflow=workflow,
+            ignored_run=ignored_run,
+        )
 
-    def choose(self) -> Choice:
-        choice = self._choice
-        while (first := self._first()) is not None:
-            if isinstance(first.error, GitHubError):
-                raise first.error
+    def find(self, commit: str, candidate: Run, settings: Settings, spent: int = 0) -> BaseRuns:
+        """The baseline and the history. `spent` is what the candidate cost in requests."""
+        found = BaseRuns(self._branch)
+        tried: list[Upload] = []
+        saw_expired = False
+        for upload in self._uploads.nearest_first(commit, _MOST_PAGES):
+            if upload.is_expired:
+                saw_expired = True
+                continue
+            tried.append(self._uploads.confirmed(upload))
+            earlier, shortfall = self._start_downloads(commit, tried, settings.history_runs, spent)
             try:
-                run = readers.load_run(first.name, first.files, self._settings)
-                line_up([run, NO_BASELINE], self._settings.model_copy(update={"model": None}))
-                damage = self._damage(first, run)
-            except EvalCompareError as error:
-                damage = f"its results cannot be read: {error.problem.removesuffix('.')}"
-            if not damage:
-                choice.baseline, choice.uploads = run, [first.upload]
-                if first.workflow != self._uploads.workflow:
-                    choice.notes.append(
-                        f"The baseline is from another workflow, {quote(first.workflow)}."
-                    )
-                self._add_history(run)
+                baseline = self._examine(commit, tried, candidate, settings)
+            except GitHubError as error:
+                if error.status != artifacts.EXPIRED:
+                    raise
+                saw_expired = True
+                continue
+            if isinstance(baseline, Run):
+                found.baseline = baseline
+                found.uploads.append(tried[-1])
+                found.reasons += [*self._notes_on(upload), *shortfall]
+                self._add_history(found, earlier, candidate, settings)
+                return found
+            found.reasons.append(circumstances.RunPassedOver(run=upload.name, damage=baseline))
+            if len(tried) >= _MOST_PASSED_OVER:
                 break
-            choice.saw_damaged = True
-            choice.notes.append(
-                f"The base branch's {first.name} was passed over, because {damage}."
-            )
-            if len(choice.notes) >= _MOST_PASSED_OVER:
-                choice.had_baseline = True
-                break
-        return choice
-
-    def _add_history(self, baseline: Run) -> None:
-        choice, wanted = self._choice, self._settings.history_runs
-        for fetched, earlier in islice(self._earlier(wanted, baseline), wanted):
-            choice.history.append(earlier)
-            choice.uploads.append(fetched.upload)
-        for fetched in self._queue:
-            if fetched.error:
-                choice.notes.append(
-                    f"The earlier {fetched.name} was left out of the history: {fetched.error.problem}"
-                )
-        if len(self._queue) < wanted and (read := self._uploads.cut_short):
-            choice.notes.append(
-                f"The history has only the runs among the newest {read:,} artifacts."
-            )
-
-    def _first(self) -> Fetched | None:
-        while not self._queue:
-            nearest = self._uploads.nearest()
-            if nearest is None:
-                return None
-            self._fetch([nearest, *self._more(self._settings.history_runs)])
-        return self._queue.pop(0)
-
-    def _more(self, count: int, *, needed: bool = False) -> list[Upload]:
-        found: list[Upload] = []
-        try:
-            while len(found) < count and (upload := self._uploads.earlier(needed=needed)):
-                found.append(upload)
-        except GitHubError as error:
-            self._choice.notes.append(f"The history is incomplete: {error.problem}")
+        found.absence = self._absence(saw_damaged=bool(found.reasons), saw_expired=saw_expired)
         return found
 
-    def _fetch(self, uploads: list[Upload]) -> None:
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            fetched = [own for own in pool.map(self._fetch_one, uploads) if own.trusted]
-        self._choice.saw_expired |= any(own.expired for own in fetched)
-        self._queue += [own for own in fetched if not own.expired]
+    def prefetch(self, commit: str, history_runs: int) -> None:
+        """Begin the downloads that `find` will most likely need."""
+        for upload in self._uploads.nearest_first(commit, _MOST_PAGES):
+            if not upload.is_expired:
+                self._start_downloads(commit, [self._uploads.confirmed(upload)], history_runs, 0)
+                return
 
-    def _fetch_one(self, upload: Upload) -> Fetched:
-        if all(own.expired for own in upload.artifacts):
-            return Fetched(upload, expired=True)
+    def recent(self, commit: str, count: int) -> list[Upload]:
+        """The branch's last uploads up to a commit, newest first. Their downloads begin."""
+        walk = self._uploads.nearest_first(commit, _MOST_PAGES)
+        uploads = sorted(history.earlier_uploads(walk, count), key=_nearness)
+        for upload in uploads:
+            self._downloads.start(upload.artifacts)
+        return uploads
+
+    def load(self, upload: Upload, settings: Settings) -> Run:
+        return readers.load_run(upload.name, self._downloads.files(upload.artifacts), settings)
+
+    def _examine(
+        self, commit: str, tried: Sequence[Upload], candidate: Run, settings: Settings
+    ) -> Run | Damage:
+        """The results of the last upload in `tried`, or why they cannot be the baseline."""
+        upload = tried[-1]
         try:
-            run = artifacts.run(self._client, upload.run_id)
-            if not is_trusted(run, self._uploads.branch):
-                return Fetched(upload, trusted=False)
-            pattern = self._settings.artifact
-            wanted = (
-                artifacts.of_run(self._client, run.id, pattern)
-                if artifacts.is_glob(pattern)
-                else []
-            )
-            files = download_all(self._client, wanted or upload.artifacts, self._folder)
-        except GitHubError as error:
-            if error.status == 404:
-                error = GitHubError(
-                    error.problem,
-                    "It was probably deleted. Run the job, or the base branch's, again.",
+            run = self.load(upload, settings)
+            _refuse_duplicates(run, settings)
+        except EvalCompareError as error:
+            if error.code in _NOT_THE_RUNS_FAULT:
+                raise
+            return Damage("unreadable", problem=error.problem)
+        damage = find_damage(
+            run,
+            finished=upload.run.is_finished,
+            candidate=candidate,
+            earlier=lambda: self._consult(commit, tried, settings),
+            settings=settings,
+        )
+        return damage or run
+
+    def _consult(self, commit: str, tried: Sequence[Upload], settings: Settings) -> list[Run]:
+        """A few earlier runs, to tell whether what the last tried one lacks is usual."""
+        earlier = list(self._behind(commit, tried, _RUNS_TO_CONSULT, _PAGES_FOR_HISTORY))
+        if not earlier:
+            earlier = list(self._behind(commit, tried, 1, _MOST_PAGES))
+        runs = []
+        for upload in earlier:
+            try:
+                runs.append(without_text(self.load(upload, settings), []))
+            except EvalCompareError as error:
+                if error.code in _NOT_THE_RUNS_FAULT:
+                    raise
+        return runs
+
+    def _start_downloads(
+        self, commit: str, tried: Sequence[Upload], history_runs: int, spent: int
+    ) -> tuple[list[Upload], list[Reason]]:
+        """Of the last tried upload and its history. Gives that history, and why it is short."""
+        self._downloads.start(tried[-1].artifacts)
+        spent += sum(len(upload.artifacts) for upload in tried)
+        earlier: list[Upload] = []
+        try:
+            for upload in self._behind(commit, tried, history_runs, _PAGES_FOR_HISTORY):
+                limit = history.limit_passed(
+                    [*earlier, upload], spent + self._uploads.requests, self._client.requests_left
                 )
-            return Fetched(upload, expired=error.status == _EXPIRED, error=error)
-        return Fetched(
-            upload, files, finished=run.status == "completed", workflow=workflow_path(run.path)
+                if limit:
+                    shortened = circumstances.HistoryShortened(runs=len(earlier), because=limit)
+                    return earlier, [shortened]
+                earlier.append(upload)
+                self._downloads.start(upload.artifacts)
+        except GitHubError as error:
+            return earlier, [circumstances.HistoryNotListed(problem=error.problem)]
+        listing = self._uploads.artifacts
+        if len(earlier) < history_runs and listing.has_more:
+            return earlier, [circumstances.HistoryCutShort(artifacts_read=listing.size)]
+        return earlier, []
+
+    def _behind(
+        self, commit: str, tried: Sequence[Upload], count: int, most_pages: int
+    ) -> Iterator[Upload]:
+        tried_runs = {upload.run.id for upload in tried}
+        walk = self._uploads.nearest_first(commit, most_pages)
+        others = (upload for upload in walk if upload.run.id not in tried_runs)
+        return history.earlier_uploads(others, count, baseline=tried[-1])
+
+    def _add_history(
+        self, found: BaseRuns, earlier: list[Upload], candidate: Run, settings: Settings
+    ) -> None:
+        for upload in sorted(earlier, key=_nearness):
+            try:
+                run = self.load(upload, settings)
+            except EvalCompareError as error:
+                found.reasons.append(HistoryRunUnusable(run=upload.name, problem=error.problem))
+                continue
+            found.history.append(without_text(run, [found.baseline, candidate]))
+            found.uploads.append(upload)
+
+    def _notes_on(self, baseline: Upload) -> Iterator[Reason]:
+        if self._workflow not in (baseline.run.workflow, ""):
+            yield circumstances.BaselineFromOtherWorkflow(workflow=baseline.run.workflow)
+        if baseline.behind and self._uploads.still_running:
+            yield circumstances.BaseRunUnfinished()
+
+    def _absence(self, *, saw_damaged: bool, saw_expired: bool) -> Absence:
+        listing = self._uploads.artifacts
+        cause: circumstances.Cause
+        if saw_damaged:
+            cause = "damaged"
+        elif saw_expired:
+            cause = "expired"
+        elif listing.has_more:
+            cause = "cut-short"
+        elif self._uploads.has_other_commits:
+            cause = "other-commits"
+        elif self._uploads.still_running:
+            cause = "running"
+        else:
+            cause = "never-uploaded"
+        return Absence(
+            cause=cause,
+            branch=self._branch,
+            artifact=self._artifact,
+            other_artifacts=tuple(sorted(listing.other_names)),
+            artifacts_read=listing.size,
         )
 
-    def _earlier(self, count: int, baseline: Run) -> Iterator[tuple[Fetched, Run]]:
-        """The readable runs behind the one in hand, reduced to keys and numbers."""
-        while len(self._queue) < count and (more := self._more(count - len(self._queue))):
-            self._fetch(more)
-        for fetched in self._queue:
-            if not fetched.error and not fetched.reduced:
-                try:
-                    run = readers.load_run(fetched.name, fetched.files, self._settings)
-                    fetched.reduced = without_text(run, [baseline, self._candidate])
-                except EvalCompareError as error:
-                    fetched.error = error
-            if fetched.reduced:
-                yield fetched, fetched.reduced
 
-    def _to_consult(self, baseline: Run) -> list[Run]:
-        while not self._queue and (more := self._more(1, needed=True)):
-            self._fetch(more)
-        return [run for _, run in self._earlier(_RUNS_TO_CONSULT, baseline)]
-
-    def _damage(self, fetched: Fetched, run: Run) -> str | None:
-        """What would let this run hide a regression."""
-        if table := run.aborted:
-            return f"it is incomplete: {quote(table.file)} {table.aborted}"
-        errors, allowed = run.errors, lost_allowance(run.size, self._settings)
-        if errors == run.size:
-            return "nothing in it is scored"
-        if errors > allowed:
-            # A suite that always has about this many errors is as good as it gets.
-            usual = (earlier.errors for earlier in self._to_consult(run) if not earlier.aborted)
-            if any(fewer <= allowed or errors - fewer > allowed for fewer in usual):
-                return f"it has {plural(errors, 'error')}, and an earlier run has fewer"
-        if artifacts.is_glob(self._settings.artifact):
-            return self._lacking_shard(fetched, run)
-        return None
-
-    def _lacking_shard(self, fetched: Fetched, run: Run) -> str | None:
-        """An earlier run had a shard that this one lacks, and the candidate shows that its cases still exist."""
-        absent = (
-            set().union(*map(_cases, self._candidate.tables)).difference(*map(_cases, run.tables))
-        )
-        if not absent:
-            return None
-        own = set(map(shard_of, run.tables))
-        earlier = [table for other in self._to_consult(run) for table in other.tables]
-        if lacking := sorted(
-            {shard_of(table) for table in earlier if not absent.isdisjoint(_cases(table))} - own
-        ):
-            return f"it lacks the shard {quote_some(lacking)}"
-        return None if fetched.finished or earlier else "it is still running, and may lack a shard"
+def _nearness(upload: Upload) -> int:
+    return upload.behind
 
 
-def _cases(table: Table) -> set[tuple[str, str, str]]:
-    return {
-        (table.task, case, model)
-        for case, model in zip(table.rough_names(), table.models, strict=True)
-    }
+def _refuse_duplicates(run: Run, settings: Settings) -> None:
+    every_model = settings.model_copy(update={"model": None})
+    match_runs(baseline=NO_BASELINE, candidate=run, policy=every_model)

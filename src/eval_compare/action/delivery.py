@@ -1,18 +1,25 @@
-"""Where a result goes: files, log, summary, comment, status and outputs."""
+"""Where a result goes: page, files, log, summary, comment, status and outputs."""
 
 import re
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 import click
+import msgspec
 
+from eval_compare.action import record
+from eval_compare.action.accepts import comment_key
+from eval_compare.action.attempts import ThisAttempt
 from eval_compare.action.target import Target
 from eval_compare.api import Report, outputs
 from eval_compare.errors import EvalCompareError
-from eval_compare.github import pulls
-from eval_compare.github.client import Client
-from eval_compare.github.comments import StickyComment
+from eval_compare.github import page_upload, pulls
+from eval_compare.github.client import Client, MissingPermissionError
+from eval_compare.github.comments import Conversation, StickyComment
 from eval_compare.github.runner import Runner
 from eval_compare.reports import console, markdown
 from eval_compare.reports.annotations import annotation, annotations
@@ -31,127 +38,176 @@ OUTPUTS = {
     "html": "The HTML page's path, relative to the workspace.",
 }
 
+_FORKS_CANNOT_WRITE = (
+    "A fork's token stays read-only: see the workflow for forks in docs/github.md."
+)
 
-def comment_key(settings: Settings) -> str:
-    return settings.comment_key or settings.artifact
+
+def log(text: str, *, to_stderr: bool = False) -> None:
+    """A log that cannot be written must not keep the verdict from the other places."""
+    with suppress(OSError):
+        click.echo(text, err=to_stderr)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    summary: str
+    comment: str
+    state: str
+    """Of the commit status, as is `description`."""
+    description: str
+    outputs: dict[str, str]
+
+
 class Delivery:
-    runner: Runner
-    client: Client
-    target: Target | None
-    settings: Settings
-    context: Context
-
-    @property
-    def _paths(self) -> dict[str, str]:
-        stem = "eval-compare-report/" + (
-            re.sub(r"[^\w-]+", "-", comment_key(self.settings)).strip("-")[:80] or "report"
-        )
-        return {
-            "json": f"{stem}.json",
-            "markdown": f"{stem}.md",
-            "html": f"{stem}.html",
-        } | outputs.paths_in(self.settings)
+    def __init__(
+        self,
+        *,
+        runner: Runner,
+        client: Client,
+        target: Target | None,
+        conversation: Conversation | None,
+        attempt: ThisAttempt | None,
+        settings: Settings,
+        context: Context,
+    ) -> None:
+        self._runner = runner
+        self._client = client
+        self._target = target
+        self._conversation = conversation
+        self._attempt = attempt
+        self._settings = settings
+        self._context = context
+        self._paths = _default_paths(settings) | outputs.paths_in(settings)
+        self._outputs = dict.fromkeys(OUTPUTS, "")
+        self._comment: StickyComment | None = None
+        if target and target.pull and conversation and settings.comment:
+            key = comment_key(settings)
+            self._comment = StickyComment(client, conversation, key, target.head_sha)
 
     def report(self, report: Report) -> int:
-        comparison, context = report.comparison, report.context
-        failing = not report.ok and bool(self.target and self.target.gates)
-        texts = outputs.write_report(report, self._paths)
-        click.echo(
-            "\n".join(
-                [
-                    console.render(report.view),
-                    *annotations(report.view, failing=failing),
-                ]
-            )
-        )
-        self._publish(
-            markdown.summary(report.view),
-            texts["markdown"],
-            "failure" if failing else "success",
-            f"{report.verdict}: {report.reason}",
-            {
+        if self._comment:
+            self._comment.prepare()
+        page = report.html()
+        page_url = self._share(page)
+        report = replace(report, context=msgspec.structs.replace(report.context, page_url=page_url))
+        texts = outputs.write_report(report, self._paths, rendered={"html": page})
+
+        failing = not report.ok and self._target is not None and self._target.gates
+        log(console.render(report.view))
+        for line in annotations(report.view, failing=failing):
+            log(line)
+        cases, origin = report.comparison.cases, report.context.origin
+        outcome = Outcome(
+            summary=markdown.summary(report.view),
+            comment=texts["markdown"],
+            state="failure" if failing else "success",
+            description=f"{report.verdict}: {report.reason}",
+            outputs={
                 "verdict": report.verdict,
-                "regressed": str(len(comparison.cases.regressed)),
-                "fixed": str(len(comparison.cases.fixed)),
-                "baseline-sha": context.origin.sha if context.origin else "",
+                "regressed": str(len(cases.regressed)),
+                "fixed": str(len(cases.fixed)),
+                "baseline-sha": origin.sha if origin else "",
             },
         )
+        self._publish(outcome)
         return 2 if failing else 0
 
     def error(self, error: EvalCompareError) -> int:
-        redact = self.context.redact
-        click.echo(inert_lines(f"Error: {error}", redact), err=True)
-        click.echo(annotation("error", "Evals error", str(error), redact))
-        outputs.write_failure(error, self.context, self._paths)
-        text = markdown.failure(error, self.context)
-        self._publish(text, text, "error", f"error: {error.problem}", {"verdict": "not-compared"})
+        if self._comment:
+            self._comment.prepare()
+        redact = self._context.redact
+        log(inert_lines(f"Error: {error}", redact), to_stderr=True)
+        log(annotation("error", "Evals error", str(error), redact))
+        outputs.write_failure(error, self._context, self._paths)
+        text = markdown.failure(error, self._context)
+        outcome = Outcome(
+            summary=text,
+            comment=text,
+            state="error",
+            description=f"error: {error.problem}",
+            outputs={"verdict": "not-compared"},
+        )
+        self._publish(outcome)
         return 1
 
-    def nothing_to_do(self) -> int:
-        click.echo(
-            "The triggering run is not of an open pull request's present head, so there is nothing to report."
-        )
-        self.runner.set_outputs({"verdict": "not-compared"})
-        return 0
+    def _share(self, page: str) -> str | None:
+        """The address at which the page will be, if it goes anywhere."""
+        runner, key = self._runner, comment_key(self._settings)
+        if not self._settings.upload_page:
+            return None
+        with self._or_warn("The page was not uploaded. The verdict stands."):
+            if runner.is_host_action:
+                self._leave_for_upload_step(page, page_upload.page_name(runner, key))
+                return runner.url(f"actions/runs/{runner.get('RUN_ID')}#artifacts")
+            if page_upload.can_upload(runner):
+                return page_upload.upload_page(runner, self._client, key, page)
+        return None
 
-    def _publish(
-        self, summary: str, comment: str, state: str, description: str, values: dict[str, str]
-    ) -> None:
-        target, settings = self.target, self.settings
-        values = (
-            dict.fromkeys(OUTPUTS, "")
-            | values
-            | {kind: self.runner.relative(path) for kind, path in self._paths.items()}
-        )
+    def _leave_for_upload_step(self, page: str, name: str) -> None:
+        """Only a later step of the host action can upload. The artifact takes the file's name."""
+        path = str(Path(self._runner.variables.get("RUNNER_TEMP") or tempfile.gettempdir(), name))
+        outputs.write_files({path: page})
+        self._outputs["page-to-upload"] = path
+
+    def _publish(self, outcome: Outcome) -> None:
+        """Each place is tried, whatever became of the others."""
+        status = self._client.start(partial(self._set_status, outcome))
         with self._or_warn("The job summary was not written."):
-            self.runner.add_summary(summary)
-        if target and target.number and target.comments and settings.comment:
-            with self._or_warn(
-                "The comment was not posted. The verdict stands, and is in the job summary."
-            ):
-                url = StickyComment(
-                    self.client, target.number, comment_key(settings), target.head_sha
-                ).publish(comment)
-                values["comment-url"] = url or ""
-                if url is None:
-                    click.echo(
-                        "The pull request has a newer commit, so its comment is left as it is."
-                    )
-        if target and target.gates and settings.status_context:
-            with self._or_warn("The commit status was not set."):
-                text = inert(description, self.context.redact)
-                pulls.set_status(
-                    self.client,
-                    target.head_sha,
-                    settings.status_context,
-                    state,
-                    text,
-                    self.context.job_url or "",
-                )
+            self._runner.add_summary(outcome.summary)
+        with self._or_warn(
+            "The comment was not posted. The verdict stands, and is in the summary."
+        ):
+            self._post_comment(outcome.comment)
+        with self._or_warn("The commit status was not set."):
+            status.result()
+        for kind, path in self._paths.items():
+            self._outputs[kind] = self._runner.relative(path)
         with self._or_warn("The step's outputs were not set."):
-            self.runner.set_outputs(values)
+            self._runner.set_outputs(self._outputs | outcome.outputs)
+
+    def _post_comment(self, text: str) -> None:
+        comment, conversation, attempt = self._comment, self._conversation, self._attempt
+        if comment is None or conversation is None or attempt is None:
+            return
+
+        def compose() -> str:
+            stored = record.read(comment.current_text() or "")
+            updated = attempt.added_to(stored, conversation.last_id())
+            return f"{record.write(updated)}\n{text}"
+
+        url = comment.publish(compose)
+        if url is None:
+            log("The pull request has a newer commit, so its comment is left as it is.")
+        self._outputs["comment-url"] = url or ""
+
+    def _set_status(self, outcome: Outcome) -> None:
+        target, name = self._target, self._settings.status_context
+        if target is None or not target.gates or not name:
+            return
+        pulls.set_status(
+            self._client,
+            target.head_sha,
+            context=name,
+            state=outcome.state,
+            description=inert(outcome.description, self._context.redact),
+            url=self._context.job_url or "",
+        )
 
     @contextmanager
     def _or_warn(self, consequence: str) -> Iterator[None]:
         try:
             yield
         except EvalCompareError as error:
-            from_fork = (
-                self.target
-                and self.target.lacks_secrets
-                and not self.target.relayed
-                and "permissions" in error.fix
-            )
-            fix = (
-                f"{error.fix} A fork's token stays read-only: see the workflow for forks in docs/github.md."
-                if from_fork
-                else error.fix
-            )
-            click.echo(
-                annotation(
-                    "warning", "Evals", f"{consequence} {error.problem} {fix}", self.context.redact
-                )
-            )
+            message = f"{consequence} {error.problem} {error.fix}"
+            target = self._target
+            is_read_only = target is not None and target.lacks_secrets and not target.relayed
+            if is_read_only and isinstance(error, MissingPermissionError):
+                message += f" {_FORKS_CANNOT_WRITE}"
+            log(annotation("warning", "Evals", message, self._context.redact))
+
+
+def _default_paths(settings: Settings) -> dict[str, str]:
+    name = re.sub(r"[^\w-]+", "-", comment_key(settings)).strip("-")[:80] or "report"
+    stem = f"eval-compare-report/{name}"
+    return {"json": f"{stem}.json", "markdown": f"{stem}.md", "html": f"{stem}.html"}

@@ -1,300 +1,274 @@
 """The step's work: this run's results against the base branch's."""
 
-import contextlib
-import dataclasses
-import os
-import shlex
-from collections import Counter
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from msgspec.structs import replace
+import msgspec
 
-from eval_compare import readers
-from eval_compare.action.baseline import Choice, Chooser
-from eval_compare.action.configuration import base_policy, own_settings
-from eval_compare.action.downloads import download_all, shard_of
+import eval_compare.reports.circumstances  # noqa: F401  It has the words for the action's reasons.
+from eval_compare.action import provenance, settings_edits
+from eval_compare.action.accepts import AcceptFinder, Accepts, accept_command, comment_key
+from eval_compare.action.attempts import ThisAttempt, stored_record
+from eval_compare.action.baseline import BaseRuns
+from eval_compare.action.configuration import Configuration, SettingsReader
+from eval_compare.action.downloads import Downloads, shard_of
+from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target, tested_base
-from eval_compare.action.uploads import Listing, Upload, Uploads
 from eval_compare.api import Report, library
-from eval_compare.core.result import Comparison, GateFailure
-from eval_compare.core.runs import Run, without_text
-from eval_compare.errors import EvalCompareError, plural, quote, quote_some
-from eval_compare.github import artifacts, pulls
+from eval_compare.api.rechecks import gather_rechecks
+from eval_compare.core import circumstances
+from eval_compare.core.compare import Assessment
+from eval_compare.core.looks import Look, Waiver
+from eval_compare.core.reasons import Reason
+from eval_compare.core.result import Comparison
+from eval_compare.core.runs import Run
+from eval_compare.errors import EvalCompareError, quote_some
+from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError
+from eval_compare.github.comments import Conversation, StickyComment
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
-from eval_compare.reports.context import Context, Origin
-from eval_compare.settings import as_flags
+from eval_compare.reports.context import Context
+from eval_compare.settings import Accept, Policy, Settings
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The runs as one set of settings reads and assesses them."""
+
+    settings: Settings
+    candidate: Run
+    base_runs: BaseRuns
+    assessment: Assessment
+    reasons: list[Reason]
+
+
+@dataclass
+class Facts:
+    """What goes into the verdict beside the runs, under whichever settings."""
+
+    rechecks: Sequence[Run] = ()
+    attempts: Sequence[Sequence[Look]] = ()
+    reasons: list[Reason] = field(default_factory=list)
+    waiver: Waiver | None = None
+
+    def conclude(self, judgement: Judgement) -> Comparison:
+        return judgement.assessment.conclude(
+            rechecks=self.rechecks,
+            attempts=self.attempts,
+            reasons=[*judgement.reasons, *self.reasons],
+            waiver=self.waiver,
+        )
 
 
 class Evaluation:
     def __init__(
-        self, runner: Runner, client: Client, commits: Commits, target: Target, folder: Path
+        self,
+        *,
+        runner: Runner,
+        client: Client,
+        commits: Commits,
+        downloads: Downloads,
+        reader: SettingsReader,
+        target: Target,
+        conversation: Conversation | None,
     ) -> None:
         self._runner = runner
         self._client = client
+        self._reader = reader
         self._target = target
-        self._folder = folder
-        self._commits = commits
-        self.settings, self._file = own_settings(runner, target, client, commits)
+        self._conversation = conversation
+        self._sides = Sides(runner, client, commits, downloads, target)
+        self._base = self._find_base(commits)
+        self._configuration: Configuration = reader.read(target, self._base)
+        self.settings = self._configuration.settings
 
-    def report(self, context: Context) -> Report:
-        settings, target = self.settings, self._target
-        candidate = self._candidate()
-        base = tested_base(target, self._commits) if target.gates or not settings.baseline else None
-        policy, notes = (
-            base_policy(self._runner, self._commits, base, self._file) if base else (None, [])
-        )
-        uploads = None
-        if settings.baseline or not base:
-            choice = Choice(self._local(settings.baseline or ""))
-            choice.notes += self._edits_of(choice.baseline)
-        else:
-            choice, uploads = self._choose(base, candidate)
-        if (
-            policy
-            and policy.accept
-            and choice.uploads
-            and (sha := choice.uploads[0].commit.sha) != base
-        ):
-            # What was accepted after the baseline, as by the pull request ahead in a queue, still shows against it.
-            older, _ = base_policy(self._runner, self._commits, sha, self._file)
-            policy = policy.model_copy(update={"accept": (older or policy).accept})
-        history = [
-            without_text(self._local(reference), [candidate]) for reference in settings.history
-        ]
-        context = replace(
-            context,
-            origin=self._origin(choice.uploads[0], uploads.branch)
-            if uploads and choice.uploads
-            else None,
-            notes=(*notes, *choice.notes),
-            commands=tuple(self._commands(choice)) if choice.baseline.tables else (),
-            settings_path=self._runner.relative(self._file.path)
-            if self._file
-            else context.settings_path,
-        )
-        report = library.compare_runs(
-            choice.baseline, candidate, history or choice.history, settings, context, policy
-        )
-        if uploads and not choice.uploads:
-            return dataclasses.replace(
-                report, comparison=self._without_baseline(report.comparison, choice, uploads)
-            )
-        if uploads and artifacts.is_glob(settings.artifact):
-            _require_every_shard(report.comparison)
-        return report
+    def _find_base(self, commits: Commits) -> str | None:
+        """Meanwhile it begins the search that the settings will most likely ask for."""
+        likely = self._reader.at_a_glance()
+        if likely.baseline and not self._target.gates:
+            return None
+        searches_base = not likely.baseline and not likely.baseline_branch
+        if not searches_base or not self._runner.checked_out():
+            return tested_base(self._target, commits)
+        search = self._sides.search(likely)
+        base = tested_base(self._target, commits)
+        if likely.results:
+            with suppress(EvalCompareError):
+                search.prefetch(base, likely.history_runs)
+        return base
 
-    def _candidate(self) -> Run:
-        settings = self.settings
-        if run := self._target.relayed:
-            wanted = artifacts.of_run(self._client, run.id, settings.artifact)
-            if not wanted:
-                problem = f"The pull request's run uploaded no artifact {quote(settings.artifact)}."
-                raise EvalCompareError(
-                    "not-found", problem, "Check that run's eval and upload steps."
-                )
-            return readers.load_run(
-                f"run {run.id}", download_all(self._client, wanted, self._folder), settings
-            )
-        if not settings.results:
+    def report(self, context: Context, attempt: ThisAttempt) -> Report:
+        self._refuse_command_in_container()
+        judgement = self._judge_as_configured()
+        facts = self._earlier_attempts(attempt)
+        facts.reasons += settings_edits.notes_on_edits(
+            self._configuration, gates=self._target.gates
+        )
+        accepts = self._find_accepts()
+        facts.waiver = accepts.waiver
+
+        def conclude(rechecks: Sequence[Run]) -> Comparison:
+            facts.rechecks = rechecks
+            comparison = facts.conclude(judgement)
+            self._require_every_shard(judgement, comparison)
+            attempt.saw(self._base or "", comparison)
+            return comparison
+
+        comparison = conclude([])
+        variables = self._runner.variables
+        if rechecks := gather_rechecks(conclude, judgement.candidate, self.settings, variables):
+            comparison = conclude(rechecks)
+            if self._conversation:
+                self._conversation.forget()  # Rechecks can take minutes.
+        if not _blocks(comparison):
+            judgement, comparison = self._hold_against_base(judgement, comparison, facts)
+        if _blocks(comparison) and accepts.refused:
+            facts.reasons.append(accepts.refused[0])
+            comparison = facts.conclude(judgement)
+        attempt.reports(comparison)
+        return Report(comparison, self._context(context, judgement), self.settings.fail_on)
+
+    def _refuse_command_in_container(self) -> None:
+        if self._runner.inputs().get("recheck-command") and not self._runner.is_host_action:
             raise EvalCompareError(
                 "usage",
-                "The input results is missing.",
-                "Set it to the file or folder that the eval step writes.",
+                "The action's container cannot run recheck-command, as it lacks your tools.",
+                "Change the step to uses: org/eval-compare/host@v1. It takes the same inputs.",
             )
-        return self._local(settings.results)
 
-    def _local(self, references: str) -> Run:
-        paths = list(map(self._runner.in_container, readers.split(references)))
+    def _judge_as_configured(self) -> Judgement:
         try:
-            return library.load_side("\n".join(paths), self.settings)
+            return self._judge(self.settings)
         except EvalCompareError as error:
-            if error.code == "not-found" and any(
-                os.path.isabs(self._runner.relative(path)) for path in paths
-            ):
-                fix = "The action's container sees only the workspace. Write the results there, and use a relative path."
-                raise EvalCompareError(error.code, error.problem, fix) from None
-            raise
+            deferred = settings_edits.deferred_names(self._configuration)
+            if not deferred or not self._target.gates:
+                raise
+            hint = f"This change's edit of {quote_some(deferred)} counts only once it is merged."
+            raise EvalCompareError(error.code, error.problem, f"{error.fix} {hint}") from None
 
-    def _edits_of(self, baseline: Run) -> list[str]:
-        """A pull request that rewrites a committed baseline is compared with itself, which its reviewer must know."""
-        paths = [self._runner.relative(table.file) for table in baseline.tables]
-        with contextlib.suppress(GitHubError):
-            if self._target.number and pulls.changes(self._client, self._target.number, *paths):
-                return [
-                    "This change edits the baseline, so what it changes there does not show here."
-                ]
-        return []
-
-    def _choose(self, base: str, candidate: Run) -> tuple[Choice, Uploads]:
-        settings, target = self.settings, self._target
-        listing = Listing(self._client, settings.artifact)
-        own_run = self._runner.get("RUN_ID")
-
-        def on(branch: str) -> tuple[Choice, Uploads]:
-            start = base if branch == target.branch else self._commits.merge_base(branch, base)
-            uploads = Uploads(
-                self._client,
-                self._commits,
-                listing,
-                start,
-                branch,
-                int(own_run or 0),
-                target.workflow,
-            )
-            return Chooser(
-                self._client, uploads, candidate, settings, self._folder
-            ).choose(), uploads
-
-        choice, uploads = on(settings.baseline_branch or target.branch)
-        if (
-            not choice.uploads
-            and not settings.baseline_branch
-            and target.branch != target.default_branch
-        ):
-            fallback, from_default = on(target.default_branch)
-            fallback.notes[:0] = choice.notes
-            choice.saw_expired |= fallback.saw_expired
-            if fallback.uploads:
-                fallback.notes.append(
-                    f"{quote(target.branch)} has no results, so the baseline is from {quote(target.default_branch)}, "
-                    "and that branch's own changes show here too."
-                )
-                return fallback, from_default
-        if target.stacked and choice.uploads:
-            choice.notes.append(
-                "This pull request is part of a stack, and the changes of the layers below show here too."
-            )
-        if choice.uploads and uploads.still_running:
-            choice.notes.append(
-                "The base commit's own run has not finished. Run this job again to compare with it."
-            )
-        return choice, uploads
-
-    def _origin(self, upload: Upload, branch: str) -> Origin:
-        sha, url = upload.commit.sha, self._runner.url
-        return Origin(
-            sha,
-            branch,
-            url(f"commit/{sha}"),
-            url(f"actions/runs/{upload.run_id}"),
-            _age(upload.created),
-            upload.behind,
+    def _judge(self, settings: Settings) -> Judgement:
+        candidate = self._sides.candidate(settings)
+        base_runs = self._sides.base_runs(self._base, candidate, settings)
+        assessment = library.assess(
+            base_runs.baseline,
+            candidate.run,
+            base_runs.history,
+            settings,
+            self._base_policy(base_runs),
         )
+        reasons = [*candidate.reasons, *base_runs.reasons]
+        return Judgement(settings, candidate.run, base_runs, assessment, reasons)
 
-    def _without_baseline(
-        self, comparison: Comparison, choice: Choice, uploads: Uploads
-    ) -> Comparison:
-        settings, target = self.settings, self._target
-        name, branch = quote(settings.artifact), quote(uploads.branch)
-        run_it = f"Run the workflow on {branch}, update this branch from it, and the next run will compare."
-        if uploads.still_running:
-            cause, remedy = (
-                f"the run of {branch} is still running",
-                "Run this job again when it has finished.",
-            )
-        elif choice.saw_damaged:
-            cause, remedy = f"no run of {branch} is whole", run_it
-        elif choice.saw_expired:
-            cause, remedy = f"the artifact {name} of {branch} has expired", run_it
-        elif uploads.cut_short:
-            cause, remedy = (
-                f"no {name} of {branch} is among the newest {uploads.cut_short:,} artifacts",
-                run_it,
-            )
-        else:
-            cause, remedy = (
-                f"{branch} has never uploaded the artifact {name}",
-                f"Check that the workflow uploads it on a push to {branch}.",
-            )
-        sets_up = bool(
-            settings.on_missing_baseline == "auto"
-            and not (choice.saw_expired or choice.had_baseline)
-            and target.number is not None
-            and pulls.changes(self._client, target.number, target.workflow)
-        )
-        if sets_up:
-            remedy = "This pull request edits the workflow, so it passes, and merging it makes the first baseline."
-        elif not target.gates:
-            remedy = "This run's artifact will be the next one."
-        message = f"There is no baseline: {cause}. {remedy}"
-        passes = sets_up or settings.on_missing_baseline == "pass" or not target.gates
-        reason = f"{comparison.verdict.reason} {message}" if comparison.gate_failures else message
-        failures = [
-            *comparison.gate_failures,
-            *([] if passes else [GateFailure("on-missing-baseline", message)]),
-        ]
-        return replace(
-            comparison, verdict=replace(comparison.verdict, reason=reason), gate_failures=failures
-        )
+    def _base_policy(self, base_runs: BaseRuns) -> Policy | None:
+        """What was accepted since the baseline, as by the pull request ahead in a queue, still
+        shows against it. So those entries must not count as spent."""
+        policy = self._configuration.base_policy
+        if not policy or not policy.accept or not base_runs.uploads:
+            return policy
+        at_baseline = self._reader.policy_at(base_runs.uploads[0].commit.sha)
+        return policy.model_copy(update={"accept": at_baseline.accept})
 
-    def _commands(self, choice: Choice) -> Iterator[str]:
-        settings, runner = self.settings, self._runner
-        select = [
-            "--pattern" if artifacts.is_glob(settings.artifact) else "--name",
-            settings.artifact,
-        ]
+    def _earlier_attempts(self, attempt: ThisAttempt) -> Facts:
+        if not self._target.gates:
+            return Facts()
+        comment = None
+        if self._conversation and self._target.pull:
+            key = comment_key(self.settings)
+            comment = StickyComment(self._client, self._conversation, key, self._target.head_sha)
+        stored = stored_record(comment)
+        facts = Facts(attempts=attempt.earlier_looks(stored, self._base or ""))
+        if not attempt.knows_all_earlier(stored):
+            facts.reasons.append(circumstances.EarlierAttemptsUnknown())
+        return facts
 
-        def download(run_id: object, folder: str) -> str:
-            return shlex.join(
-                [
-                    "gh",
-                    "run",
-                    "download",
-                    str(run_id),
-                    "--repo",
-                    runner.get("REPOSITORY"),
-                    *select,
-                    "--dir",
-                    folder,
-                ]
+    def _find_accepts(self) -> Accepts:
+        if self._conversation is None:
+            return Accepts()
+        try:
+            finder = AcceptFinder(self._client, self._conversation, self.settings)
+            return finder.find(self._target.pull)
+        except GitHubError:
+            return Accepts()
+
+    def _require_every_shard(self, judgement: Judgement, comparison: Comparison) -> None:
+        """A shard that did not run is not a set of removed cases, however few they are."""
+        if not judgement.base_runs.uploads or not artifacts.is_glob(judgement.settings.artifact):
+            return
+        removed = set(comparison.removed_files)
+        missing = set(map(shard_of, removed))
+        for table in judgement.base_runs.baseline.tables:
+            if table.file not in removed:
+                missing.discard(shard_of(table.file))
+        if missing:
+            raise EvalCompareError(
+                "missing-shard",
+                f"This run has no results for the shard {quote_some(sorted(missing))}, "
+                "which the baseline has.",
+                "Run the missing shard again. "
+                "If its cases are gone on purpose, accept their removal in the settings file.",
             )
 
-        folders = ["baseline", *(f"history/{number}" for number in range(1, len(choice.uploads)))]
-        yield download(
-            self._target.relayed.id if self._target.relayed else runner.get("RUN_ID"), "candidate"
+    def _hold_against_base(
+        self, judgement: Judgement, comparison: Comparison, facts: Facts
+    ) -> tuple[Judgement, Comparison]:
+        """A pull request that is not blocked may owe that to its own edit of the settings."""
+        configuration = self._configuration
+        is_broken = configuration.base_values is None
+        if not self._target.gates or not (is_broken or settings_edits.edited_names(configuration)):
+            return judgement, comparison
+        path = configuration.path or ""
+        if self._target.relayed and self._target.is_from_fork:
+            judgement = self._judge(self._base_settings())
+            facts.reasons.append(circumstances.ForkSettingsUnused(file=path))
+            comparison = facts.conclude(judgement)
+            self._require_every_shard(judgement, comparison)
+            return judgement, comparison
+
+        blanket = settings_edits.blanket_accepts(configuration, judgement.candidate)
+        problem = None
+        try:
+            if not self._blocks_under_base(blanket, facts):
+                return judgement, comparison
+        except EvalCompareError as error:
+            if error.code in ("github", "output"):
+                raise
+            problem = error.problem
+        edits = settings_edits.list_edits(configuration, blanket)
+        facts.reasons.append(circumstances.SettingsLiftBlock(file=path, edits=edits, error=problem))
+        return judgement, facts.conclude(judgement)
+
+    def _blocks_under_base(self, blanket: list[Accept], facts: Facts) -> bool:
+        settings = settings_edits.with_accepts(self._base_settings(), self.settings, blanket)
+        if settings.model_dump() == self.settings.model_dump():
+            return False
+        judgement = self._judge(settings)
+        comparison = facts.conclude(judgement)
+        self._require_every_shard(judgement, comparison)
+        return _blocks(comparison)
+
+    def _base_settings(self) -> Settings:
+        return self._reader.settings_at(self._base or "", self._target)
+
+    def _context(self, context: Context, judgement: Judgement) -> Context:
+        target, settings = self._target, self.settings
+        origins = provenance.origins(self._runner, judgement.base_runs)
+        commands = provenance.commands(self._runner, target.run_id, judgement.base_runs, settings)
+        has_comment = target.pull is not None and settings.comment
+        context = msgspec.structs.replace(
+            context,
+            origin=origins[0] if origins else None,
+            history_origins=tuple(origins[1:]),
+            commands=tuple(commands),
+            settings_path=self._configuration.path or context.settings_path,
+            rerun_is_recheck=has_comment,
         )
-        yield from map(download, (own.run_id for own in choice.uploads), folders)
-        history = [word for folder in folders[1:] for word in ("--history", folder)]
-        baseline = ",".join(readers.split(settings.baseline)) if settings.baseline else "baseline"
-        yield shlex.join(
-            ["eval-compare", "compare", baseline, "candidate", *history, *as_flags(runner.inputs())]
-        )
+        if target.pull and settings.accept_comments:
+            command = accept_command(target.pull, settings)
+            context = msgspec.structs.replace(context, accept_command=command)
+        return context
 
 
-def _require_every_shard(comparison: Comparison) -> None:
-    """A shard that did not run is not a set of removed cases, however few they are."""
-    baseline = comparison.lineup.runs[1]
-    cases = Counter(
-        shard_of(baseline.locate(row)[0])
-        for rows in baseline.cases.values()
-        for row in rows.values()
-    )
-    removed = Counter(
-        shard_of(baseline.locate(pair.baseline_row or 0)[0])
-        for pair in comparison.cases.removed
-        if not pair.accepted
-    )
-    if missing := sorted(shard for shard, count in removed.items() if count == cases[shard]):
-        problem = (
-            f"This run has no results for the shard {quote_some(missing)}, which the baseline has."
-        )
-        raise EvalCompareError(
-            "missing-shard",
-            problem,
-            "Run the missing shard again. If its cases are gone on purpose, accept their removal.",
-        )
-
-
-def _age(created: datetime) -> str:
-    seconds = (datetime.now(UTC) - created).total_seconds()
-    if created.year == 1:
-        return "of unknown age"
-    units = (("day", 86400), ("hour", 3600), ("minute", 60))
-    return next(
-        (f"{plural(int(seconds // size), unit)} ago" for unit, size in units if seconds >= size),
-        "just now",
-    )
+def _blocks(comparison: Comparison) -> bool:
+    return comparison.verdict == "block" or bool(comparison.failed_gates)

@@ -1,18 +1,22 @@
-"""The action from start to end. Whatever goes wrong, it says so everywhere that it would have given a verdict."""
+"""The action from start to end. Whatever goes wrong, it says so wherever a verdict would go."""
 
 import tempfile
 import traceback
 from collections.abc import Mapping
 from pathlib import Path
 
-import click
-from msgspec.structs import replace
-
-from eval_compare.action.configuration import delivery_settings
-from eval_compare.action.delivery import Delivery, comment_key
+from eval_compare.action import record
+from eval_compare.action.accepts import DEFAULT_KEY, comment_key
+from eval_compare.action.attempts import ThisAttempt
+from eval_compare.action.configuration import SettingsReader
+from eval_compare.action.delivery import Delivery, log
+from eval_compare.action.downloads import Downloads
 from eval_compare.action.evaluate import Evaluation
-from eval_compare.action.target import Target, target_of
+from eval_compare.action.target import Target, find_target
+from eval_compare.api import Report, interrupts
 from eval_compare.errors import EvalCompareError, quote
+from eval_compare.github.client import Client
+from eval_compare.github.comments import Conversation
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
 from eval_compare.reports.context import Context
@@ -21,52 +25,107 @@ from eval_compare.reports.terminal import inert_lines
 from eval_compare.settings import Settings
 
 _NO_SECRETS = (
-    "Runs from forks and from Dependabot do not get the repository's secrets, so the eval may have had no model key. "
-    "A maintainer can push this change to a branch of the repository, or add the key as a Dependabot secret."
+    "Runs from forks and from Dependabot do not get the repository's secrets, so the eval may "
+    "have had no model key. A maintainer can push this change to a branch of the repository, or "
+    "add the key as a Dependabot secret."
 )
+_SIGNS_OF_NO_KEY = ("nothing-compared", "not-found", "unreadable")
+_NOTHING_TO_REPORT = (
+    "There is nothing to report: the triggering run awaits approval, or is not of an open pull "
+    "request's present head."
+)
+_MARKER_CHARACTERS = 500
 
 
 def run_action(variables: Mapping[str, str]) -> int:
     runner = Runner(variables)
-    client = runner.client(str(runner.inputs().get("github-token", "")))
-    commits = Commits(client)
-    settings = delivery_settings(runner)
-    base = Context(Redactor(variables), job_url=runner.url(f"actions/runs/{runner.get('RUN_ID')}"))
-    target: Target | None = None
-    evaluation: Evaluation | None = None
+    with interrupts.raised_once(), runner.client() as client:
+        step = Step(runner, client)
+        try:
+            return step.run()
+        except KeyboardInterrupt:
+            return step.fail(interrupts.interrupted())
 
-    def delivery() -> Delivery:
-        key = comment_key(settings)
-        title = None if key == Settings.model_fields["artifact"].default else key
+
+class Step:
+    """It keeps what it has found out so far, so that an error is reported in the right places."""
+
+    def __init__(self, runner: Runner, client: Client) -> None:
+        self._runner = runner
+        self._client = client
+        self._commits = Commits(client)
+        self._reader = SettingsReader(runner, client, self._commits)
+        self._redact = Redactor(runner.variables)
+        self._target: Target | None = None
+        self._conversation: Conversation | None = None
+        self._attempt: ThisAttempt | None = None
+        self._settings: Settings | None = None
+
+    def run(self) -> int:
+        try:
+            return self._run()
+        except EvalCompareError as error:
+            return self.fail(error)
+        except OSError as error:
+            problem = f"A file cannot be written or read: {error.strerror}."
+            return self.fail(EvalCompareError("output", problem, "Check the runner's disk space."))
+        except Exception as error:  # A crash must not leave an earlier green comment standing.
+            log(inert_lines(traceback.format_exc(), self._redact), to_stderr=True)
+            problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
+            fix = "Please report it, with the job's log."
+            return self.fail(EvalCompareError("internal", problem, fix))
+
+    def fail(self, error: EvalCompareError) -> int:
+        if self._target and self._target.lacks_secrets and error.code in _SIGNS_OF_NO_KEY:
+            error = EvalCompareError(error.code, error.problem, f"{error.fix} {_NO_SECRETS}")
+        settings = self._settings or self._reader.for_an_error(self._target)
+        return self._delivery(settings).error(error)
+
+    def _run(self) -> int:
+        runner, client = self._runner, self._client
+        target = find_target(runner, client, self._commits, self._reader.baseline_branch)
+        if target is None:
+            log(_NOTHING_TO_REPORT)
+            runner.set_outputs({"verdict": "not-compared"})
+            return 0
+        self._attempt = ThisAttempt(target)
+        if target.number is not None:
+            self._conversation = Conversation(client, target.number)
+        self._target = target
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            evaluation = Evaluation(
+                runner=runner,
+                client=client,
+                commits=self._commits,
+                downloads=Downloads(client, Path(folder)),
+                reader=self._reader,
+                target=target,
+                conversation=self._conversation,
+            )
+            self._settings = evaluation.settings
+            report = self._judge(evaluation, self._attempt)
+            return self._delivery(evaluation.settings).report(report)
+
+    def _judge(self, evaluation: Evaluation, attempt: ThisAttempt) -> Report:
+        return evaluation.report(self._context(evaluation.settings), attempt)
+
+    def _delivery(self, settings: Settings) -> Delivery:
         return Delivery(
-            runner,
-            client,
-            target,
-            settings,
-            replace(base, title=title, head_sha=target and target.head_sha),
+            runner=self._runner,
+            client=self._client,
+            target=self._target,
+            conversation=self._conversation,
+            attempt=self._attempt,
+            settings=settings,
+            context=self._context(settings),
         )
 
-    try:
-        target = target_of(runner, runner.event(), client, commits, settings.baseline_branch)
-        if target is None:
-            return delivery().nothing_to_do()
-        with tempfile.TemporaryDirectory() as folder:
-            evaluation = Evaluation(runner, client, commits, target, Path(folder))
-            settings = evaluation.settings
-            report = evaluation.report(delivery().context)
-        return delivery().report(report)
-    except EvalCompareError as error:
-        failure = error
-        if (
-            target
-            and target.lacks_secrets
-            and error.code in ("nothing-compared", "not-found", "unreadable")
-        ):
-            failure = EvalCompareError(error.code, error.problem, f"{error.fix} {_NO_SECRETS}")
-    except Exception as error:  # A crash must not leave an earlier green comment standing.
-        click.echo(inert_lines(traceback.format_exc(), base.redact), err=True)
-        problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
-        failure = EvalCompareError("internal", problem, "Please report it, with the job's log.")
-    if target and not evaluation:
-        settings = delivery_settings(runner, commits)
-    return delivery().error(failure)
+    def _context(self, settings: Settings) -> Context:
+        key = comment_key(settings)
+        return Context(
+            self._redact,
+            title=None if key == DEFAULT_KEY else key,
+            head_sha=self._target.head_sha if self._target else None,
+            job_url=self._runner.url(f"actions/runs/{self._runner.get('RUN_ID')}"),
+            reserved_characters=record.MOST_CHARACTERS + _MARKER_CHARACTERS,
+        )

@@ -25,10 +25,12 @@ def raised_once() -> Iterator[None]:
         yield
         return
 
-    def handle(*_: object) -> None:
-        for number in _SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
+    received = []
+
+    def handle(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise KeyboardInterrupt
 
     handlers = {number: signal.signal(number, handle) for number in _SIGNALS}
     try:

@@ -1,4 +1,4 @@
-"""Writing report files: all of them whole, or none."""
+"""Writing report files: all of them whole, or none. After an error no earlier report stands."""
 
 import contextlib
 import os
@@ -19,98 +19,136 @@ Paths = Mapping[str, str]
 """Kind of report to where it goes."""
 
 
+class PathsTakenError(EvalCompareError):
+    def __init__(self, paths: list[str]) -> None:
+        problem = (
+            f"A report would overwrite {quote(paths[0])}, which is also an input or another report."
+        )
+        super().__init__("output", problem, "Write it somewhere else.")
+        self.paths = paths
+
+
 def paths_in(settings: Settings) -> dict[str, str]:
-    named = zip(KINDS, (settings.json_file, settings.markdown, settings.html), strict=True)
-    return {kind: path for kind, path in named if path}
+    named = {"json": settings.json_file, "markdown": settings.markdown, "html": settings.html}
+    return {kind: path for kind, path in named.items() if path}
 
 
 def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
-    taken = {os.path.realpath(reference) for reference in inputs}
+    in_use = {os.path.realpath(reference) for reference in inputs}
+    taken = []
     for path in paths.values():
-        if (real := os.path.realpath(path)) in taken and not path.startswith("/dev/"):
-            problem = (
-                f"A report would overwrite {quote(path)}, which is also an input or another report."
-            )
-            raise EvalCompareError("output", problem, "Write it somewhere else.")
-        taken.add(real)
+        real_path = os.path.realpath(path)
+        if real_path in in_use and not _is_device(path):
+            taken.append(path)
+        in_use.add(real_path)
+    if taken:
+        raise PathsTakenError(taken)
 
 
-def write_report(report: Report, paths: Paths) -> dict[str, str]:
-    """Returns each kind's text."""
+def write_report(
+    report: Report, paths: Paths, rendered: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Returns each kind's text. `rendered` has those that the caller has made already."""
     check_paths(paths, report.comparison.input_files)
     renderers = {"json": report.json, "markdown": report.markdown, "html": report.html}
-    texts = {kind: renderers[kind]() for kind in paths}
-    _write({path: texts[kind] for kind, path in paths.items()})
+    texts = dict(rendered or {})
+    for kind in paths.keys() - texts.keys():
+        texts[kind] = renderers[kind]()
+    write_files({path: texts[kind] for kind, path in paths.items()})
     return texts
 
 
 def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> None:
-    """An earlier report must not stand beside an error. If this cannot be written, the first error still says why."""
-    if error.code == "output":
-        return
-    renderers = {"json": json.failure, "markdown": markdown.failure}
-    if "html" in paths:
-        from eval_compare.reports import page
+    """Each report by itself, since the error may be that one of them cannot be written."""
+    taken = error.paths if isinstance(error, PathsTakenError) else []
+    for kind, path in paths.items():
+        if path in taken or _holds_results(path):
+            continue
+        try:
+            write_files({path: _failure_text(kind, error, context)})
+        except EvalCompareError:
+            _discard(path)
 
-        renderers["html"] = page.failure
-    with contextlib.suppress(EvalCompareError):
-        _write(
-            {
-                path: renderers[kind](error, context)
-                for kind, path in paths.items()
-                if not _holds_results(path)
-            }
-        )
+
+def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str:
+    if kind == "html":
+        from eval_compare.reports import page  # Its templates are slow to import.
+
+        return page.failure(error, context)
+    if kind == "json":
+        return json.failure(error, context)
+    return markdown.failure(error, context)
+
+
+def _discard(path: str) -> None:
+    """A full disk still lets a file be emptied, and so does a read-only folder."""
+    if _is_device(path):
+        return
+    with contextlib.suppress(OSError):
+        os.truncate(path, 0)
+    with contextlib.suppress(OSError):
+        os.unlink(path)
 
 
 def _holds_results(path: str) -> bool:
-    """After an error it is not known which files were inputs. A comment with commas in it could pass for CSV."""
-    with contextlib.suppress(EvalCompareError):
-        if (
-            os.path.isfile(path)
-            and on_disk(Path(path)).read()[: len(markdown.HEADING)] != markdown.HEADING.encode()
-        ):
-            return bool(load_side(path, Settings()).tables)
-    return False
+    """After an error it is not known which files were inputs."""
+    if _is_device(path) or not os.path.isfile(path):
+        return False
+    heading = markdown.HEADING.encode()
+    try:
+        # A comment with commas in it could pass for CSV.
+        if on_disk(Path(path)).read()[: len(heading)] == heading:
+            return False
+        return bool(load_side(path, Settings()).tables)
+    except EvalCompareError:
+        return False
 
 
-def _write(texts: Mapping[str, str]) -> None:
-    staged: dict[Path, Path] = {}
+def write_files(texts: Mapping[str, str]) -> None:
+    """Every text goes to a draft, and then the drafts take the files' places."""
+    drafts: dict[str, Path] = {}
     name = ""
     try:
         for name, text in texts.items():
-            path, data = Path(name), text.encode(errors="replace")
-            if name.startswith("/dev/") or (path.exists() and not path.is_file()):
-                with path.open("ab") as device:
+            data = text.encode(errors="replace")
+            if _is_device(name):
+                with open(name, "ab") as device:
                     device.write(data)
                 continue
+            path = Path(name)
             _make_folder(path.parent)
-            draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-            staged[draft] = path
-            draft.write_bytes(data)
-            _hand_over(draft)
-        for draft, path in staged.items():
-            name = str(path)
-            draft.replace(path)
+            drafts[name] = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+            drafts[name].write_bytes(data)
+            _hand_over(drafts[name])
+        for name, draft in drafts.items():
+            draft.replace(name)
     except OSError as error:
         problem = f"{quote(name)} cannot be written: {error.strerror}."
-        raise EvalCompareError(
-            "output", problem, "Choose a file in a folder that you can write to."
-        ) from None
+        fix = "Choose a file in a folder that you can write to, on a disk with room."
+        raise EvalCompareError("output", problem, fix) from None
     finally:
-        for draft in staged:
+        for draft in drafts.values():
             with contextlib.suppress(OSError):
                 draft.unlink()
 
 
+def _is_device(path: str) -> bool:
+    """Or anything else that cannot be replaced by a file, such as a pipe."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        return True
+    # /dev/stdout leads to a plain file where the output is redirected.
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")
+
+
 def _make_folder(folder: Path) -> None:
-    for missing in reversed([own for own in (folder, *folder.parents) if not own.exists()]):
-        missing.mkdir(exist_ok=True)
-        _hand_over(missing)
+    if not folder.exists():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _hand_over(folder)
 
 
 def _hand_over(path: Path) -> None:
-    """The action's container runs as root, and the job's later steps must be able to delete what it leaves."""
+    """The container runs as root, and the job's later steps must be able to delete its files."""
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         owner = path.parent.stat()
         with contextlib.suppress(OSError):

@@ -62,8 +62,8 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
     inputs = []
     for side in (baseline, current, *flags["history"], *flags["recheck"]):
         inputs += readers.split(side)
-    outputs.check_paths(paths, inputs)
     try:
+        outputs.check_paths(paths, inputs)
         with interrupts.as_errors():
             settings, context = _configure(flags)
             paths = outputs.paths_in(settings)

@@ -1,4 +1,4 @@
-"""Artifacts and the runs that uploaded them."""
+"""Listing and downloading artifacts."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -10,15 +10,19 @@ import requests
 from msgspec import Struct
 
 from eval_compare.errors import quote
-from eval_compare.github.client import TIMEOUT, Client, GitHubError, Need, TransientError
-from eval_compare.github.events import WorkflowRun
+from eval_compare.github.client import TIMEOUT, Client, Need, TransientError
+from eval_compare.github.page_upload import is_page
+
+EXPIRED = 410
+"""The status with which GitHub refuses to download an expired artifact."""
+UNKNOWN_TIME = datetime.min.replace(tzinfo=UTC)
 
 _LIST = Need("list artifacts", "actions: read")
-_RUNS = Need("read workflow runs", "actions: read")
-_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
-class _Uploader(Struct):
+class Uploader(Struct):
+    """What an artifact tells of its run."""
+
     id: int = 0
     repository_id: int | None = None
     head_repository_id: int | None = None
@@ -32,19 +36,15 @@ class Artifact(Struct):
     expired: bool
     created_at: datetime | None = None
     digest: str | None = None
-    workflow_run: _Uploader | None = None
+    workflow_run: Uploader | None = None
 
     @property
     def created(self) -> datetime:
-        return self.created_at or _LONG_AGO
+        return self.created_at or UNKNOWN_TIME
 
 
 class _Artifacts(Struct):
     artifacts: list[Artifact]
-
-
-class _Runs(Struct):
-    workflow_runs: list[WorkflowRun]
 
 
 def is_glob(name: str) -> bool:
@@ -52,77 +52,73 @@ def is_glob(name: str) -> bool:
 
 
 def is_named(artifact: Artifact, pattern: str) -> bool:
+    """A report's page is never a shard, however wide the glob."""
+    if is_page(artifact.name):
+        return False
     return artifact.name == pattern or fnmatchcase(artifact.name, pattern)
 
 
+def other_names(artifacts: Iterable[Artifact], pattern: str) -> set[str]:
+    """For a message on a missing artifact. One that is not zipped has its file's name."""
+    names = set()
+    for artifact in artifacts:
+        if not is_named(artifact, pattern) and not is_page(artifact.name):
+            names.add(artifact.name)
+    return names
+
+
 def repository_pages(client: Client, pattern: str) -> Iterator[tuple[list[Artifact], bool]]:
+    """Each page, and whether another follows. GitHub filters only by an exact name."""
     query = {} if is_glob(pattern) else {"name": pattern}
-    return (
-        (page.artifacts, more)
-        for page, more in client.pages("/actions/artifacts", _Artifacts, _LIST, **query)
-    )
+    for page, has_more in client.pages("/actions/artifacts", _Artifacts, _LIST, **query):
+        yield page.artifacts, has_more
 
 
-def of_run(client: Client, run_id: int, pattern: str) -> list[Artifact]:
-    pages = client.pages(f"/actions/runs/{run_id}/artifacts", _Artifacts, _LIST)
-    return newest(
-        artifact for page, _ in pages for artifact in page.artifacts if is_named(artifact, pattern)
-    )
+def of_run(client: Client, run_id: int) -> list[Artifact]:
+    found = []
+    for page, _ in client.pages(f"/actions/runs/{run_id}/artifacts", _Artifacts, _LIST):
+        found += page.artifacts
+    return found
 
 
-def newest(artifacts: Iterable[Artifact]) -> list[Artifact]:
-    """One per name. A re-run adds a second of the same name, not always with a higher id."""
-    by_name = {own.name: own for own in sorted(artifacts, key=lambda own: (own.created, own.id))}
+def newest(artifacts: Iterable[Artifact], pattern: str) -> list[Artifact]:
+    """One per matching name. A re-run adds a second of a name, not always with a higher id."""
+    by_name = {}
+    for artifact in sorted(artifacts, key=lambda artifact: (artifact.created, artifact.id)):
+        if is_named(artifact, pattern):
+            by_name[artifact.name] = artifact
     return [by_name[name] for name in sorted(by_name)]
-
-
-def run(client: Client, run_id: int) -> WorkflowRun:
-    return client.get(f"/actions/runs/{run_id}", WorkflowRun, _RUNS)
-
-
-def runs_of_commit(client: Client, sha: str) -> list[WorkflowRun]:
-    return client.get("/actions/runs", _Runs, _RUNS, head_sha=sha, per_page=100).workflow_runs
 
 
 def download(client: Client, artifact: Artifact, path: Path, most_bytes: int) -> None:
     """Stops just past `most_bytes`, which leaves a file that the readers refuse by its size."""
-    need = Need(f"download the artifact {quote(artifact.name)}", _LIST.permission)
+    name = quote(artifact.name)
+    need = Need(f"download the artifact {name}", _LIST.permission)
 
     def attempt() -> None:
-        # The address lasts a minute, so each try asks for a new one. It is a secret, and so is never told.
+        # The address lasts a minute, so each try asks for a new one. It is a secret.
         _, headers = client.once("GET", f"/actions/artifacts/{artifact.id}/zip", object, need)
-        digest = hashlib.sha256()
         try:
-            with (
-                requests.get(
-                    headers.get("location", ""),
-                    stream=True,
-                    timeout=TIMEOUT,
-                    auth=lambda request: request,
-                ) as reply,
-                path.open("wb") as file,
-            ):
-                if reply.status_code != 200:
-                    raise TransientError(
-                        f"The artifact store answered {reply.status_code} for {quote(artifact.name)}."
-                    )
-                for chunk in reply.iter_content(1 << 20):
-                    digest.update(chunk)
-                    file.write(chunk)
-                    if file.tell() > most_bytes:
-                        return
+            _save(headers.get("location", ""), artifact, path, most_bytes)
         except requests.RequestException as error:
-            raise TransientError(
-                f"The download of {quote(artifact.name)} failed ({type(error).__name__})."
-            ) from None
-        except OSError as error:
-            raise GitHubError(
-                f"{quote(artifact.name)} cannot be saved: {error.strerror}.",
-                "Free some disk space.",
-            ) from None
-        if artifact.digest and artifact.digest != f"sha256:{digest.hexdigest()}":
-            raise TransientError(
-                f"The download of {quote(artifact.name)} does not match its digest."
-            )
+            problem = f"The download of {name} failed ({type(error).__name__})."
+            raise TransientError(problem) from None
 
     client.retrying(attempt)
+
+
+def _save(address: str, artifact: Artifact, path: Path, most_bytes: int) -> None:
+    name = quote(artifact.name)
+    digest = hashlib.sha256()
+    # The store refuses credentials, and with no `auth` requests would add those of a .netrc file.
+    reply = requests.get(address, stream=True, timeout=TIMEOUT, auth=lambda request: request)
+    with reply, path.open("wb") as file:
+        if reply.status_code != 200:
+            raise TransientError(f"The artifact store answered {reply.status_code} for {name}.")
+        for chunk in reply.iter_content(1 << 20):
+            digest.update(chunk)
+            file.write(chunk)
+            if file.tell() > most_bytes:
+                return
+    if artifact.digest and artifact.digest != f"sha256:{digest.hexdigest()}":
+        raise TransientError(f"The download of {name} does not match its digest.")

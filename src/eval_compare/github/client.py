@@ -1,10 +1,13 @@
-"""Requests through PyGithub, with bounded retries. Its own repeat a POST, and can sleep for an hour."""
+"""Requests through PyGithub, with bounded retries. Its own repeat a POST, and can sleep an hour."""
 
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from concurrent import futures
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote as percent_encode
 
 import msgspec
@@ -15,11 +18,13 @@ from github.Requester import Requester
 from eval_compare.errors import EvalCompareError, quote
 
 T = TypeVar("T")
+Headers = Mapping[str, str]
 
 TIMEOUT = 30
 _PAUSES = (0.5, 1.0, 3.0)
 _PATIENCE = 180
 """Seconds that one step will wait for rate limits, in all."""
+_AT_ONCE = 16
 _NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
 
 
@@ -27,6 +32,10 @@ class GitHubError(EvalCompareError):
     def __init__(self, problem: str, fix: str, status: int = 0) -> None:
         super().__init__("github", problem, fix)
         self.status = status
+
+
+class MissingPermissionError(GitHubError):
+    """GitHub answers 403, or 404 for what the token may not see."""
 
 
 class TransientError(GitHubError):
@@ -45,20 +54,131 @@ class Need(NamedTuple):
 
 
 class Client:
+    """One repository's API. Leaving the `with` block stops the work that `start` began."""
+
     def __init__(self, api_url: str, graphql_url: str | None, repository: str, token: str) -> None:
+        self.requests_left: int | None = None
+        """What the rate limit had left at the first reply, where the server has a limit."""
         self._api_url = api_url.rstrip("/")
         self._graphql_url = graphql_url
         self._root = f"/repos/{repository}"
         self._token = token
         self._per_thread = threading.local()
         self._deadline: float | None = None
+        self._slots = threading.Semaphore(_AT_ONCE)
+        self._started: list[Future[Any]] = []
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        futures.wait(self._started, timeout=1)
+
+    def start(self, work: Callable[[], T]) -> Future[T]:
+        """Do `work` in the background. It must not wait for other work that was started here.
+
+        An executor's threads would keep a cancelled job alive for as long as a request hangs.
+        """
+        future: Future[T] = Future()
+
+        def run() -> None:
+            with self._slots:
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+        self._started.append(future)
+        threading.Thread(target=run, daemon=True).start()
+        return future
+
+    def retrying(self, attempt: Callable[[], T]) -> T:
+        for pause in _PAUSES:
+            try:
+                return attempt()
+            except TransientError as error:
+                if error.wait is None:
+                    time.sleep(pause)
+                elif self._can_wait(error.wait):
+                    time.sleep(error.wait)
+                else:
+                    raise
+        return attempt()
+
+    def _can_wait(self, seconds: float) -> bool:
+        if self._deadline is None:
+            self._deadline = time.monotonic() + _PATIENCE
+        return time.monotonic() + seconds <= self._deadline
+
+    def once(
+        self,
+        verb: str,
+        path: str,
+        shape: type[T],
+        need: Need,
+        body: object = None,
+        **query: str | int,
+    ) -> tuple[T, Headers]:
+        """One request. `path` is under the repository, unless it is a whole URL."""
+        if self._closed:
+            raise GitHubError(f"There is no longer a need to {need.purpose}.", "")
+        url = path if "://" in path else self._root + percent_encode(path)
+        try:
+            status, headers, text = self._requester.requestJson(verb, url, query, input=body)
+        except (requests.RequestException, AssertionError, RuntimeError) as error:
+            # The error's text can hold a URL, so only its kind is told.
+            problem = f"GitHub could not be reached to {need.purpose} ({type(error).__name__})."
+            raise TransientError(problem) from None
+        if status >= 400:
+            raise _refusal(status, headers, text, need)
+        if self.requests_left is None and path != self._graphql_url:
+            self.requests_left = _number(headers, "x-ratelimit-remaining")
+        if status == 302 or not text:
+            text = "null"
+        try:
+            return msgspec.json.decode(text, type=shape), headers
+        except msgspec.DecodeError:
+            problem = f"GitHub's answer was not understood when asked to {need.purpose}."
+            raise TransientError(problem) from None
+
+    def get(self, path: str, shape: type[T], need: Need, **query: str | int) -> T:
+        answer, _ = self.retrying(partial(self.once, "GET", path, shape, need, **query))
+        return answer
+
+    def send(self, verb: str, path: str, shape: type[T], need: Need, body: object = None) -> T:
+        """Only for a write that does no harm if it is repeated."""
+        answer, _ = self.retrying(partial(self.once, verb, path, shape, need, body))
+        return answer
+
+    def pages(
+        self, path: str, shape: type[T], need: Need, **query: str | int
+    ) -> Iterator[tuple[T, bool]]:
+        """Each page, and whether another follows."""
+        query["per_page"] = 100
+        while True:
+            page, headers = self.retrying(partial(self.once, "GET", path, shape, need, **query))
+            following = _NEXT_PAGE.search(headers.get("link", ""))
+            yield page, following is not None
+            if following is None:
+                return
+            path, query = following[1], {}
+
+    def graphql(self, query: str, need: Need) -> Any:
+        if not self._graphql_url:
+            self._graphql_url = self._requester.graphql_url
+        return self.send("POST", self._graphql_url, object, need, {"query": query})
 
     @property
     def _requester(self) -> Requester:
-        """A requester keeps the request in flight on its connection, so threads cannot share one."""
+        """A requester keeps the request in flight on its connection, so threads cannot share it."""
         if not re.fullmatch(r"[!-~]+", self._token):
-            fix = "Remove github-token from the step to use the job's own token, or check the secret that it names."
-            raise GitHubError("The github-token input is empty or not a token.", fix)
+            raise GitHubError(
+                "The github-token input is empty or not a token.",
+                "Remove github-token from the step to use the job's own token, "
+                "or check the secret that it names.",
+            )
         if not hasattr(self._per_thread, "requester"):
             self._per_thread.requester = Github(
                 auth=Auth.Token(self._token),
@@ -72,110 +192,49 @@ class Client:
         requester: Requester = self._per_thread.requester
         return requester
 
-    def retrying(self, attempt: Callable[[], T]) -> T:
-        for pause in _PAUSES:
-            try:
-                return attempt()
-            except TransientError as error:
-                if error.wait is not None:
-                    self._deadline = self._deadline or time.monotonic() + _PATIENCE
-                    if time.monotonic() + error.wait > self._deadline:
-                        raise
-                time.sleep(pause if error.wait is None else error.wait)
-        return attempt()
-
-    def once(
-        self,
-        verb: str,
-        path: str,
-        shape: type[T],
-        need: Need,
-        body: object = None,
-        **query: str | int,
-    ) -> tuple[T, Mapping[str, str]]:
-        """One request. `path` is under the repository, unless it is a whole URL."""
-        url = path if "://" in path else self._root + percent_encode(path)
-        try:
-            status, headers, text = self._requester.requestJson(verb, url, query, input=body)
-        except (requests.RequestException, AssertionError, RuntimeError) as error:
-            # The error's own text can hold a URL, so only its kind is told.
-            raise TransientError(
-                f"GitHub could not be reached to {need.purpose} ({type(error).__name__})."
-            ) from None
-        if status >= 400:
-            raise _refusal(status, headers, text, need)
-        try:
-            return msgspec.json.decode(
-                text if text and status != 302 else "null", type=shape
-            ), headers
-        except msgspec.DecodeError:
-            raise TransientError(
-                f"GitHub's answer was not understood when asked to {need.purpose}."
-            ) from None
-
-    def get(self, path: str, shape: type[T], need: Need, **query: str | int) -> T:
-        return self.retrying(lambda: self.once("GET", path, shape, need, **query))[0]
-
-    def send(self, verb: str, path: str, shape: type[T], need: Need, body: object = None) -> T:
-        """Only for a write that does no harm if it is repeated."""
-        return self.retrying(lambda: self.once(verb, path, shape, need, body))[0]
-
-    def pages(
-        self, path: str, shape: type[T], need: Need, **query: str | int
-    ) -> Iterator[tuple[T, bool]]:
-        """Each page, and whether another follows."""
-        url: str | None = path
-        query["per_page"] = 100
-
-        def fetch() -> tuple[T, Mapping[str, str]]:
-            return self.once("GET", url or "", shape, need, **query)
-
-        while url:
-            page, headers = self.retrying(fetch)
-            found = _NEXT_PAGE.search(headers.get("link", ""))
-            url, query = found and found[1], {}
-            yield page, url is not None
-
-    def graphql(self, query: str, need: Need) -> Any:
-        return self.send(
-            "POST", self._graphql_url or self._requester.graphql_url, object, need, {"query": query}
-        )
-
 
 class _Complaint(msgspec.Struct):
     message: str = ""
 
 
-def _refusal(status: int, headers: Mapping[str, str], text: str, need: Need) -> GitHubError:
+def _refusal(status: int, headers: Headers, text: str, need: Need) -> GitHubError:
     try:
         message = msgspec.json.decode(text, type=_Complaint).message[:300]
     except msgspec.DecodeError:
         message = ""
-    problem = f"GitHub answered {status} when asked to {need.purpose}" + (
-        f": {quote(message)}." if message else "."
-    )
-    if status in (403, 429) and (wait := _rate_limit_wait(status, headers, message)) is not None:
+    problem = f"GitHub answered {status} when asked to {need.purpose}"
+    problem += f": {quote(message)}." if message else "."
+
+    wait = _rate_limit_wait(status, headers, message)
+    if wait is not None:
         return TransientError(f"{problem} Its rate limit lifts in {wait:.0f} seconds.", wait)
     if status >= 500:
-        asked = headers.get("retry-after", "")
-        return TransientError(problem, float(asked) if asked.isdigit() else None)
+        return TransientError(problem, _number(headers, "retry-after"))
     if status == 401:
         return GitHubError(problem, "Check the github-token input.", status)
     if "locked" in message:
         return GitHubError(problem, "Unlock the conversation to get the comment.", status)
     if status in (403, 404):
-        return GitHubError(
-            problem, f"Add {quote(need.permission)} under the workflow's permissions.", status
-        )
+        fix = f"Add {quote(need.permission)} under the workflow's permissions."
+        return MissingPermissionError(problem, fix, status)
     return GitHubError(problem, "Run the job again.", status)
 
 
-def _rate_limit_wait(status: int, headers: Mapping[str, str], message: str) -> float | None:
-    if headers.get("retry-after", "").isdigit():
-        return float(headers["retry-after"])
-    if (
-        headers.get("x-ratelimit-remaining") == "0"
-        and headers.get("x-ratelimit-reset", "").isdigit()
-    ):
-        return max(0.0, int(headers["x-ratelimit-reset"]) - time.time()) + 1
-    return 60.0 if status == 429 or "rate limit" in message.lower() else None
+def _rate_limit_wait(status: int, headers: Headers, message: str) -> float | None:
+    """None where the refusal is not a rate limit's."""
+    if status not in (403, 429):
+        return None
+    asked = _number(headers, "retry-after")
+    if asked is not None:
+        return asked
+    reset = _number(headers, "x-ratelimit-reset")
+    if reset is not None and _number(headers, "x-ratelimit-remaining") == 0:
+        return max(0.0, reset - time.time()) + 1
+    if status == 429 or "rate limit" in message.lower():
+        return 60
+    return None
+
+
+def _number(headers: Headers, name: str) -> int | None:
+    text = headers.get(name, "")
+    return int(text) if text.isdecimal() else None

@@ -1,7 +1,10 @@
-"""The sticky comment: one per key, found by its author and the marker on its first line."""
+"""A pull request's comments, and among them the sticky one: one per key, edited in place."""
 
 import contextlib
 import hashlib
+from collections.abc import Callable
+from concurrent.futures import Future
+from datetime import datetime
 from urllib.parse import quote as percent_encode
 
 from msgspec import Struct
@@ -12,98 +15,192 @@ from eval_compare.github.events import Account
 
 _WRITE = Need("write the comment", "pull-requests: write")
 _JOB_LOGIN = "github-actions[bot]"
+_MARKER_START = "<!-- eval-compare:"
+_LONGEST_KEY = 200
 
 
-class _Comment(Struct):
+class Comment(Struct):
     id: int
     html_url: str = ""
     body: str | None = None
     user: Account | None = None
     minimized: object = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+
+    @property
+    def text(self) -> str:
+        return self.body or ""
+
+    @property
+    def author(self) -> str:
+        return self.user.login if self.user else ""
+
+    @property
+    def is_edited(self) -> bool:
+        return self.created_at is None or self.updated_at != self.created_at
+
+
+class Conversation:
+    """The comments of one pull request. They are read in the background, and then remembered."""
+
+    def __init__(self, client: Client, number: int) -> None:
+        self.number = number
+        self.login: str | None = None
+        """Whose token this is. It is asked for only when a comment has our marker."""
+        self._client = client
+        self._reading: Future[list[Comment]] | None = client.start(self._read)
+
+    def comments(self) -> list[Comment]:
+        """Oldest first."""
+        if self._reading is None:
+            self._reading = self._client.start(self._read)
+        return self._reading.result()
+
+    def last_id(self) -> int:
+        comments = self.comments()
+        return comments[-1].id if comments else 0
+
+    def forget(self) -> None:
+        self._reading = None
+
+    def _read(self) -> list[Comment]:
+        comments = []
+        for page, _ in self._client.pages(f"/issues/{self.number}/comments", list[Comment], _WRITE):
+            comments += page
+        marked = [comment for comment in comments if comment.text.startswith(_MARKER_START)]
+        if marked and self.login is None:
+            self.login = self._ask_login(marked)
+        return sorted(comments, key=lambda comment: comment.id)
+
+    def _ask_login(self, marked: list[Comment]) -> str:
+        """REST's /user refuses the job's token, and GraphQL does not."""
+        try:
+            answer = self._client.graphql("query { viewer { login } }", _WRITE)
+            return str(answer["data"]["viewer"]["login"])
+        except (GitHubError, LookupError, TypeError):
+            if any(comment.author == _JOB_LOGIN for comment in marked):
+                return _JOB_LOGIN
+            problem = "GitHub did not say whose token this is."
+            raise GitHubError(problem, "Run the job again.") from None
 
 
 class StickyComment:
-    def __init__(self, client: Client, number: int, key: str, head_sha: str) -> None:
+    """Its first line is a marker with the key, and its second names the head commit."""
+
+    def __init__(self, client: Client, conversation: Conversation, key: str, head_sha: str) -> None:
         self._client = client
-        self._number = number
+        self._conversation = conversation
         self._head_sha = head_sha
-        encoded = percent_encode(key, safe="", errors="replace")
-        self._marker = f"<!-- eval-compare:{encoded if len(encoded) < 200 else hashlib.sha256(encoded.encode()).hexdigest()} -->"
+        self._marker = f"{_MARKER_START}{_encoded(key)} -->"
         self._stamp = f"<!-- commit:{head_sha} -->"
-        self._login: str | None = None
+        self._outdated: Future[bool] | None = None
 
-    def publish(self, text: str) -> str | None:
-        """The comment's address, or None if a newer commit's comment stands."""
-        body = {"body": f"{self._marker}\n{self._stamp}\n{text}"}
-        return self._client.retrying(lambda: self._attempt(body))
+    def current_text(self) -> str | None:
+        """What follows the two lines, if the comment is about this head. It may be hidden."""
+        for comment in reversed(self._written()):
+            if self._is_about_head(comment):
+                return "\n".join(comment.text.split("\n")[2:])
+        return None
 
-    def _attempt(self, body: dict[str, str]) -> str | None:
-        """Every try looks first, because a POST that was answered with an error may have been stored."""
-        ours = self._ours()
-        if not ours:
-            made, _ = self._client.once(
-                "POST", f"/issues/{self._number}/comments", _Comment, _WRITE, body
-            )
-            self._login = made.user.login if made.user else None
-            # Another job with this key may have posted at the same moment.
-            ours = [made]
-            with contextlib.suppress(GitHubError):
-                ours = self._ours() or ours
-            if ours[0].id == made.id:
-                self._delete(ours[1:])
-                return made.html_url
-        keep, *extra = ours
-        self._delete(extra)
-        same_commit = self._stamp in (keep.body or "").splitlines()[:2]
-        if not same_commit and self._is_outdated():
-            return None
+    def prepare(self) -> None:
+        """Begin the request that an edit has to wait for."""
+        with contextlib.suppress(GitHubError):
+            if self._visible():
+                self._outdated = self._client.start(self._head_has_moved)
+
+    def publish(self, compose: Callable[[], str]) -> str | None:
+        """The comment's address, or None if a newer commit's comment stands.
+
+        `compose` gives the text. It is called again whenever the conversation is read again.
+        """
+
+        def attempt() -> str | None:
+            try:
+                return self._write(compose)
+            except GitHubError:
+                # A POST that was answered with an error may have been stored.
+                self._conversation.forget()
+                raise
+
         try:
-            return self._client.once(
-                "PATCH", f"/issues/comments/{keep.id}", _Comment, _WRITE, body
-            )[0].html_url
+            self._conversation.comments()
+        except GitHubError:
+            self._conversation.forget()
+        return self._client.retrying(attempt)
+
+    def _write(self, compose: Callable[[], str]) -> str | None:
+        existing = self._visible()
+        if existing:
+            return self._edit(existing, compose)
+        path = f"/issues/{self._conversation.number}/comments"
+        posted, _ = self._client.once("POST", path, Comment, _WRITE, self._body(compose))
+
+        # Another job with this key may have posted at the same moment. The first comment stays.
+        self._conversation.login = posted.author
+        self._conversation.forget()
+        with contextlib.suppress(GitHubError):
+            existing = self._visible()
+        if existing and existing[0].id != posted.id:
+            return self._edit(existing, compose)
+        self._delete(existing[1:])
+        return posted.html_url
+
+    def _edit(self, existing: list[Comment], compose: Callable[[], str]) -> str | None:
+        first, *duplicates = existing
+        self._delete(duplicates)
+        if self._is_outdated():
+            # The newer commit's job may have reported since the conversation was read.
+            self._conversation.forget()
+            if not any(map(self._is_about_head, self._visible()[:1])):
+                return None
+        path = f"/issues/comments/{first.id}"
+        try:
+            edited, _ = self._client.once("PATCH", path, Comment, _WRITE, self._body(compose))
         except GitHubError as error:
-            if error.status == 404:
-                raise TransientError(
-                    "The comment was deleted while it was being updated."
-                ) from None
-            raise
+            if error.status != 404:
+                raise
+            raise TransientError("The comment was deleted while it was being updated.") from None
+        return edited.html_url
+
+    def _body(self, compose: Callable[[], str]) -> dict[str, str]:
+        return {"body": f"{self._marker}\n{self._stamp}\n{compose()}"}
 
     def _is_outdated(self) -> bool:
+        if self._outdated is None:
+            return self._head_has_moved()
+        return self._outdated.result()
+
+    def _head_has_moved(self) -> bool:
         try:
-            return pulls.head_of(self._client, self._number) != self._head_sha
+            pull = pulls.by_number(self._client, self._conversation.number)
         except GitHubError:
             # Leaving an old verdict standing is the greater harm.
             return False
+        return pull.head.sha != self._head_sha
 
-    def _ours(self) -> list[_Comment]:
-        pages = self._client.pages(f"/issues/{self._number}/comments", list[_Comment], _WRITE)
-        marked = [
-            own
-            for page, _ in pages
-            for own in page
-            if (own.body or "").startswith(self._marker) and not own.minimized
-        ]
-        ours = [own for own in marked if own.user and own.user.login == self._own_login(marked)]
-        return sorted(ours, key=lambda own: own.id)
+    def _is_about_head(self, comment: Comment) -> bool:
+        return self._stamp in comment.text.splitlines()[:2]
 
-    def _own_login(self, marked: list[_Comment]) -> str:
-        """REST's /user refuses the job's token, and GraphQL does not."""
-        if self._login is None:
-            try:
-                self._login = str(
-                    self._client.graphql("query { viewer { login } }", _WRITE)["data"]["viewer"][
-                        "login"
-                    ]
-                )
-            except (GitHubError, LookupError, TypeError):
-                if not any(own.user and own.user.login == _JOB_LOGIN for own in marked):
-                    raise GitHubError(
-                        "GitHub did not say whose token this is.", "Run the job again."
-                    ) from None
-                self._login = _JOB_LOGIN
-        return self._login
+    def _written(self) -> list[Comment]:
+        """Anyone can paste the marker, so the author must be ours too."""
+        written = []
+        for comment in self._conversation.comments():
+            if comment.text.startswith(self._marker) and comment.author == self._conversation.login:
+                written.append(comment)
+        return written
 
-    def _delete(self, comments: list[_Comment]) -> None:
+    def _visible(self) -> list[Comment]:
+        return [comment for comment in self._written() if not comment.minimized]
+
+    def _delete(self, comments: list[Comment]) -> None:
         for comment in comments:
             with contextlib.suppress(GitHubError):
                 self._client.send("DELETE", f"/issues/comments/{comment.id}", object, _WRITE)
+
+
+def _encoded(key: str) -> str:
+    encoded = percent_encode(key, safe="", errors="replace")
+    if len(encoded) < _LONGEST_KEY:
+        return encoded
+    return hashlib.sha256(encoded.encode()).hexdigest()

@@ -10,6 +10,7 @@ from eval_compare.errors import quote
 from eval_compare.github.client import Client, GitHubError, Need
 
 _READ = Need("read commits", "contents: read")
+_READ_FILE = Need("read the settings file", "contents: read")
 
 
 class _Ref(Struct):
@@ -31,7 +32,9 @@ class Commit(Struct):
 
     @property
     def date(self) -> datetime | None:
-        return self.commit.committer.date if self.commit and self.commit.committer else None
+        if self.commit and self.commit.committer:
+            return self.commit.committer.date
+        return None
 
 
 class _Comparison(Struct):
@@ -43,19 +46,24 @@ class _File(Struct):
 
 
 class Commits:
+    """It asks GitHub for each thing once."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._known: dict[str, Commit] = {}
+        self._commits: dict[str, Commit] = {}
+        self._merge_bases: dict[tuple[str, str], str] = {}
+        self._files: dict[tuple[str, str], bytes | None] = {}
 
     def get(self, ref: str) -> Commit:
         """One request brings a hundred ancestors along."""
-        if ref not in self._known:
+        if ref not in self._commits:
             listed = self._client.get("/commits", list[Commit], _READ, sha=ref, per_page=100)
             if not listed:
                 raise GitHubError(f"GitHub lists no commit for {quote(ref)}.", "Run the job again.")
-            self._known |= {commit.sha: commit for commit in listed}
-            self._known.setdefault(ref, listed[0])
-        return self._known[ref]
+            for commit in listed:
+                self._commits[commit.sha] = commit
+            self._commits.setdefault(ref, listed[0])
+        return self._commits[ref]
 
     def first_parents(self, ref: str) -> Iterator[Commit]:
         commit = self.get(ref)
@@ -65,25 +73,29 @@ class Commits:
             yield commit
 
     def merge_base(self, branch: str, sha: str) -> str:
+        if (branch, sha) not in self._merge_bases:
+            self._merge_bases[branch, sha] = self._fetch_merge_base(branch, sha)
+        return self._merge_bases[branch, sha]
+
+    def file(self, ref: str, path: str) -> bytes | None:
+        if (ref, path) not in self._files:
+            self._files[ref, path] = self._fetch_file(ref, path)
+        return self._files[ref, path]
+
+    def _fetch_merge_base(self, branch: str, sha: str) -> str:
         need = Need(f"compare this commit with {quote(branch)}", _READ.permission)
         try:
-            return self._client.get(
-                f"/compare/{branch}...{sha}", _Comparison, need, per_page=1
-            ).merge_base_commit.sha
+            found = self._client.get(f"/compare/{branch}...{sha}", _Comparison, need, per_page=1)
         except GitHubError as error:
+            if error.status != 404:
+                raise
             fix = f"Check that the branch exists and shares history with this commit. {error.fix}"
-            raise GitHubError(
-                error.problem, fix if error.status == 404 else error.fix, error.status
-            ) from None
+            raise GitHubError(error.problem, fix, error.status) from None
+        return found.merge_base_commit.sha
 
-    def file(self, sha: str, path: str) -> bytes | None:
+    def _fetch_file(self, ref: str, path: str) -> bytes | None:
         try:
-            found = self._client.get(
-                f"/contents/{path}",
-                _File,
-                Need("read the settings file", _READ.permission),
-                ref=sha,
-            )
+            found = self._client.get(f"/contents/{path}", _File, _READ_FILE, ref=ref)
         except GitHubError as error:
             if error.status == 404:
                 return None

@@ -1,12 +1,26 @@
-"""The parts of event payloads, and of the objects that they share with the API, that the action uses."""
+"""The parts of event payloads that the action uses, and the objects they share with the API."""
 
+import re
 from datetime import datetime
 
 from msgspec import Struct
 
+_WORKFLOW_PATH = re.compile(r"\.github/workflows/[^@]+")
+
+
+def workflow_path(text: str) -> str:
+    """GitHub sometimes puts the repository before a workflow's path, and `@ref` after it."""
+    found = _WORKFLOW_PATH.search(text)
+    return found[0] if found else ""
+
 
 class Account(Struct):
     login: str = ""
+    type: str = ""
+
+    @property
+    def is_bot(self) -> bool:
+        return self.type == "Bot" or self.login.endswith("[bot]")
 
 
 class Repository(Struct):
@@ -32,6 +46,18 @@ class PullRequest(Struct):
     user: Account | None = None
     stack: Stack | None = None
 
+    @property
+    def is_from_fork(self) -> bool:
+        if self.head.repo is None:  # The fork was deleted.
+            return True
+        return self.base.repo is not None and self.head.repo.id != self.base.repo.id
+
+
+class Issue(Struct):
+    number: int
+    pull_request: object = None
+    """Set where the issue is a pull request."""
+
 
 class MergeGroup(Struct):
     head_sha: str
@@ -47,14 +73,31 @@ class WorkflowRun(Struct):
     head_branch: str | None = None
     path: str = ""
     status: str | None = None
+    conclusion: str | None = None
+    run_attempt: int = 1
     created_at: datetime | None = None
     repository: Repository | None = None
     head_repository: Repository | None = None
+
+    @property
+    def workflow(self) -> str:
+        return workflow_path(self.path)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def is_from_fork(self) -> bool:
+        if self.repository is None or self.head_repository is None:
+            return True
+        return self.head_repository.id != self.repository.id
 
 
 class Event(Struct):
     repository: Repository | None = None
     pull_request: PullRequest | None = None
+    issue: Issue | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None
     before: str | None = None

@@ -14,6 +14,9 @@ from eval_compare.github.client import Client
 from eval_compare.github.events import Event
 from eval_compare.settings import Place, options_in
 
+_RUNNERS_INPUTS = ("args", "entrypoint")
+"""Every container action has these."""
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -23,40 +26,45 @@ class Runner:
         return self.variables.get(f"GITHUB_{name}") or default
 
     def require(self, name: str) -> str:
-        if not (value := self.get(name)):
-            fix = (
-                "The action command runs inside GitHub Actions. Elsewhere, use the compare command."
+        value = self.get(name)
+        if not value:
+            raise EvalCompareError(
+                "usage",
+                f"GITHUB_{name} is not set.",
+                "The action command runs inside GitHub Actions. Elsewhere, use the compare command.",
             )
-            raise EvalCompareError("usage", f"GITHUB_{name} is not set.", fix)
         return value
 
+    @property
+    def is_host_action(self) -> bool:
+        return self.variables.get("EVAL_COMPARE_HOST") == "true"
+
     def inputs(self) -> dict[str, object]:
-        """An input that is not set arrives empty. A shell step cannot pass hyphens, so underscores count too."""
+        """One that is not set arrives empty. A shell cannot pass hyphens, so underscores count."""
         found: dict[str, object] = {}
         for option in options_in(Place.INPUT):
             name = f"INPUT_{option.name.upper()}"
-            if value := (
-                self.variables.get(name) or self.variables.get(name.replace("-", "_"), "")
-            ).strip():
-                found[option.name] = value
+            value = self.variables.get(name) or self.variables.get(name.replace("-", "_"), "")
+            if value.strip():
+                found[option.name] = value.strip()
         return found
 
     def unknown_inputs(self) -> list[str]:
         """The runner only warns of a misspelt input, which would leave a gate silently off."""
-        known = {"args", "entrypoint", *(option.name for option in options_in(Place.INPUT))}
-        names = (
-            name.removeprefix("INPUT_").lower()
-            for name in self.variables
-            if name.startswith("INPUT_")
-        )
-        return sorted(name for name in names if name.replace("_", "-") not in known)
+        known = {option.name for option in options_in(Place.INPUT)}.union(_RUNNERS_INPUTS)
+        unknown = []
+        for variable in sorted(self.variables):
+            name = variable.removeprefix("INPUT_").lower()
+            if variable.startswith("INPUT_") and name.replace("_", "-") not in known:
+                unknown.append(name)
+        return unknown
 
-    def client(self, token: str) -> Client:
+    def client(self) -> Client:
         return Client(
-            self.get("API_URL", "https://api.github.com"),
-            self.get("GRAPHQL_URL"),
-            self.require("REPOSITORY"),
-            token,
+            api_url=self.get("API_URL", "https://api.github.com"),
+            graphql_url=self.get("GRAPHQL_URL"),
+            repository=self.require("REPOSITORY"),
+            token=str(self.inputs().get("github-token", "")),
         )
 
     def event(self) -> Event:
@@ -64,12 +72,12 @@ class Runner:
         try:
             return msgspec.json.decode(Path(path).read_bytes(), type=Event)
         except (OSError, msgspec.DecodeError) as error:
-            raise EvalCompareError(
-                "github", f"The event in {quote(path)} cannot be read: {quote(error)}."
-            ) from None
+            problem = f"The event in {quote(path)} cannot be read: {quote(error)}."
+            raise EvalCompareError("github", problem) from None
 
     def url(self, path: str) -> str:
-        return f"{self.get('SERVER_URL', 'https://github.com').rstrip('/')}/{self.get('REPOSITORY')}/{path}"
+        server = self.get("SERVER_URL", "https://github.com").rstrip("/")
+        return f"{server}/{self.get('REPOSITORY')}/{path}"
 
     @property
     def workspace(self) -> Path:
@@ -79,52 +87,55 @@ class Runner:
         """The commit in the workspace, if there is a checkout."""
         git = self.workspace / ".git"
         head = _text(git / "HEAD")
-        if head.startswith("ref: "):
-            ref = head.removeprefix("ref: ")
-            packed = re.search(
-                rf"^(\w+) {re.escape(ref)}$", _text(git / "packed-refs"), re.MULTILINE
-            )
-            head = _text(git / ref) or (packed[1] if packed else "")
-        return head or None
+        if not head.startswith("ref: "):
+            return head or None
+        ref = head.removeprefix("ref: ")
+        if loose := _text(git / ref):
+            return loose
+        packed = re.search(rf"^(\w+) {re.escape(ref)}$", _text(git / "packed-refs"), re.MULTILINE)
+        return packed[1] if packed else None
 
     def in_container(self, reference: str) -> str:
-        """The runner rewrites a host path only at the very start of an input, so later ones are mapped here."""
+        """The runner rewrites a host path only at the very start of an input. This maps others."""
+        if self.is_host_action or not os.path.isabs(reference):
+            return reference
         name = self.get("REPOSITORY").partition("/")[2]
-        _, found, rest = reference.partition(f"/{name}/{name}/")
-        return (
-            rest
-            if found and os.path.isabs(reference) and not os.path.exists(os.path.dirname(reference))
-            else reference
-        )
+        _, workspace, in_workspace = reference.partition(f"/{name}/{name}/")
+        if workspace and not os.path.exists(os.path.dirname(reference)):
+            return in_workspace
+        return reference
 
     def relative(self, path: str) -> str:
         """Outputs are not rewritten back to the host's paths."""
         whole = Path(path).resolve()
         root = self.workspace.resolve()
-        return whole.relative_to(root).as_posix() if whole.is_relative_to(root) else path
+        if whole.is_relative_to(root):
+            return whole.relative_to(root).as_posix()
+        return path
 
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
         end = secrets.token_hex(16)
-        self._append(
-            "OUTPUT",
-            "".join(
-                f"{name}={value}\n" if value.isprintable() else f"{name}<<{end}\n{value}\n{end}\n"
-                for name, value in outputs.items()
-            ),
-        )
+        lines = []
+        for name, value in outputs.items():
+            if value.isprintable():
+                lines.append(f"{name}={value}\n")
+            else:
+                lines.append(f"{name}<<{end}\n{value}\n{end}\n")
+        self._append("OUTPUT", "".join(lines))
 
     def add_summary(self, markdown: str) -> None:
         self._append("STEP_SUMMARY", markdown)
 
     def _append(self, variable: str, text: str) -> None:
-        if path := self.get(variable):
-            try:
-                with open(path, "a", encoding="utf-8", errors="replace", newline="\n") as file:
-                    file.write(text)
-            except OSError as error:
-                raise EvalCompareError(
-                    "output", f"GITHUB_{variable} cannot be written: {error.strerror}."
-                ) from None
+        path = self.get(variable)
+        if not path:
+            return
+        try:
+            with open(path, "a", encoding="utf-8", errors="replace", newline="\n") as file:
+                file.write(text)
+        except OSError as error:
+            problem = f"GITHUB_{variable} cannot be written: {error.strerror}."
+            raise EvalCompareError("output", problem) from None
 
 
 def _text(path: Path) -> str:

@@ -77,7 +77,7 @@ class Lost:
             groups = {model: [count] for model, count in counts.items()}
         for model, group in groups.items():
             lost, had = sum(count.lost for count in group), sum(count.had for count in group)
-            allowed = _allowance(had, self._policy)
+            allowed = lost_allowance(had, self._policy)
             if lost > allowed + TOLERANCE:
                 yield TooManyLost(
                     model=model,
@@ -148,7 +148,7 @@ class Lost:
             if _errored(runs.baseline.keyed, runs.baseline.rows[row]):
                 earlier = [run for run in runs.history if run.rows[row] != ABSENT]
                 cases += all(_errored(run.keyed, run.rows[row]) for run in earlier)
-        if cases > _allowance(self._pairs.matched, self._policy):
+        if cases > lost_allowance(self._pairs.matched, self._policy):
             yield BaselineErrored(cases=cases)
 
     def removed_files(self) -> tuple[str, ...]:
@@ -179,7 +179,7 @@ class _Count:
         return len(self.names) + max(0.0, self.share_of_trials) + self.missing_from_totals
 
 
-def _allowance(cases: int, policy: Policy) -> float:
+def lost_allowance(cases: int, policy: Policy) -> float:
     if policy.max_lost is None:
         return min(max(3, cases * 0.05), cases / 4)
     if policy.max_lost.endswith("%"):

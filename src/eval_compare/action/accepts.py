@@ -1,0 +1,116 @@
+"""`/evals accept SHA reason`: finding the comment with which someone accepts a block."""
+
+import re
+from dataclasses import dataclass, field
+
+from eval_compare.action.attempts import reported_before, stored_record
+from eval_compare.action.configuration import is_placeholder
+from eval_compare.core.circumstances import AcceptRefused, Refusal
+from eval_compare.core.looks import Waiver
+from eval_compare.github import pulls
+from eval_compare.github.client import Client, GitHubError
+from eval_compare.github.comments import Comment, Conversation, StickyComment
+from eval_compare.github.events import PullRequest
+from eval_compare.settings import PLACEHOLDER_REASON, Settings
+
+DEFAULT_KEY = Settings.model_fields["artifact"].default
+
+_COMMAND = "/evals accept"
+_SHORT_SHA = 7
+_WHOLE_SHA = 40
+_MOST_PEOPLE_ASKED = 5
+_LONGEST_REASON = 500
+
+
+def comment_key(settings: Settings) -> str:
+    return settings.comment_key or settings.artifact
+
+
+def accept_command(pull: PullRequest, settings: Settings) -> str:
+    """The comment that would accept a block of the pull request's head."""
+    key = comment_key(settings)
+    prefix = "" if key == DEFAULT_KEY else f"{key}@"
+    return f"{_COMMAND} {prefix}{pull.head.sha[: _digits_needed(pull)]} {PLACEHOLDER_REASON}"
+
+
+def _digits_needed(pull: PullRequest) -> int:
+    """The author of a fork could make another commit that begins with the same few digits."""
+    return _WHOLE_SHA if pull.is_from_fork else _SHORT_SHA
+
+
+@dataclass
+class Accepts:
+    waiver: Waiver | None = None
+    refused: list[AcceptRefused] = field(default_factory=list)
+    """Newest first."""
+
+
+class AcceptFinder:
+    def __init__(self, client: Client, conversation: Conversation, settings: Settings) -> None:
+        self._client = client
+        self._conversation = conversation
+        self._settings = settings
+        self._key = comment_key(settings)
+        self._refusal_by_login: dict[str, Refusal | None] = {}
+        optional = "?" if self._key == DEFAULT_KEY else ""
+        # From the very start, so that a quotation or a mention of the command is none.
+        self._pattern = re.compile(
+            rf" {{0,3}}{_COMMAND} +(?:{re.escape(self._key)}@){optional}"
+            r"(?P<sha>[0-9a-fA-F]+)(?:\s+(?P<reason>.*))?",
+            re.DOTALL,
+        )
+
+    def find(self, pull: PullRequest | None) -> Accepts:
+        """The newest valid comment counts. In a merge queue the event lacks the pull request."""
+        accepts = Accepts()
+        for comment in reversed(self._conversation.comments()):
+            command = self._pattern.fullmatch(comment.text)
+            if command is None or comment.minimized:
+                continue
+            pull = pull or pulls.by_number(self._client, self._conversation.number)
+            reason = " ".join((command["reason"] or "").split())
+            refusal = self._refusal(comment, command["sha"].lower(), reason, pull)
+            if refusal is None:
+                accepts.waiver = self._waiver(comment, reason, pull)
+                break
+            accepts.refused.append(AcceptRefused(by=comment.author, because=refusal))
+        return accepts
+
+    def _refusal(
+        self, comment: Comment, sha: str, reason: str, pull: PullRequest
+    ) -> Refusal | None:
+        if not self._settings.accept_comments:
+            return "turned-off"
+        if comment.user is None or comment.user.is_bot:
+            return "bot"
+        if comment.is_edited:
+            return "edited"
+        if not pull.head.sha.startswith(sha):
+            return "other-commit"
+        if len(sha) < _digits_needed(pull):
+            return "short-sha"
+        if not reason or is_placeholder(reason):
+            return "no-reason"
+        if comment.author not in self._refusal_by_login:
+            self._refusal_by_login[comment.author] = self._ask_permission(comment.author)
+        return self._refusal_by_login[comment.author]
+
+    def _ask_permission(self, login: str) -> Refusal | None:
+        if len(self._refusal_by_login) >= _MOST_PEOPLE_ASKED:
+            return "permission-unknown"
+        try:
+            return None if pulls.can_write(self._client, login) else "no-permission"
+        except GitHubError:
+            return "permission-unknown"
+
+    def _waiver(self, comment: Comment, reason: str, pull: PullRequest) -> Waiver:
+        sticky = StickyComment(self._client, self._conversation, self._key, pull.head.sha)
+        if len(reason) > _LONGEST_REASON:
+            # At a space, so that no secret is cut into a part that redaction would miss.
+            reason = reason[:_LONGEST_REASON].rpartition(" ")[0] + "…"
+        return Waiver(
+            by=comment.author,
+            reason=reason,
+            url=comment.html_url,
+            reported=reported_before(stored_record(sticky), comment.id),
+        )

@@ -1,0 +1,82 @@
+"""What a step knows of the earlier attempts on its commit, and what it leaves for later ones."""
+
+from msgspec.structs import replace
+
+from eval_compare.action import record
+from eval_compare.action.record import Attempt, Record
+from eval_compare.action.target import Target
+from eval_compare.core.looks import Look
+from eval_compare.core.result import Comparison
+from eval_compare.github.client import GitHubError
+from eval_compare.github.comments import StickyComment
+
+
+def stored_record(comment: StickyComment | None) -> Record:
+    """Empty where there is no comment on this head, or it cannot be read."""
+    if comment is None:
+        return Record()
+    try:
+        return record.read(comment.current_text() or "")
+    except GitHubError:
+        return Record()
+
+
+class ThisAttempt:
+    """It fills as the step goes on, so that an error or an interrupt forgets nothing."""
+
+    def __init__(self, target: Target) -> None:
+        self._attempt = Attempt(run_id=target.run_id, number=target.attempt)
+
+    def saw(self, base: str, comparison: Comparison) -> None:
+        self._attempt = replace(self._attempt, base=base, looks=comparison.looks)
+
+    def reports(self, comparison: Comparison) -> None:
+        blockers = tuple(sorted(comparison.blockers))
+        self._attempt = replace(self._attempt, reported=True, blockers=blockers)
+
+    def knows_all_earlier(self, stored: Record) -> bool:
+        recorded = set()
+        for attempt in stored.attempts:
+            if attempt.run_id == self._attempt.run_id:
+                recorded.add(attempt.number)
+        return not stored.has_gaps and recorded.issuperset(range(1, self._attempt.number))
+
+    def earlier_looks(self, stored: Record, base: str) -> list[tuple[Look, ...]]:
+        """The same head on another base is another system."""
+        looks = []
+        for attempt in stored.attempts:
+            if attempt.base == base and attempt.looks:
+                looks.append(attempt.looks)
+        return looks
+
+    def added_to(self, stored: Record, last_comment: int) -> Record:
+        """A write that was answered with an error may have stored this attempt already."""
+        others = [attempt for attempt in stored.attempts if not self._is_this(attempt)]
+        this = replace(self._attempt, last_comment=last_comment)
+        return replace(stored, attempts=(*others, this))
+
+    def _is_this(self, attempt: Attempt) -> bool:
+        this = self._attempt
+        same_job = (attempt.run_id, attempt.number) == (this.run_id, this.number)
+        return same_job and _digests(attempt) == _digests(this)
+
+
+def _digests(attempt: Attempt) -> list[str]:
+    return [look.digest for look in attempt.looks]
+
+
+def reported_before(stored: Record, comment_id: int) -> frozenset[str] | None:
+    """The blockers that the author of a comment had been shown. None where that is not known.
+
+    A comment that came before any report is taken to answer the first.
+    """
+    reports = [attempt for attempt in stored.attempts if attempt.reported]
+    seen = [attempt for attempt in reports if attempt.last_comment < comment_id] or reports[:1]
+    if not seen:
+        return None
+    blockers: set[str] = set()
+    for attempt in seen:
+        if attempt.blockers is None:
+            return None
+        blockers.update(attempt.blockers)
+    return frozenset(blockers)

@@ -1,0 +1,61 @@
+"""Where the compared runs came from, and the commands that repeat the comparison."""
+
+import shlex
+from datetime import UTC, datetime
+
+from eval_compare import readers
+from eval_compare.action.baseline import BaseRuns
+from eval_compare.errors import plural
+from eval_compare.github import artifacts
+from eval_compare.github.runner import Runner
+from eval_compare.reports.context import Origin
+from eval_compare.settings import Settings, as_flags
+
+_SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60}
+
+
+def origins(runner: Runner, base_runs: BaseRuns) -> list[Origin]:
+    """The baseline's, then the history's."""
+    found = []
+    for upload in base_runs.uploads:
+        origin = Origin(
+            sha=upload.commit.sha,
+            branch=base_runs.branch,
+            commit_url=runner.url(f"commit/{upload.commit.sha}"),
+            run_url=runner.url(f"actions/runs/{upload.run.id}"),
+            age=_age(upload.created),
+            behind=upload.behind,
+        )
+        found.append(origin)
+    return found
+
+
+def _age(created: datetime) -> str:
+    if created == artifacts.UNKNOWN_TIME:
+        return "of unknown age"
+    seconds = (datetime.now(UTC) - created).total_seconds()
+    for unit, length in _SECONDS_IN.items():
+        if seconds >= length:
+            return f"{plural(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def commands(runner: Runner, run_id: int, base_runs: BaseRuns, settings: Settings) -> list[str]:
+    if not base_runs.baseline.tables:
+        return []
+    selector = "--pattern" if artifacts.is_glob(settings.artifact) else "--name"
+    source = ["--repo", runner.get("REPOSITORY"), selector, settings.artifact]
+
+    def download(run_id: int, folder: str) -> str:
+        return shlex.join(["gh", "run", "download", str(run_id), *source, "--dir", folder])
+
+    lines = [download(run_id, "candidate")]
+    baseline = ",".join(readers.split(settings.baseline or "baseline"))
+    compare = ["eval-compare", "compare", baseline, "candidate"]
+    for number, upload in enumerate(base_runs.uploads):
+        folder = f"history/{number}" if number else "baseline"
+        lines.append(download(upload.run.id, folder))
+        if number:
+            compare += ["--history", folder]
+    lines.append(shlex.join([*compare, *as_flags(runner.inputs())]))
+    return lines

@@ -1,0 +1,95 @@
+"""What a pull request changes in the settings, and what the settings would be without that."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Values
+from eval_compare.core.circumstances import Edit, SettingsDeferred, SettingsEdited
+from eval_compare.core.reasons import Names, Reason
+from eval_compare.core.runs import Run
+from eval_compare.settings import Accept, Settings
+
+_LONGEST_VALUE = 80
+_WILDCARDS = re.compile(r"[*?]")
+
+
+def edited_names(configuration: Configuration) -> Names:
+    before = configuration.base_values or {}
+    after = configuration.values
+    names = sorted(before.keys() | after.keys())
+    return tuple(name for name in names if before.get(name) != after.get(name))
+
+
+def deferred_names(configuration: Configuration) -> Names:
+    if configuration.base_values is None:
+        return ()
+    return tuple(name for name in edited_names(configuration) if name in FOLLOW_THE_BASE)
+
+
+def notes_on_edits(configuration: Configuration, *, gates: bool) -> Iterator[Reason]:
+    path = configuration.path or ""
+    if names := edited_names(configuration):
+        yield SettingsEdited(file=path, names=names)
+    if gates and (names := deferred_names(configuration)):
+        yield SettingsDeferred(file=path, names=names)
+
+
+def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept]:
+    """The entries that the pull request adds, if between them they accept anything in any case."""
+    merged = configuration.base_policy.accept if configuration.base_policy else ()
+    wide = []
+    for entry in configuration.settings.accept:
+        if entry not in merged and entry.metric is None and _WILDCARDS.search(entry.case):
+            wide.append(entry)
+    if any(not _WILDCARDS.sub("", entry.case).strip() for entry in wide):
+        return wide
+    globs = [entry.case.replace("[", "[[]") for entry in wide]
+    for table in candidate.tables:
+        for name in table.rough_names():
+            spellings = (name, f"{table.task}/{name}")
+            if not any(fnmatchcase(text, glob) for glob in globs for text in spellings):
+                return []
+    return wide
+
+
+def with_accepts(settings: Settings, source: Settings, without: list[Accept]) -> Settings:
+    """Accepting named cases, or one metric, is how a change is meant to be let through."""
+    kept = tuple(entry for entry in source.accept if entry not in without)
+    return settings.model_copy(update={"accept": kept})
+
+
+def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[Edit, ...]:
+    """Those that can have changed the verdict."""
+    edits: list[Edit] = []
+    before = configuration.base_values or {}
+    for name in edited_names(configuration):
+        if name != "accept" and name not in FOLLOW_THE_BASE:
+            edits += _differences(name, before.get(name), configuration.values.get(name))
+    for entry in blanket:
+        edits.append(Edit("accept", None, f"case = {_shown(entry.case)}"))
+    return tuple(edits)
+
+
+def _differences(name: str, before: object, after: object) -> Iterator[Edit]:
+    if before == after:
+        return
+    tables_before, tables_after = _table(before), _table(after)
+    if not tables_before and not tables_after:
+        yield Edit(name, _shown(before), _shown(after))
+    for key in sorted(tables_before.keys() | tables_after.keys()):
+        yield from _differences(f"{name}.{key}", tables_before.get(key), tables_after.get(key))
+
+
+def _table(value: object) -> Values:
+    return value if isinstance(value, Mapping) else {}
+
+
+def _shown(value: object) -> str | None:
+    if value is None:
+        return None
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > _LONGEST_VALUE:
+        return text[:_LONGEST_VALUE] + "…"
+    return text

@@ -1,0 +1,152 @@
+"""Reasons that only the action knows: of the base branch's runs, the settings and the attempts."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from eval_compare.core.reasons import Doubt, FailedGate, Names, Reason
+
+Cause = Literal["never-uploaded", "running", "expired", "damaged", "cut-short", "other-commits"]
+Refusal = Literal[
+    "turned-off",
+    "bot",
+    "edited",
+    "other-commit",
+    "short-sha",
+    "no-reason",
+    "no-permission",
+    "permission-unknown",
+]
+
+# The baseline and the history.
+
+
+class Absence(Struct, frozen=True, kw_only=True):
+    """Why a branch gave no baseline."""
+
+    cause: Cause
+    branch: str
+    artifact: str
+    other_artifacts: Names = ()
+    """What the base commit's run uploaded under other names."""
+    artifacts_read: int = 0
+
+    @property
+    def never_existed(self) -> bool:
+        return self.cause in ("never-uploaded", "running")
+
+
+class BaselineRequired(FailedGate, frozen=True):
+    gate = "on-missing-baseline"
+    absence: Absence
+
+
+class NoBaseline(Reason, frozen=True):
+    """There is none, and the job passes all the same."""
+
+    absence: Absence
+    excuse: Literal["setting-up", "on-missing-baseline", "base-branch"]
+
+
+class Damage(Struct, frozen=True):
+    """What would let a run hide a regression, were it the baseline."""
+
+    kind: Literal["unreadable", "aborted", "unscored", "errors", "lacks-shards", "unfinished"]
+    problem: str = ""
+    """The reader's words."""
+    errors: int = 0
+    shards: Names = ()
+
+
+class RunPassedOver(Reason, frozen=True):
+    run: str
+    damage: Damage
+
+
+class BaselineFromOtherWorkflow(Reason, frozen=True):
+    workflow: str
+
+
+class BaselineFromDefaultBranch(Reason, frozen=True):
+    base_branch: str
+    default_branch: str
+
+
+class BaseRunUnfinished(Reason, frozen=True):
+    """The baseline is of an older commit, as the base commit's run has uploaded nothing yet."""
+
+
+class PartOfStack(Reason, frozen=True):
+    pass
+
+
+class BaselineEdited(Doubt, frozen=True):
+    """The pull request edits a committed baseline, and so is compared with its own results."""
+
+    files: Names
+
+
+class HistoryShortened(Reason, frozen=True):
+    runs: int
+    because: Literal["requests", "rate-limit"]
+
+
+class HistoryCutShort(Reason, frozen=True):
+    artifacts_read: int
+
+
+class HistoryNotListed(Reason, frozen=True):
+    problem: str
+
+
+class NewerShardsUsed(Reason, frozen=True):
+    """The download step may have fetched an earlier attempt's, so the action fetched its own."""
+
+    shards: Names
+
+
+# The settings.
+
+
+class Edit(Struct, frozen=True):
+    """A setting's value in the base commit and in the pull request. None is unset."""
+
+    name: str
+    before: str | None
+    after: str | None
+
+
+class SettingsEdited(Reason, frozen=True):
+    file: str
+    names: Names
+
+
+class SettingsDeferred(Reason, frozen=True):
+    """Edits that count only once they are merged."""
+
+    file: str
+    names: Names
+
+
+class ForkSettingsUnused(Reason, frozen=True):
+    file: str
+
+
+class SettingsLiftBlock(Doubt, frozen=True):
+    """Under the base commit's settings there is a block, or an error."""
+
+    file: str
+    edits: tuple[Edit, ...]
+    error: str | None = None
+
+
+# Earlier attempts, and accept comments.
+
+
+class EarlierAttemptsUnknown(Doubt, frozen=True):
+    """This commit was judged before, and the record of that is missing or damaged."""
+
+
+class AcceptRefused(Reason, frozen=True):
+    by: str
+    because: Refusal

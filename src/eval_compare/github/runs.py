@@ -1,0 +1,35 @@
+"""Workflow runs. Each list holds the newest hundred, and can be days out of date."""
+
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from eval_compare.github.client import Client, Need
+from eval_compare.github.events import WorkflowRun
+
+_READ = Need("read workflow runs", "actions: read")
+
+
+class _Runs(Struct):
+    workflow_runs: list[WorkflowRun]
+
+
+def by_id(client: Client, run_id: int) -> WorkflowRun:
+    return client.get(f"/actions/runs/{run_id}", WorkflowRun, _READ)
+
+
+def of_commit(client: Client, sha: str) -> list[WorkflowRun]:
+    return _listed(client, "/actions/runs", head_sha=sha)
+
+
+def of_branch(client: Client, branch: str) -> list[WorkflowRun]:
+    return _listed(client, "/actions/runs", branch=branch)
+
+
+def of_workflow(client: Client, workflow: str, branch: str) -> list[WorkflowRun]:
+    file_name = PurePosixPath(workflow).name
+    return _listed(client, f"/actions/workflows/{file_name}/runs", branch=branch)
+
+
+def _listed(client: Client, path: str, **filters: str) -> list[WorkflowRun]:
+    return client.get(path, _Runs, _READ, per_page=100, **filters).workflow_runs

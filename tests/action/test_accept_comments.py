@@ -1,0 +1,161 @@
+"""`/evals accept SHA reason`."""
+
+import re
+
+import pytest
+
+from eval_compare.settings import PLACEHOLDER_REASON
+from tests.action.conftest import BAD, GOOD
+from tests.command import jsonl, suite
+from tests.fake_github import FORK, Job
+
+REASON = "The refund policy changed"
+
+
+@pytest.fixture
+def pull(github):
+    github.land(GOOD)
+    return github.open_pull()
+
+
+def accept(github, pull, author="maintainer", text="/evals accept {short} {reason}"):
+    body = text.format(short=pull.head[:7], whole=pull.head, reason=REASON)
+    return github.comment(pull, author, body)
+
+
+def offered_line(github):
+    return re.search(r"/evals accept [^`\n]+", github.comments[0].body)[0]
+
+
+@pytest.mark.parametrize("inputs", [{}, {"comment_key": "support bot"}])
+@pytest.mark.parametrize("source", [{}, {"repository": FORK}])
+def test_the_offered_line_accepts_the_stored_results_once_it_has_a_reason(
+    github, job, inputs, source
+):
+    """As in a gate job of its own, where "Re-run failed jobs" judges the same artifact again."""
+    github.land(GOOD)
+    pull = github.open_pull(**source)
+    step = job(pull, checkout=False)
+    step.upload(BAD)
+    assert step.run(**inputs).code == 2
+    line = offered_line(github)
+    github.comment(pull, "maintainer", line)
+    assert step.again().run().code == 2
+    assert "needs a reason" in github.comments[0].body
+
+    github.comment(pull, "maintainer", line.replace(PLACEHOLDER_REASON, REASON))
+    for _ in range(2):
+        outcome = step.again().run(status_context="evals")
+        assert (outcome.code, outcome.verdict) == (0, "pass")
+    assert "maintainer" in github.comments[0].body
+    assert REASON in github.comments[0].body
+    assert github.statuses[-1]["state"] == "success"
+
+
+@pytest.mark.parametrize(
+    ("author", "text"),
+    [
+        ("contributor", "/evals accept {short} {reason}"),
+        ("helper[bot]", "/evals accept {short} {reason}"),
+        (None, "/evals accept {short} {reason}"),
+        ("maintainer", "> /evals accept {short} {reason}\n\nWhy?"),
+        ("maintainer", "Please do not write\n/evals accept {short} {reason}"),
+        ("maintainer", "```\n/evals accept {short} {reason}\n```"),
+        ("maintainer", "    /evals accept {short} {reason}"),
+        ("maintainer", "/evals accept {short}"),
+        ("maintainer", "/evals accept {whole:.6} {reason}"),
+        ("maintainer", "/evals accept other@{short} {reason}"),
+        ("maintainer", "/evals accept {reason}"),
+    ],
+)
+def test_these_accept_nothing(github, job, pull, author, text):
+    github.collaborators["helper[bot]"] = "write"
+    accept(github, pull, author, text)
+    assert job(pull).run(BAD).code == 2
+
+
+@pytest.mark.parametrize(("level", "code"), [("admin", 0), ("write", 0), ("read", 2), ("none", 2)])
+def test_it_takes_write_permission(github, job, pull, level, code):
+    github.collaborators["maintainer"] = level
+    accept(github, pull, text="/evals accept {whole}\r\n{reason}\r\n")
+    accept(github, pull, "contributor")
+    assert job(pull).run(BAD).code == code
+
+
+@pytest.mark.parametrize("state", ["edited", "minimized"])
+def test_an_edited_or_hidden_comment_counts_for_nothing(github, job, pull, state):
+    setattr(accept(github, pull), state, True)
+    assert job(pull).run(BAD).code == 2
+
+
+def test_an_accept_of_an_older_head_counts_for_nothing(github, job, pull):
+    accept(github, pull)
+    assert job(github.push(pull)).run(BAD).code == 2
+    assert "names another commit" in github.comments[-1].body
+    job(github.push(pull)).run(GOOD)
+    assert "names another commit" not in github.comments[-1].body
+
+
+def test_a_fork_needs_the_whole_sha_and_another_key_needs_its_name(github, job, pull):
+    forked = github.open_pull(repository=FORK)
+    accept(github, forked)
+    assert job(forked).run(BAD).code == 2
+    accept(github, pull)
+    assert job(pull).run(BAD, comment_key="safety").code == 2
+
+
+def test_an_error_is_never_accepted(github, job, pull):
+    accept(github, pull)
+    assert job(pull).run("{").code == 1
+
+
+def test_a_serious_finding_that_is_new_since_the_accept_blocks_however_often_it_runs(github, job):
+    def results(*failing):
+        return jsonl(suite(60, failing, critical=[0, 1]))
+
+    github.land(results())
+    pull = github.open_pull()
+    step = job(pull)
+    step.run(results(0))
+    accept(github, pull)
+    step.again().run(results(0, 1))  # So far it has failed one attempt of two.
+    assert [step.again().run(results(0, 1)).code for _ in range(3)] == [2, 2, 2]
+    accept(github, pull)
+    assert step.again().run(results(0, 1)).code == 0
+
+
+def test_a_failed_gate_that_is_new_since_the_accept_blocks(github, job, pull):
+    step = job(pull)
+    step.run(BAD, fail_under=0.9)
+    accept(github, pull)
+    assert step.again().run(jsonl(suite(critical=[0], failing=[0, 1, 2, 3]))).code == 2
+
+
+@pytest.mark.parametrize(("base", "head", "code"), [("false", "true", 2), ("true", "false", 0)])
+def test_only_the_base_commit_turns_it_off(github, job, base, head, code):
+    github.land(GOOD, {"eval-compare.toml": f"accept-comments = {base}"})
+    pull = github.open_pull({"eval-compare.toml": f"accept-comments = {head}"})
+    accept(github, pull)
+    assert job(pull).run(BAD).code == code
+    assert "/evals accept" not in github.comments[-1].body
+
+
+def test_it_holds_in_the_merge_queue_for_what_was_reported(github, job, tmp_path):
+    def results(*failing):
+        return jsonl(suite(60, failing, critical=[0, 1]))
+
+    github.land(results())
+    pull = github.open_pull()
+    job(pull).run(results(0))
+    assert Job.in_queue(github, tmp_path, pull).run(results(0)).code == 2
+    accept(github, pull)
+    assert Job.in_queue(github, tmp_path, pull).run(results(0)).code == 0
+    assert Job.in_queue(github, tmp_path, pull).run(results(0, 1)).code == 2
+
+
+def test_a_reason_stays_text(github, job, pull):
+    accept(github, pull, text="/evals accept {short} ask @everyone\n::error::x <img src=x>")
+    outcome = job(pull).run(BAD)
+    assert outcome.code == 0
+    assert "`ask @everyone ::error::x <img src=x>`" in github.comments[-1].body
+    assert not any(line.lstrip().startswith("::error") for line in outcome.log.splitlines())
