@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
@@ -12,8 +12,6 @@ from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names, as_te
 
 T = TypeVar("T")
 U = TypeVar("U")
-
-_PARAMETER = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
 
 
 class Record(msgspec.Struct, gc=False):
@@ -115,19 +113,3 @@ def is_numbering(ids: Iterable[object]) -> bool:
     except ValueError:
         return False
     return min(numbers) in (0, 1) and max(numbers) - min(numbers) + 1 == len(numbers)
-
-
-def numbered_by_pytest(ids: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The rows that pytest named `test[row0]`, `test[row1]` and so on, with the test's name."""
-    stems = {
-        found[1]
-        for name in ids
-        if name.endswith("0]") and (found := _PARAMETER.fullmatch(name)) and found[2] == "0"
-    }
-    groups: dict[str, dict[int, str]] = {stem: {} for stem in stems}
-    for row, name in enumerate(ids) if stems else ():
-        if (found := _PARAMETER.fullmatch(name)) and found[1] in stems:
-            groups[found[1]][row] = found[2]
-    for stem, numbers in groups.items():
-        if is_numbering(numbers.values()):
-            yield from ((row, stem.rpartition("[")[0]) for row in numbers)

@@ -51,7 +51,9 @@ _WHOLE_MESSAGE = rf"""
     (?:{_STATUS}|time-?out|timed\ out|overloaded|rate[\ _]limit|unauthorized)
     (?:\.?$|\ \{{|\ \(?>)
 """
-_SIGN = rf"(?x) \b(?:{_EXCEPTION})\b | (?i: \b(?:{_PHRASE})\b | {_WHOLE_MESSAGE} )"
+# JavaScript clients write the status and then the provider's own sentence.
+_STATUS_FIRST = rf"^(?:\w*Error:\ )?{_STATUS}\ [A-Z][a-z]"
+_SIGN = rf"(?x) \b(?:{_EXCEPTION})\b | {_STATUS_FIRST} | (?i:\b(?:{_PHRASE})\b | {_WHOLE_MESSAGE})"
 
 _CHECK = r"(?i)assert|\bexpect|\bdid not raise| [!=]= "
 _CHECK_BEFORE_THE_SIGN = (

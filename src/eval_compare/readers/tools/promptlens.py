@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter
+from typing import Any
 
-from eval_compare.core.runs import Evidence, Table
+from eval_compare.core.runs import Check, Evidence, Table
 from eval_compare.readers.columns import Record, outcome_columns, per_distinct, transposed
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document, first_of
+from eval_compare.readers.tools.chat import objects_in, tool_call
 from eval_compare.settings import Settings
 
 # When the judge fails, PromptLens writes a score that looks real. Only the explanation tells.
 _MADE_UP = re.compile(
     r"^\[Score parsing failed|^Judge evaluation failed:|LLM judge evaluation failed:"
 )
+_CSV_CUTS_AT = 100
 _CSV_HEADER = re.compile(rb'\s*"?run_id\W+run_name\W+test_case_id\W')
 
 
@@ -24,6 +27,7 @@ class _Response(Record):
     latency_ms: float | None = None
     cost_usd: float | None = None
     tokens_used: float | None = None
+    tool_calls: Any = None
 
 
 class _Judgement(Record):
@@ -32,6 +36,7 @@ class _Judgement(Record):
     criteria_scores: dict[str, float | None] | None = None
     tool_usage_score: float | None = None
     tool_efficiency_score: float | None = None
+    judge_model: str | None = None
 
 
 class _Row(Record):
@@ -58,59 +63,104 @@ def recognises(document: Document) -> bool:
     if document.kind == "text":
         return _CSV_HEADER.match(document.data) is not None
     top = document.preview
-    has_rows = {"test_case_id", "model_response"} <= first_of(top.get("results")).keys()
-    return {"run_id", "golden_set_name", "models_tested"} <= top.keys() or (
-        "run_id" in top and has_rows
-    )
+    if {"run_id", "golden_set_name", "models_tested"} <= top.keys():
+        return True
+    first_row = first_of(top.get("results"))
+    return "run_id" in top and {"test_case_id", "model_response"} <= first_row.keys()
 
 
 def read(document: Document, _: Settings) -> Table:
-    file = _from_csv(document) if document.kind == "text" else document.decode(_File)
+    is_csv = document.kind == "text"
+    file = _from_csv(document) if is_csv else document.decode(_File)
     rows = file.results
     responses = [row.model_response for row in rows]
     judgements = [row.judge_score or _Judgement() for row in rows]
-    scores = transposed([own.criteria_scores or {} for own in judgements])
-    scores["score"] = [own.score for own in judgements]
-    for name in ("tool_usage_score", "tool_efficiency_score"):
-        if (column := [getattr(own, name) for own in judgements]).count(None) < len(column):
-            scores[name] = column
-    errors = {
-        index: response.error or own.explanation or "The answer was not scored."
-        for index, (response, own) in enumerate(zip(responses, judgements, strict=True))
-        if response.error
-        or own.score is None
-        or ("failed" in (text := own.explanation or "") and _MADE_UP.search(text))
-    }
-    sources = [(own.provider, own.model) for own in responses]
-    providers = Counter(model for _, model in set(sources))
+    errors = _errors(responses, judgements)
+    inputs = [row.query for row in rows]
+    expected = [row.expected_behavior for row in rows]
+    plan = file.metadata or _Plan()
 
     def evidence(index: int) -> Evidence:
         row = rows[index]
-        reason = judgements[index].explanation
+        response = row.model_response
+        judgement = judgements[index]
         return Evidence(
-            row.query, row.expected_behavior, row.model_response.content, reason, errors.get(index)
+            input=row.query,
+            expected=row.expected_behavior,
+            output=None if response.error else response.content,
+            reason=None if judgement.criteria_scores else judgement.explanation,
+            error=errors.get(index),
+            grader=judgement.judge_model,
+            checks=_checks(judgement),
+            tool_calls=tuple(map(tool_call, objects_in(response.tool_calls))),
         )
 
-    plan = file.metadata or _Plan()
     return Table(
         file=document.name,
-        format="PromptLens CSV" if document.kind == "text" else "PromptLens",
+        format="PromptLens CSV" if is_csv else "PromptLens",
         fields="case from test_case_id; score from the judge",
         ids=[str(row.test_case_id) for row in rows],
-        models=per_distinct(
-            lambda own: "/".join(own) if providers[own[1]] > 1 else own[1], sources
-        ),
-        outcomes=outcome_columns(scores, errored=errors),
+        inputs=_uncut(inputs) if is_csv else inputs,
+        expected=_uncut(expected) if is_csv else expected,
+        graders=[judgement.judge_model for judgement in judgements],
+        models=_models(responses),
+        outcomes=outcome_columns(_scores(judgements), errored=errors),
         usage={
-            "cost_usd": [own.cost_usd for own in responses],
-            "latency_ms": [own.latency_ms for own in responses],
-            "tokens": [own.tokens_used for own in responses],
+            "cost_usd": [response.cost_usd for response in responses],
+            "latency_ms": [response.latency_ms for response in responses],
+            "tokens": [response.tokens_used for response in responses],
         },
         evidence=evidence,
         suites=(file.golden_set_name,) if file.golden_set_name else (),
         run_id=file.run_id,
         missing_rows=max(0, plan.test_case_count * plan.provider_count - len(rows)),
     )
+
+
+def _scores(judgements: list[_Judgement]) -> dict[str, list[float | None]]:
+    scores = transposed([judgement.criteria_scores or {} for judgement in judgements])
+    scores["score"] = [judgement.score for judgement in judgements]
+    for name in ("tool_usage_score", "tool_efficiency_score"):
+        column = [getattr(judgement, name) for judgement in judgements]
+        if column.count(None) < len(column):
+            scores[name] = column
+    return scores
+
+
+def _errors(responses: list[_Response], judgements: list[_Judgement]) -> dict[int, str]:
+    errors = {}
+    for row, (response, judgement) in enumerate(zip(responses, judgements, strict=True)):
+        explanation = judgement.explanation or ""
+        made_up = "failed" in explanation and _MADE_UP.search(explanation)
+        if response.error or made_up or judgement.score is None:
+            errors[row] = response.error or explanation or "The answer was not scored."
+    return errors
+
+
+def _models(responses: list[_Response]) -> list[str]:
+    """The provider is part of the name only where two of them serve one model."""
+    sources = [(response.provider, response.model) for response in responses]
+    providers = Counter(model for _, model in set(sources))
+
+    def name(source: tuple[str, str]) -> str:
+        provider, model = source
+        return f"{provider}/{model}" if providers[model] > 1 else model
+
+    return per_distinct(name, sources)
+
+
+def _checks(judgement: _Judgement) -> tuple[Check, ...]:
+    if not judgement.criteria_scores:
+        return ()
+    checks = [Check("score", score=judgement.score, reason=judgement.explanation)]
+    for criterion, score in judgement.criteria_scores.items():
+        checks.append(Check(criterion, score=score))
+    return tuple(checks)
+
+
+def _uncut(texts: list[str | None]) -> list[str | None]:
+    """The CSV cuts long texts, which would look like an edit beside the JSON's."""
+    return [text if text and len(text) < _CSV_CUTS_AT else None for text in texts]
 
 
 def _from_csv(document: Document) -> _File:

@@ -1,9 +1,11 @@
 """pydantic-evals reports, as `EvaluationReportAdapter.dump_json` writes them."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
-from eval_compare.core.runs import ERRORED, Evidence, Table, as_text
+from msgspec import Raw
+
+from eval_compare.core.runs import ERRORED, Check, Evidence, Table, as_text, decoded
 from eval_compare.readers.columns import (
     AnyMetadata,
     Record,
@@ -15,19 +17,35 @@ from eval_compare.readers.columns import (
     transposed,
 )
 from eval_compare.readers.files.document import Document, first_of
+from eval_compare.readers.tools.descriptions import describe
 from eval_compare.settings import Settings
 
 _POSITIONAL = re.compile(r"Case \d+")
+_NO_SOURCE = Raw(b"null")
+_FIELDS = (
+    "case from name, or inputs where names are positions; pass where every "
+    "assertion holds; scores from scores and assertions"
+)
 
 
-class _Evaluator(Record):
-    name: str = ""
+class _Evaluator(NamedTuple):
+    name: str
+    text: str
+    is_judge: bool
+
+
+class _Evaluators(NamedTuple):
+    """Those of one case, as text."""
+
+    judges: str
+    others: str
 
 
 class _Result(Record):
     value: bool | float | None = None
     reason: str | None = None
-    source: _Evaluator | str | None = None
+    source: Raw = _NO_SOURCE
+    """Cleared once it is read, since it would hold the whole file in memory."""
 
 
 class _Failure(Record):
@@ -70,89 +88,148 @@ class _Report(Record):
 
 def recognises(document: Document) -> bool:
     top = document.preview
-    is_case = {"assertions", "scores", "task_duration"} <= first_of(top.get("cases")).keys()
-    return is_case or (
-        top.get("cases") == [] and "error_stacktrace" in first_of(top.get("failures"))
-    )
+    if top.get("cases") == []:
+        return "error_stacktrace" in first_of(top.get("failures"))
+    return {"assertions", "scores", "task_duration"} <= first_of(top.get("cases")).keys()
 
 
 def read(document: Document, _: Settings) -> Table:
     report = document.decode(_Report)
     cases = report.cases + report.failures
-    scores = transposed([_values(case) for case in cases])
-    passed = [_passed(case) for case in cases]
+    results = [case.scores | case.assertions for case in cases]
+    scores = transposed(list(map(_values, results)))
     if any(case.evaluator_failures for case in cases):
-        _mark_failed_evaluators(cases, scores)
-    has_assertions = any(case.assertions for case in cases)
+        _mark_failed_evaluators(cases, results, scores)
+    passed = None
+    if not scores or any(case.assertions for case in cases):
+        passed = list(map(_passed, cases))
+    raised = range(len(report.cases), len(cases))
     names = [case.source_case_name or case.name for case in cases]
     counters = [case.metrics or _Counters() for case in cases]
+    evaluators = per_distinct(_evaluators, list(map(_take_sources, cases, results)))
 
-    # A case whose task raised has no attributes, and takes the model that the others have.
-    recorded = per_distinct(as_text, [case.attributes and case.attributes.model for case in cases])
-    known = set(recorded) - {""}
-    overall = report.experiment_metadata and report.experiment_metadata.model
-    model = known.pop() if len(known) == 1 else as_text(overall)
-
-    def evidence(index: int) -> Evidence:
-        case = cases[index]
-        results = (*case.assertions.items(), *case.scores.items())
-        reason = "\n".join(f"{name}: {own.reason}" for name, own in results if own.reason)
-        error = case.error_message or next(
-            (own.error_message for own in case.evaluator_failures), None
+    def evidence(row: int) -> Evidence:
+        case = cases[row]
+        used = evaluators[row] or _Evaluators("", "")
+        errors = [failure.error_message for failure in case.evaluator_failures]
+        return Evidence(
+            input=case.inputs,
+            expected="\n".join(filter(None, [as_text(case.expected_output), used.others])),
+            output=case.output,
+            error=case.error_message or "\n".join(errors) or None,
+            grader=used.judges or None,
+            checks=_checks(case),
         )
-        return Evidence(case.inputs, case.expected_output, case.output, reason, error)
 
     return Table(
         file=document.name,
         format="pydantic-evals",
-        fields=(
-            "case from name, or inputs where names are positions; pass where every "
-            "assertion holds; scores from scores and assertions"
-        ),
+        fields=_FIELDS,
         ids=[None if _POSITIONAL.fullmatch(name) else name for name in names],
         inputs=[case.inputs for case in cases],
         tiebreaks=[case.expected_output for case in cases],
-        models=[model] * len(cases),
+        expected=[
+            used and (case.expected_output, used.others)
+            for case, used in zip(cases, evaluators, strict=True)
+        ],
+        graders=[used and used.judges for used in evaluators],
+        models=[_model(report)] * len(cases),
         trials=any(case.source_case_name for case in cases),
-        outcomes=outcome_columns(
-            scores,
-            passed if has_assertions or not scores else None,
-            range(len(report.cases), len(cases)),
-        ),
+        outcomes=outcome_columns(scores, passed, raised),
         labels=labels_of([case.metadata for case in cases]),
         usage={
-            "cost_usd": [own.cost for own in counters],
+            "cost_usd": [counted.cost for counted in counters],
             "latency_ms": seconds_to_ms(case.task_duration for case in cases),
-            "tokens": [total(own.input_tokens, own.output_tokens) for own in counters],
+            "tokens": [total(counted.input_tokens, counted.output_tokens) for counted in counters],
         },
         evidence=evidence,
         suites=(report.dataset_name,) if report.dataset_name else (),
     )
 
 
-def _values(case: _Case) -> dict[str, float]:
-    results = case.scores | case.assertions
-    return {
-        name: ERRORED if own.value is None else float(own.value) for name, own in results.items()
-    }
+def _model(report: _Report) -> str:
+    """A case whose task raised has no attributes, and takes the model that the others have."""
+    recorded = [case.attributes.model for case in report.cases if case.attributes]
+    models = set(per_distinct(as_text, recorded)) - {""}
+    if len(models) == 1:
+        return models.pop()
+    return as_text(report.experiment_metadata and report.experiment_metadata.model)
+
+
+def _values(results: dict[str, _Result]) -> dict[str, float]:
+    values = {}
+    for name, result in results.items():
+        values[name] = ERRORED if result.value is None else float(result.value)
+    return values
 
 
 def _passed(case: _Case) -> float | None:
     for assertion in case.assertions.values():
         if not assertion.value:
             return 0.0
-    return ERRORED if case.evaluator_failures else 1.0 if case.assertions else None
+    if case.evaluator_failures:
+        return ERRORED
+    return 1.0 if case.assertions else None
 
 
-def _mark_failed_evaluators(cases: list[_Case], scores: dict[str, list[float | None]]) -> None:
-    """A failed evaluator's results are simply absent. The other cases show which they would have been."""
+def _checks(case: _Case) -> tuple[Check, ...]:
+    checks = []
+    for name, result in case.assertions.items():
+        checks.append(Check(name, passed=bool(result.value), reason=result.reason))
+    for name, result in case.scores.items():
+        checks.append(Check(name, score=result.value, reason=result.reason))
+    return tuple(checks)
+
+
+def _take_sources(case: _Case, results: dict[str, _Result]) -> tuple[bytes, ...] | None:
+    """The evaluators behind a case's results, or None where an error hid some of them."""
+    sources = []
+    for result in results.values():
+        sources.append(bytes(result.source))
+        result.source = _NO_SOURCE
+    if case.error_message is not None or case.evaluator_failures:
+        return None
+    return tuple(sources)
+
+
+def _evaluators(sources: tuple[bytes, ...] | None) -> _Evaluators | None:
+    if sources is None:
+        return None
+    judges = []
+    others = []
+    for evaluator in sorted(set(map(_evaluator, sources))):
+        if evaluator.is_judge:
+            judges.append(evaluator.text)
+        else:
+            others.append(evaluator.text)
+    return _Evaluators("\n".join(judges), "\n".join(others))
+
+
+def _evaluator(source: bytes) -> _Evaluator:
+    written = decoded(source)
+    if not isinstance(written, dict):
+        written = {"name": written}
+    name = as_text(written.get("name"))
+    arguments = written.get("arguments")
+    is_judge = "judge" in name.lower() or (isinstance(arguments, dict) and "model" in arguments)
+    return _Evaluator(name, describe(name, arguments), is_judge)
+
+
+def _mark_failed_evaluators(
+    cases: list[_Case], results: list[dict[str, _Result]], scores: dict[str, list[float | None]]
+) -> None:
+    """A failed evaluator's results are absent. The other cases show which they would have been."""
+    produced = set()
+    for results_of_case in results:
+        for name, result in results_of_case.items():
+            produced.add((bytes(result.source), name))
     yields: dict[str, set[str]] = {}
-    for case in cases:
-        for name, result in (case.scores | case.assertions).items():
-            source = result.source.name if isinstance(result.source, _Evaluator) else result.source
-            yields.setdefault(source or name, set()).add(name)
+    for source, name in produced:
+        yields.setdefault(_evaluator(source).name or name, set()).add(name)
     for row, case in enumerate(cases):
         for failure in case.evaluator_failures:
             for name in yields.get(failure.name, {failure.name}):
-                column = scores.setdefault(name, [None] * len(cases))
-                column[row] = ERRORED if column[row] is None else column[row]
+                if name not in scores:
+                    scores[name] = [None] * len(cases)
+                if scores[name][row] is None:
+                    scores[name][row] = ERRORED

@@ -1,0 +1,162 @@
+"""What a promptfoo test asks and checks, without what differs between machines and runs."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from eval_compare.core.runs import as_text, decoded
+from eval_compare.readers.tools.chat import objects_in
+from eval_compare.readers.tools.descriptions import describe, describe_arguments
+from eval_compare.readers.tools.promptfoo.shapes import Test
+
+_JUDGED = re.compile(
+    r"rubric|model-graded|factuality|g-eval|relevance|context-|similar|moderation|classifier"
+    r"|select-best|goal-success|redteam|^pi$"
+)
+_ABSOLUTE_FILE = re.compile(rb'(?<="file://)(?:/|[A-Za-z]:)[^"\\]*(?:\\\\[^"\\]*)*')
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_JUDGE_KEYS = ("provider", "rubricPrompt")
+_NOT_DETAILS = {"type", "value", "assert", *_JUDGE_KEYS}
+_SET_BY_THE_RUN = {"_conversation", "sessionId", "__evalId", "__evalStepId", "__repeatIndex"}
+
+
+class Definition(NamedTuple):
+    written: bytes
+    """The assertions as JSON."""
+    expected: str
+    grader: str
+    metrics: frozenset[tuple[str, bool]]
+    """Each named metric, and whether its assertion has any weight in the test's result."""
+    computes_vars: bool
+    """`transformVars` can add a new id on each run."""
+
+
+def is_judged(assertion: dict[str, Any]) -> bool:
+    return _JUDGED.search(as_text(assertion.get("type"))) is not None
+
+
+def definitions_of(tests: list[Test]) -> list[Definition]:
+    options_of = cache(_options)
+
+    @cache
+    def define(assertions: bytes, options: bytes, threshold: float | str | None) -> Definition:
+        return _define(_with_short_paths(assertions), options_of(options), threshold)
+
+    return [define(bytes(test.assertions), bytes(test.options), test.threshold) for test in tests]
+
+
+def counters_in(definitions: list[Definition]) -> set[str]:
+    """The metrics whose assertions all have weight 0. They count something, good or bad."""
+    metrics = set[tuple[str, bool]]().union(*{definition.metrics for definition in definitions})
+    return {name for name, _ in metrics if (name, True) not in metrics}
+
+
+def _options(written: bytes) -> dict[str, Any]:
+    options = decoded(_with_short_paths(written))
+    return options if isinstance(options, dict) else {}
+
+
+def _define(written: bytes, options: dict[str, Any], threshold: object) -> Definition:
+    lines = []
+    judges = []
+    metrics = set()
+    for depth, assertion in _nested(decoded(written)):
+        lines.append("  " * depth + assertion_text(assertion))
+        if is_judged(assertion):
+            judges.append(_judge_text(options | assertion))
+        if assertion.get("metric"):
+            metrics.add((as_text(assertion["metric"]), assertion.get("weight") != 0))
+    if threshold is not None:
+        lines.append(f"threshold: {threshold}")
+    if options.get("transform"):
+        lines.append(f"transform: {as_text(options['transform'])}")
+    grader = "\n".join(dict.fromkeys(judges))
+    return Definition(
+        written, "\n".join(lines), grader, frozenset(metrics), "transformVars" in options
+    )
+
+
+def _nested(assertions: object, depth: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
+    for assertion in objects_in(assertions):
+        yield depth, assertion
+        if "assert" in assertion:
+            yield from _nested(assertion["assert"], depth + 1)
+
+
+def assertion_text(assertion: dict[str, Any]) -> str:
+    """For example `similar(threshold=0.8): Refunds take 30 days`."""
+    text = str(assertion.get("type", "assertion"))
+    if not assertion.keys() <= _NOT_DETAILS:
+        text = describe(text, {key: assertion[key] for key in assertion.keys() - _NOT_DETAILS})
+    if "value" in assertion:
+        text += f": {as_text(assertion['value'])}"
+    return text
+
+
+def _judge_text(settings: dict[str, Any]) -> str:
+    text = _provider_text(settings.get("provider")) or "promptfoo's default judge"
+    if settings.get("rubricPrompt"):
+        text += f", with the prompt: {as_text(settings['rubricPrompt'])}"
+    return text
+
+
+def _provider_text(provider: object) -> str:
+    """A name, an object with a name and settings, or an object of providers by their use."""
+    if not isinstance(provider, dict):
+        return as_text(provider)
+    name = provider.get("id") or provider.get("modelName") or provider.get("label")
+    if not name:
+        by_use = {use: provider.get(use) for use in ("text", "embedding", "classification")}
+        return describe_arguments({use: _provider_text(by_use[use]) or None for use in by_use})
+    config = provider.get("config")
+    if not isinstance(config, dict):
+        return as_text(name)
+    return describe(as_text(name), {key: config.get(key) for key in ("model", "temperature")})
+
+
+def inputs_of(tests: list[Test], definitions: list[Definition]) -> list[object]:
+    inputs: list[object] = [test.vars for test in tests]
+    written = msgspec.json.encode(inputs)
+    shortened = _with_short_paths(written)
+    if shortened is not written:
+        inputs = msgspec.json.decode(shortened)
+    for row, variables in enumerate(inputs):
+        if not isinstance(variables, dict):
+            continue
+        computed = definitions[row].computes_vars
+        if computed or not _SET_BY_THE_RUN.isdisjoint(variables):
+            inputs[row] = _without_minted(variables, computed=computed)
+    return inputs
+
+
+def _without_minted(variables: dict[str, Any], *, computed: bool) -> dict[str, Any]:
+    kept = {}
+    for name, value in variables.items():
+        is_new_id = computed and isinstance(value, str) and _UUID.search(value)
+        if name not in _SET_BY_THE_RUN and not is_new_id:
+            kept[name] = value
+    return kept or variables
+
+
+def _with_short_paths(written: bytes) -> bytes:
+    """promptfoo makes `file://` paths absolute. Keep the file's name, and folders that matter."""
+    if b"file://" not in written:
+        return written
+    paths: dict[bytes, bytes] = {
+        path: path.replace(b"\\\\", b"/") for path in _ABSOLUTE_FILE.findall(written)
+    }
+    names = Counter(map(posixpath.basename, paths.values()))
+    shared_start = posixpath.commonprefix(list(paths.values())) or b""
+    shared_folder = shared_start.rpartition(b"/")[0]
+
+    def shorten(found: re.Match[bytes]) -> bytes:
+        path = paths[found[0]]
+        name = posixpath.basename(path)
+        return name if names[name] == 1 else path[len(shared_folder) + 1 :]
+
+    return _ABSOLUTE_FILE.sub(shorten, written)

@@ -1,0 +1,70 @@
+"""The text of promptfoo's rows. It is kept as compact JSON, and decoded for the rows shown."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Raw
+
+from eval_compare.core.runs import Check, Evidence, as_text, decoded
+from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
+from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
+from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, Row, Texts
+
+
+def evidence_of(
+    rows: list[Row],
+    inputs: Sequence[object],
+    definitions: Sequence[Definition],
+    errors: dict[int, object],
+) -> Callable[[int], Evidence]:
+    packed = [row.texts for row in rows]
+
+    def evidence(row: int) -> Evidence:
+        text = packed[row].decode(errors="replace")
+        grading, raw_output, metadata, prompt = msgspec.json.decode(text, type=Texts)
+        grading = grading or Grading()
+        output = _value(raw_output)
+        notes = next(iter(objects_in(_value(metadata))), {})
+        messages = objects_in(notes.get("messages")) or _conversation(prompt, output)
+        checks = [result for result in grading.checks or () if not result.is_group]
+        recorded_calls = {"tool_calls": notes.get("toolCalls")}
+        return Evidence(
+            input=inputs[row],
+            expected=definitions[row].expected,
+            output=output,
+            reason=None if checks else _value(grading.reason),
+            error=errors.get(row),
+            grader=definitions[row].grader or None,
+            checks=tuple(map(_check, checks)),
+            tool_calls=tool_calls_in(_parsed(output)) or tool_calls_in(recorded_calls),
+            turns=turns_of(messages),
+        )
+
+    return evidence
+
+
+def _value(raw: Raw) -> object:
+    return decoded(bytes(raw))
+
+
+def _parsed(value: object) -> object:
+    """Messages and tool calls may be JSON inside a string."""
+    return decoded(value.encode()) if isinstance(value, str) else value
+
+
+def _conversation(prompt: Raw, output: object) -> list[object]:
+    messages = objects_in(_parsed(_value(prompt)))
+    return [*messages, {"role": "assistant", "content": output}]
+
+
+def _check(result: CheckResult) -> Check:
+    assertion = next(iter(objects_in(_value(result.assertion))), {})
+    name = assertion_text({key: assertion[key] for key in ("type", "value") if key in assertion})
+    score = _value(result.score)
+    reason = _value(result.reason)
+    return Check(
+        name=as_text(assertion.get("metric")) or name,
+        passed=None if assertion.get("weight") == 0 else result.passed,
+        score=score if isinstance(score, int | float) else None,
+        reason=None if reason == "Assertion passed" else reason,
+    )

@@ -1,0 +1,220 @@
+"""The parts of promptfoo's files that are read.
+
+`Raw` fields are rarely needed, and cheaper to skip than to decode. None is kept as it is, since it
+would hold the whole file in memory.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Raw, field, json
+
+from eval_compare.core.runs import as_text, decoded
+from eval_compare.readers.columns import AnyMetadata, Record
+from eval_compare.readers.files.document import Document, first_of
+
+NULL = Raw(b"null")
+
+_CONVERSATION_KEYS = (b'"messages"', b'"toolCalls"')
+
+
+class CheckNotes(Record, rename="camel", omit_defaults=True):
+    grader_error: Any = None
+    assertion_set: Raw = NULL
+
+
+class CheckResult(Record, omit_defaults=True):
+    passed: bool | None = field(default=None, name="pass")
+    score: Raw = NULL
+    reason: Raw = NULL
+    assertion: Raw = NULL
+    metadata: CheckNotes | None = None
+
+    @property
+    def is_group(self) -> bool:
+        """An `assert-set`, whose members follow it in the list."""
+        return self.metadata is not None and self.metadata.assertion_set != NULL
+
+
+class Grading(Record, omit_defaults=True):
+    reason: Raw = NULL
+    checks: list[CheckResult] | None = field(default=None, name="componentResults")
+
+
+class Test(Record):
+    description: Any = None
+    vars: Any = None
+    metadata: AnyMetadata = None
+    assertions: Raw = field(default=NULL, name="assert")
+    options: Raw = NULL
+    threshold: float | str | None = None
+
+
+class Provider(Record):
+    id: str = ""
+    label: str | None = None
+
+
+class Prompt(Record):
+    label: str | None = None
+    display: str | None = None
+    raw: Raw = NULL
+
+
+# A file has few prompts and providers, and every row repeats its own.
+_shared_prompt = lru_cache(maxsize=256)(Prompt)
+_shared_provider = lru_cache(maxsize=256)(Provider)
+
+
+class Usage(Record):
+    total: float | None = None
+
+
+class Response(Record, rename="camel"):
+    output: Raw = NULL
+    token_usage: Usage | None = None
+    cached: Any = None
+    metadata: Raw = NULL
+
+
+Texts = tuple[Grading | None, Raw, Raw, Raw]
+"""A row's grading and output, and its response's metadata and prompt if they hold messages."""
+
+
+class Row(Record, rename="camel", kw_only=True):
+    provider: Provider
+    prompt: Prompt
+    success: bool
+    score: float | None = None
+    named_scores: dict[str, float | None] | None = None
+    failure_reason: int | None = None
+    error: Any = None
+    grading_result: Grading | None = None
+    response: Response | None = None
+    test_case: Test | None = None
+    vars: Raw = NULL
+    test_idx: int = 0
+    prompt_idx: int = 0
+    cost: float | None = None
+    latency_ms: float | None = None
+
+    # The rest is worked out, and is not in the file.
+    texts: bytes = field(default=b"", name="(texts)")
+    """`Texts` as JSON, which takes a fraction of the memory of its objects."""
+
+    def __post_init__(self) -> None:
+        """Pack the text as each row is decoded, so that the next row reuses its memory."""
+        output = metadata = prompt = NULL
+        if self.response:
+            output = self.response.output
+            metadata = self.response.metadata
+            self.response.output = self.response.metadata = NULL
+        # Other prompts and metadata can be most of a file.
+        if metadata is not NULL and not any(map(bytes(metadata).__contains__, _CONVERSATION_KEYS)):
+            metadata = NULL
+        if bytes(self.prompt.raw).startswith(b'"['):
+            prompt = self.prompt.raw
+        self.prompt = _shared_prompt(self.prompt.label or self.prompt.display or "")
+        self.provider = _shared_provider(self.provider.label or self.provider.id)
+        # The copy drops the spare room that encoding leaves.
+        self.texts = bytes(memoryview(json.encode((self.grading_result, output, metadata, prompt))))
+        has_threshold = False
+        if self.test_case:
+            self.vars = NULL
+            has_threshold = self.test_case.threshold is not None
+        # The grading is needed only to find a judge's outage, which a threshold can let pass.
+        if self.success and not self.error and not has_threshold:
+            self.grading_result = None
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        return (self.grading_result and self.grading_result.checks) or []
+
+
+class Totals(Record, rename="camel"):
+    named_scores: dict[str, Any] = {}
+
+
+class ColumnHead(Prompt):
+    """One prompt on one provider."""
+
+    metrics: Totals | None = None
+
+
+class GridLine(Record):
+    test: Test
+
+
+class GridHead(Record):
+    prompts: list[ColumnHead] = []
+
+
+class Grid(Record):
+    head: GridHead
+    body: list[GridLine]
+
+
+class Stats(Record):
+    successes: int = 0
+    failures: int = 0
+    errors: int = 0
+
+
+class Summary(Record):
+    results: list[Row]
+    prompts: list[ColumnHead] = []
+    table: Grid | None = None
+    stats: Stats | None = None
+
+    @property
+    def heads(self) -> list[ColumnHead]:
+        return self.table.head.prompts if self.table else self.prompts
+
+    def tests(self) -> list[Test]:
+        """Each row's test. Version 2 keeps the tests in its table, and only the vars in a row."""
+        by_vars = {}
+        if self.table:
+            by_vars = {as_text(line.test.vars): line.test for line in self.table.body}
+
+        def look_up(row: Row) -> Test:
+            variables = decoded(bytes(row.vars))
+            return by_vars.get(as_text(variables)) or Test(vars=variables)
+
+        return [row.test_case or look_up(row) for row in self.results]
+
+
+class Config(Record, rename="camel"):
+    description: Any = None
+    derived_metrics: Any = None
+
+
+class File(Record, rename="camel"):
+    results: Summary
+    eval_id: str | None = None
+    config: Config | None = None
+
+
+def recognises(document: Document) -> bool:
+    top = document.preview
+    inner = top.get("results")
+    return _is_row(top) or _is_summary(top) or (isinstance(inner, dict) and _is_summary(inner))
+
+
+def load(document: Document) -> File:
+    if _is_row(document.preview):
+        return File(Summary(document.rows(Row)))
+    if _is_summary(document.preview):
+        return File(document.decode(Summary))
+    return document.decode(File)
+
+
+def _is_row(row: dict[str, Any]) -> bool:
+    if not {"success", "provider", "prompt"} <= row.keys():
+        return False
+    return "promptIdx" in row or "namedScores" in row
+
+
+def _is_summary(value: dict[str, Any]) -> bool:
+    if "version" not in value:
+        return False
+    return _is_row(first_of(value.get("results"))) or {"prompts", "stats"} <= value.keys()

@@ -1,0 +1,67 @@
+"""What pytest and its plugins add to a test's name: a position, or the number of a repeat."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from eval_compare.readers.columns import is_numbering
+
+_POSITION = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
+_REPEAT = re.compile(r"(.+[\[-])([1-9]\d{0,5})-([1-9]\d{0,5})\]")
+_FIRST_REPEAT = re.compile(r"(.+[\[-])1-\d+\]")
+
+
+def numbered_by_position(names: Sequence[str]) -> dict[int, str]:
+    """The rows named `test[row0]`, `test[row1]` and so on, each with its test's name."""
+    groups: dict[str, dict[int, str]] = {}
+    for name in names:
+        if name.endswith("0]") and not name[-3:-2].isdigit():
+            groups[name.removesuffix("0]")] = {}
+    if not groups:
+        return {}
+    for row, name in enumerate(names):
+        found = _POSITION.fullmatch(name)
+        if found and found[1] in groups:
+            groups[found[1]][row] = found[2]
+    tests = {}
+    for stem, numbers in groups.items():
+        if is_numbering(numbers.values()):
+            tests.update(dict.fromkeys(numbers, stem.rpartition("[")[0]))
+    return tests
+
+
+def without_repeats(names: Sequence[str]) -> tuple[list[str], dict[int, int]]:
+    """Names without the `-2-3` that pytest-repeat adds for "2 of 3", and those rows' trials.
+
+    Parameters can end in two numbers too. So a function counts as repeated only if each of its
+    cases has every number from 1 to the same total.
+    """
+    functions: dict[str, list[int]] = {}
+    for name in names:
+        if "1-" in name and _FIRST_REPEAT.fullmatch(name):
+            functions[name.partition("[")[0]] = []
+    shortened = list(names)
+    trials: dict[int, int] = {}
+    if not functions:
+        return shortened, trials
+    for row, name in enumerate(names):
+        function = name.partition("[")[0]
+        if function in functions:
+            functions[function].append(row)
+    for rows in functions.values():
+        for row, found in zip(rows, _repeats([names[row] for row in rows]), strict=False):
+            stem = found[1]
+            shortened[row] = stem[:-1] if stem.endswith("[") else f"{stem[:-1]}]"
+            trials[row] = int(found[2])
+    return shortened, trials
+
+
+def _repeats(names: list[str]) -> list[re.Match[str]]:
+    """One function's names in their parts, or nothing if they are not whole sets of repeats."""
+    matches = list(filter(None, map(_REPEAT.fullmatch, names)))
+    if len(matches) < len(names):
+        return []
+    total = int(matches[0][3])
+    numbers_fit = all(int(found[2]) <= int(found[3]) == total for found in matches)
+    sizes = Counter(found[1] for found in matches)
+    return matches if total > 1 and numbers_fit and set(sizes.values()) == {total} else []
