@@ -6,8 +6,11 @@ import shutil
 import uuid
 
 import pytest
+from msgspec.structs import replace
 
 from eval_compare import load
+from eval_compare.api.sides import load_side
+from eval_compare.settings import Settings
 from tests.command import SAMPLES, compare, invoke, put
 
 PAIRS = sorted(str(path.parent.relative_to(SAMPLES)) for path in SAMPLES.glob("*/*/expected.json"))
@@ -242,3 +245,12 @@ def test_a_case_that_deepeval_calls_flaky_does_not_block_by_its_severity():
     assert compare(before, after).verdict == "review"
     steady = [edited(run, '"flaky": true', '"flaky": false') for run in (before, after)]
     assert compare(*steady).verdict == "block"
+
+
+@pytest.mark.parametrize("name", [name for name in PAIRS if name.startswith("promptfoo/")])
+def test_a_run_read_without_text_has_the_same_cases_and_results(name):
+    def columns(text):
+        [table] = load_side(sample(name)[1], Settings(), text=text).tables
+        return repr(replace(table, evidence=None, other_ids=None))
+
+    assert columns(text=False) == columns(text=True)

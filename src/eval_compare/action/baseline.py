@@ -114,8 +114,9 @@ class BaselineSearch:
             self._downloads.start(upload.artifacts)
         return uploads
 
-    def load(self, upload: Upload, settings: Settings) -> Run:
-        return readers.load_run(upload.name, self._downloads.files(upload.artifacts), settings)
+    def load(self, upload: Upload, settings: Settings, *, text: bool = True) -> Run:
+        files = self._downloads.files(upload.artifacts)
+        return readers.load_run(upload.name, files, settings, text=text)
 
     def _examine(
         self, commit: str, tried: Sequence[Upload], candidate: Run, settings: Settings
@@ -146,7 +147,7 @@ class BaselineSearch:
         runs = []
         for upload in earlier:
             try:
-                runs.append(without_text(self.load(upload, settings), []))
+                runs.append(without_text(self.load(upload, settings, text=False), []))
             except EvalCompareError as error:
                 if error.code in _NOT_THE_RUNS_FAULT:
                     raise
@@ -189,7 +190,7 @@ class BaselineSearch:
     ) -> None:
         for upload in sorted(earlier, key=_nearness):
             try:
-                run = self.load(upload, settings)
+                run = self.load(upload, settings, text=False)
             except EvalCompareError as error:
                 found.reasons.append(HistoryRunUnusable(run=upload.name, problem=error.problem))
                 continue

@@ -61,7 +61,8 @@ def compare_sides(
     candidate = load_side(candidate, settings)
     earlier = []
     for side in history or settings.history:
-        earlier.append(without_text(load_side(side, settings), [baseline, candidate]))
+        run = load_side(side, settings, text=False)
+        earlier.append(without_text(run, [baseline, candidate]))
     assessment = assess(baseline, candidate, earlier, settings)
 
     def conclude(rechecks: Sequence[Run]) -> Comparison:

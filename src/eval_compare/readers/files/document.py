@@ -37,8 +37,12 @@ class Source(NamedTuple):
 
 
 class Document:
-    def __init__(self, source: Source, budget: limits.Budget | None = None) -> None:
+    def __init__(
+        self, source: Source, budget: limits.Budget | None = None, *, wants_text: bool = True
+    ) -> None:
         self.name = source.name
+        self.wants_text = wants_text
+        """False where no report will show the rows, so that a reader may skip their evidence."""
         self.sibling = source.sibling
         self.budget = budget or limits.Budget()
         self.data = source.read()

@@ -20,14 +20,17 @@ if TYPE_CHECKING:
 _FORMATS = "Write the results as JSON, JSON Lines or CSV. See docs/formats.md for what is read."
 
 
-def load_run(name: str, references: Sequence[Found], settings: Settings) -> Run:
+def load_run(
+    name: str, references: Sequence[Found], settings: Settings, *, text: bool = True
+) -> Run:
+    """Without `text`, as for history, the run may have no evidence."""
     if not references:
         raise EvalCompareError("usage", "A side is empty.", "Name a file, folder, glob or run id.")
     budget = limits.Budget()
     tables: list[Table] = []
     skipped: list[str] = []
     for found in references:
-        reading = _Reading(settings, budget)
+        reading = _Reading(settings, budget, text=text)
         try:
             reading.read_all(found.sources, mixed=found.mixed, depth=0)
         except MemoryError:
@@ -42,8 +45,9 @@ def load_run(name: str, references: Sequence[Found], settings: Settings) -> Run:
 class _Reading:
     """The files of one reference."""
 
-    def __init__(self, settings: Settings, budget: limits.Budget) -> None:
+    def __init__(self, settings: Settings, budget: limits.Budget, *, text: bool) -> None:
         self._settings = settings
+        self._text = text
         self._budget = budget
         self._tables: list[Table] = []
         self._refusals: dict[str, EvalCompareError] = {}
@@ -74,7 +78,7 @@ class _Reading:
             raise EvalCompareError("unrecognised", problem, _FORMATS)
 
     def _read(self, source: Source, depth: int) -> None:
-        document = Document(source, self._budget)
+        document = Document(source, self._budget, wants_text=self._text)
         if document.kind != "zip" or registry.reader_for(document, self._settings):
             table = registry.read_table(document, self._settings)
             self._tables.append(table)

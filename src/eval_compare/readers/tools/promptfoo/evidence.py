@@ -8,11 +8,11 @@ from msgspec import Raw
 from eval_compare.core.runs import Check, Evidence, as_text, decoded
 from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
 from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
-from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, Row, Texts
+from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, RowWithText, Texts
 
 
 def evidence_of(
-    rows: list[Row],
+    rows: list[RowWithText],
     inputs: Sequence[object],
     definitions: Sequence[Definition],
     errors: dict[int, object],

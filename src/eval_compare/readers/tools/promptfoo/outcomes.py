@@ -30,7 +30,7 @@ def outcomes_of(rows: list[Row], tests: list[Test]) -> Outcomes:
     scores["score"] = [row.score for row in rows]
     outcomes = Outcomes([1.0 if row.success else 0.0 for row in rows], scores, {})
     for index, (row, test) in enumerate(zip(rows, tests, strict=True)):
-        if not row.grading_result and not row.error and not row.failure_reason:
+        if row.is_clean_pass:
             continue
         if _provider_failed(row):
             outcomes.errors[index] = row.error

@@ -1,6 +1,7 @@
 """A table from a promptfoo file."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from eval_compare.core.matching.names import glob_matches
@@ -56,6 +57,9 @@ def read(document: Document, settings: Settings) -> Table:
     prompt_order = _prompt_order(summary, systems)
     ids, warnings = _ids(rows, tests)
     cached = [bool(row.response and row.response.cached) for row in rows]
+    evidence: Callable[[int], Evidence] = _no_evidence
+    if document.wants_text:
+        evidence = evidence_of(rows, inputs, definitions, errors)
 
     derived = [as_text(metric.get("name")) for metric in objects_in(config.derived_metrics)]
     wanted = [name for name in derived if _has_direction(name, settings)]
@@ -82,7 +86,7 @@ def read(document: Document, settings: Settings) -> Table:
         cached=cached if any(cached) else None,
         labels=labels_of([test.metadata for test in tests]),
         usage=_usage(rows, cached),
-        evidence=evidence_of(rows, inputs, definitions, errors),
+        evidence=evidence,
         suites=(as_text(config.description),) if config.description else (),
         run_id=file.eval_id,
         missing_rows=_missing_rows(summary),
@@ -102,6 +106,10 @@ def exports_beside(table: Table) -> list[str]:
 def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
     derived = [table.derived for table in tables if isinstance(table, _Results) and table.derived]
     return tables + derived, []
+
+
+def _no_evidence(_: int) -> Evidence:
+    return Evidence()
 
 
 def _ids(rows: list[Row], tests: list[Test]) -> tuple[list[str | None], Names]:
@@ -124,7 +132,9 @@ def _label(prompt: Prompt) -> str:
 
 def _systems(rows: list[Row]) -> list[_System]:
     """Two providers may share an id. They still have a column each, and are not trials."""
-    written = [(row.prompt_idx, row.provider.id, row.prompt.label or "") for row in rows]
+    written = [
+        (row.prompt_idx, row.provider.label or row.provider.id, _label(row.prompt)) for row in rows
+    ]
     seen: Counter[tuple[str, str]] = Counter()
     systems = {}
     for position, provider, prompt in sorted(set(written)):
@@ -135,7 +145,7 @@ def _systems(rows: list[Row]) -> list[_System]:
     return [systems[column] for column in written]
 
 
-def _prompt_order(summary: Summary, systems: list[_System]) -> Names:
+def _prompt_order(summary: Summary[Row], systems: list[_System]) -> Names:
     """Version 2 has no position in its rows, so its table gives the order."""
     used = dict.fromkeys(system.prompt for system in sorted(set(systems)))
     listed = map(_label, summary.heads) if summary.table else ()
@@ -158,7 +168,7 @@ def _usage(rows: list[Row], cached: list[bool]) -> dict[str, Column]:
     return dict(usage)
 
 
-def _missing_rows(summary: Summary) -> int:
+def _missing_rows(summary: Summary[Row]) -> int:
     stats = summary.stats
     if stats is None:
         return 0
@@ -173,7 +183,7 @@ def _has_direction(metric: str, settings: Settings) -> bool:
 
 
 def _derived_table(
-    file: str, summary: Summary, systems: list[_System], metrics: list[str]
+    file: str, summary: Summary[Row], systems: list[_System], metrics: list[str]
 ) -> Table:
     heads = summary.heads
     columns = [system for system in sorted(set(systems)) if 0 <= system.position < len(heads)]
@@ -192,6 +202,6 @@ def _derived_table(
         variants=[system.prompt for system in columns],
         variant_order=_prompt_order(summary, columns),
         outcomes=outcome_columns(transposed(rows)),
-        evidence=lambda _: Evidence(),
+        evidence=_no_evidence,
         aggregate=True,
     )

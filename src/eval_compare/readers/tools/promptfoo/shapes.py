@@ -4,8 +4,9 @@
 would hold the whole file in memory.
 """
 
+import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, field, json
 
@@ -15,7 +16,7 @@ from eval_compare.readers.files.document import Document, first_of
 
 NULL = Raw(b"null")
 
-_CONVERSATION_KEYS = (b'"messages"', b'"toolCalls"')
+_HOLDS_MESSAGES = re.compile(rb'"(messages|toolCalls)"')
 
 
 class CheckNotes(Record, rename="camel", omit_defaults=True):
@@ -98,37 +99,48 @@ class Row(Record, rename="camel", kw_only=True):
     cost: float | None = None
     latency_ms: float | None = None
 
-    # The rest is worked out, and is not in the file.
-    texts: bytes = field(default=b"", name="(texts)")
-    """`Texts` as JSON, which takes a fraction of the memory of its objects."""
-
-    def __post_init__(self) -> None:
-        """Pack the text as each row is decoded, so that the next row reuses its memory."""
-        output = metadata = prompt = NULL
-        if self.response:
-            output = self.response.output
-            metadata = self.response.metadata
-            self.response.output = self.response.metadata = NULL
-        # Other prompts and metadata can be most of a file.
-        if metadata is not NULL and not any(map(bytes(metadata).__contains__, _CONVERSATION_KEYS)):
-            metadata = NULL
-        if bytes(self.prompt.raw).startswith(b'"['):
-            prompt = self.prompt.raw
-        self.prompt = _shared_prompt(self.prompt.label or self.prompt.display or "")
-        self.provider = _shared_provider(self.provider.label or self.provider.id)
-        # The copy drops the spare room that encoding leaves.
-        self.texts = bytes(memoryview(json.encode((self.grading_result, output, metadata, prompt))))
-        has_threshold = False
-        if self.test_case:
-            self.vars = NULL
-            has_threshold = self.test_case.threshold is not None
-        # The grading is needed only to find a judge's outage, which a threshold can let pass.
-        if self.success and not self.error and not has_threshold:
-            self.grading_result = None
+    @property
+    def is_clean_pass(self) -> bool:
+        """With a threshold, a test can pass although a judge failed."""
+        if not self.success or self.error:
+            return False
+        return self.test_case is None or self.test_case.threshold is None
 
     @property
     def checks(self) -> list[CheckResult]:
         return (self.grading_result and self.grading_result.checks) or []
+
+
+class RowWithText(Row, rename="camel", kw_only=True):
+    """A row that a report may show. Its objects are freed early, for the next row to reuse."""
+
+    texts: bytes = field(default=b"", name="(not in the file)")
+    """`Texts` as JSON, which takes a fraction of the memory of its objects."""
+
+    def __post_init__(self) -> None:
+        # The copy drops the spare room that encoding leaves.
+        self.texts = bytes(memoryview(json.encode(self._texts())))
+        self.prompt = _shared_prompt(self.prompt.label, self.prompt.display)
+        self.provider = _shared_provider(self.provider.id, self.provider.label)
+        if self.response:
+            self.response.output = NULL
+            self.response.metadata = NULL
+        if self.test_case:
+            self.vars = NULL
+        if self.is_clean_pass:
+            self.grading_result = None
+
+    def _texts(self) -> Texts:
+        """Prompts and metadata can be most of a file, so only those with messages are kept."""
+        response = self.response or Response()
+        metadata = response.metadata
+        if metadata is not NULL and not _HOLDS_MESSAGES.search(bytes(metadata)):
+            metadata = NULL
+        is_chat = bytes(self.prompt.raw).startswith(b'"[')
+        return self.grading_result, response.output, metadata, self.prompt.raw if is_chat else NULL
+
+
+RowType = TypeVar("RowType", bound=Row)
 
 
 class Totals(Record, rename="camel"):
@@ -160,8 +172,8 @@ class Stats(Record):
     errors: int = 0
 
 
-class Summary(Record):
-    results: list[Row]
+class Summary(Record, Generic[RowType]):
+    results: list[RowType]
     prompts: list[ColumnHead] = []
     table: Grid | None = None
     stats: Stats | None = None
@@ -188,8 +200,8 @@ class Config(Record, rename="camel"):
     derived_metrics: Any = None
 
 
-class File(Record, rename="camel"):
-    results: Summary
+class File(Record, Generic[RowType], rename="camel"):
+    results: Summary[RowType]
     eval_id: str | None = None
     config: Config | None = None
 
@@ -200,12 +212,14 @@ def recognises(document: Document) -> bool:
     return _is_row(top) or _is_summary(top) or (isinstance(inner, dict) and _is_summary(inner))
 
 
-def load(document: Document) -> File:
+def load(document: Document) -> File[Any]:
+    """Its rows are `RowWithText` where the document wants text, and otherwise `Row`."""
+    wants_text = document.wants_text
     if _is_row(document.preview):
-        return File(Summary(document.rows(Row)))
+        return File(Summary(document.rows(RowWithText if wants_text else Row)))
     if _is_summary(document.preview):
-        return File(document.decode(Summary))
-    return document.decode(File)
+        return File(document.decode(Summary[RowWithText] if wants_text else Summary[Row]))
+    return document.decode(File[RowWithText] if wants_text else File[Row])
 
 
 def _is_row(row: dict[str, Any]) -> bool:
