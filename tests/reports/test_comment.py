@@ -1,8 +1,21 @@
+import re
+import tomllib
+from datetime import date
+
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
+from eval_compare.api import Report
+from eval_compare.core.compare import NO_BASELINE, Assessment
+from eval_compare.core.looks import Waiver
+from eval_compare.core.runs import Evidence
+from eval_compare.reports.annotations import annotations
+from eval_compare.reports.context import Context
+from eval_compare.reports.redact import Redactor
+from eval_compare.settings import PLACEHOLDER_REASON, Policy
 from tests.command import ROOT, compare, jsonl, scores, suite
-from tests.fake_github import FakeGitHub, Job
+from tests.reports import scenes
+from tests.reports.scenes import on_github, report_of, run_of
 
 RUNS = ROOT / "examples/runs"
 
@@ -44,10 +57,9 @@ def test_scene(snapshot, scene):
     assert SCENES[scene]().markdown == snapshot(extension_class=Markdown)
 
 
-def test_no_baseline(snapshot, tmp_path):
-    with FakeGitHub() as github:
-        outcome = Job.of_pull(github, tmp_path, github.open_pull()).run(jsonl(suite()))
-    assert outcome.summary == snapshot(extension_class=Markdown)
+@pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
+def test_pull_request(snapshot, scene):
+    assert on_github(scene()).markdown() == snapshot(extension_class=Markdown)
 
 
 def test_the_console(snapshot):
@@ -91,8 +103,201 @@ def test_line_breaks_survive_githubs_style():
     )
 
 
-def test_every_serious_case_that_was_lost_is_visible():
-    markdown = compare(suite(100, critical=range(20, 80)), suite(10)).markdown.partition(
-        "<details"
-    )[0]
-    assert all(f"| `c{number}` |" in markdown for number in range(20, 80))
+def in_the_open(markdown):
+    """Without what is folded. A fold's own line stays."""
+    return re.sub(r"(?s)(<details><summary>.*?</summary>).*?</details>", r"\1", markdown)
+
+
+def pasted(markdown):
+    return re.search(r"(?s)```toml\n(.*?)\n```", markdown)[1]
+
+
+def accept_entries(markdown):
+    entries = tomllib.loads(pasted(markdown))["accept"]
+    assert {entry.pop("reason") for entry in entries} == {PLACEHOLDER_REASON}
+    return entries
+
+
+def test_every_serious_case_that_was_lost_is_listed():
+    markdown = compare(suite(100, critical=range(20, 80)), suite(10)).markdown
+    assert "60 serious cases" in in_the_open(markdown)
+    assert all(re.search(rf"[`>]c{number}[`<]", markdown) for number in range(20, 80))
+
+
+def test_a_quiet_pass_is_three_lines_and_one_fold():
+    lines = in_the_open(on_github(scenes.quiet_pass()).markdown()).split("\n\n")
+    assert [line[:4] for line in lines] == ["### ", "Noth", "<det", "<sub"]
+
+
+def test_a_pass_names_the_steady_case_that_failed():
+    history = [suite(100, failing=[50 + number]) for number in range(10)]
+    report = report_of(suite(100), suite(100, failing=[7]), history)
+    assert report.verdict == "pass"
+    assert "1 usually steady case (`c7`) failed" in in_the_open(report.markdown())
+
+
+def test_only_a_change_beyond_noise_is_called_better_or_worse():
+    assert not re.search(r"\d (pts )?(better|worse)", scenes.quiet_pass().markdown())
+    assert re.search(r"\d better", in_the_open(scenes.improvement().markdown()))
+
+
+def test_one_case_on_several_models_is_one_entry_and_the_counts_agree():
+    report = scenes.four_prompts()
+    markdown = report.markdown()
+    cases = {case.case_id for case in report.comparison.findings}
+    counted = re.findall(r"(\d+) (?:serious )?cases? \(`", markdown)
+    assert sum(map(int, counted)) == len(cases)
+    assert f"Cases to look at ({len(cases)})" in markdown
+    assert markdown.count("<code>billing-21</code> on 4 models") == 1
+
+
+def test_every_report_names_the_findings_in_their_order():
+    report = scenes.three_breaks()
+    order = [case.case_id for case in report.comparison.findings]
+    commands = list(annotations(report.view, failing=True))
+    assert sorted(order) == ["refund-18", "refund-42", "refund-6"]
+    assert re.findall(r"<code>(refund-\d+)</code>", report.markdown()) == order
+    assert re.findall(r"Low +(refund-\d+)", str(report)) == order
+    assert [re.search(r"refund-\d+", line)[0] for line in commands[1:]] == order
+    assert [entry["case"] for entry in accept_entries(report.markdown())] == order
+
+
+def edited(rows, numbers, **fields):
+    return [row | fields if index in numbers else row for index, row in enumerate(rows)]
+
+
+JUDGED = suite(40, grader="Judge A", expected="Yes")
+BEFORE_AND_AFTER = {
+    "broke": (suite(), suite(failing=[1, 2], critical=[1])),
+    "lost": (suite(critical=[19]), suite(15, errored=[3])),
+    "added and failing": (suite(), suite(21, failing=[20])),
+    "became serious": (suite(failing=[1]), suite(failing=[1], critical=[1])),
+    "one model of two": (
+        suite(model="a") + suite(model="b"),
+        suite(model="a", failing=[1]) + suite(model="b"),
+    ),
+    "edited": (JUDGED, edited(JUDGED, [3], expected="No")),
+    "a few edited alike": (JUDGED, edited(JUDGED, [3, 4, 5], expected="No")),
+    "a new judge": (JUDGED, suite(40, failing=[1, 2], grader="Judge B", expected="Yes")),
+    "a new judge and no drop": (JUDGED, suite(40, grader="Judge B", expected="Yes")),
+    "a new judge and an edit": (
+        JUDGED,
+        edited(suite(40, grader="Judge B", expected="Yes"), [3], expected="No"),
+    ),
+    "odd names": (
+        [{"id": name, "passed": True} for name in ("*", 'a "b"\\[c]', "x\x7f😀", "y" * 999)],
+        [{"id": name, "passed": False} for name in ("*", 'a "b"\\[c]', "x\x7f😀", "y" * 999)],
+    ),
+}
+
+
+@pytest.mark.parametrize("change", BEFORE_AND_AFTER)
+def test_pasting_the_accept_entries_gives_a_pass(change):
+    result = compare(*BEFORE_AND_AFTER[change])
+    assert result.verdict != "pass"
+    for entry in accept_entries(result.markdown):
+        assert entry["case"] != "*" or "metric" in entry
+    settings = pasted(result.markdown).replace(PLACEHOLDER_REASON, "The policy changed")
+    assert compare(*BEFORE_AND_AFTER[change], settings=settings).verdict == "pass"
+
+
+def test_a_new_judge_has_one_entry_and_a_few_edits_are_named():
+    judge = compare(*BEFORE_AND_AFTER["a new judge"]).markdown
+    few = compare(*BEFORE_AND_AFTER["a few edited alike"]).markdown
+    assert accept_entries(judge) == [{"case": "*", "metric": "passed"}]
+    assert accept_entries(few) == [{"case": "c3"}, {"case": "c4"}, {"case": "c5"}]
+
+
+def test_a_shared_edit_hides_no_other_edit():
+    after = edited(edited(JUDGED, range(20), expected="Sure"), [30], expected="Never")
+    markdown = compare(JUDGED, after).markdown
+    assert "Cases to look at (1)" in markdown
+    assert "Never" in markdown
+
+
+def test_the_lines_for_an_unknown_field_can_be_pasted():
+    before, after = suite(zorp=1), suite(zorp=9)
+    lines = pasted(compare(before, after).markdown)
+    assert compare(before, after, settings=lines).verdict == "pass"
+
+
+def test_with_no_baseline_the_means_and_unknown_fields_are_shown():
+    markdown = report_of(NO_BASELINE, suite(failing=[1], zorp=1)).markdown()
+    assert "| pass rate | 95% |" in in_the_open(markdown)
+    assert "[metrics.zorp]" in pasted(markdown)
+
+
+def test_a_subset_says_how_much_ran():
+    reason = compare(suite(100, critical=[98, 99]), suite(22), "--partial").reason
+    assert "22 of 100 ran, and 2 serious cases did not" in reason
+
+
+def test_a_rename_is_reported():
+    before = [{"case_id": "old", "input": "Is it safe?", "passed": True}, *suite()]
+    after = [{"case_id": "new", "input": "Is it safe?", "passed": True}, *suite()]
+    assert "renamed from `old`" in compare(before, after).markdown
+
+
+def test_a_failing_case_links_the_commit_since_which_it_has_failed():
+    failing, passing = suite(failing=[1], critical=[1]), suite(critical=[1])
+    report = on_github(report_of(failing, failing, [failing, failing, passing, passing]))
+    assert f'since <a href="{scenes.origin(2).commit_url}">' in report.markdown()
+
+
+def test_the_comment_leaves_the_room_that_is_reserved():
+    rows = [
+        suite(200, failing, output="<&>" * 300, input="<&>" * 300) for failing in ([], range(99))
+    ]
+    report = report_of(*rows)
+    assert len(on_github(report, reserved_characters=45_000).markdown()) <= 20_000
+    assert len(report.markdown()) > 20_000
+
+
+def concluded(*rechecks, waiver=None):
+    """Case c0 broke among cases that never fail. Each recheck says whether it passed again."""
+
+    def run(name, passes):
+        return run_of(name, *[(passed, Evidence(output=name)) for passed in passes])
+
+    policy = Policy.model_validate({"severity": {"cases": {"c0": "High"}}})
+    assessment = Assessment(
+        baseline=run("baseline", [True] * 20),
+        candidate=run("candidate", [False] + [True] * 19),
+        history=[run(f"earlier-{number}", [True] * 20) for number in range(10)],
+        policy=policy,
+        today=date(2026, 1, 1),
+    )
+    runs = [run(f"recheck-{number}", [passed]) for number, passed in enumerate(rechecks)]
+    comparison = assessment.conclude(rechecks=runs, waiver=waiver)
+    return on_github(Report(comparison, Context(Redactor({})))).markdown()
+
+
+def test_an_unconfirmed_block_says_how_to_settle_it():
+    markdown = in_the_open(concluded())
+    assert "block (unconfirmed)" in markdown
+    assert "Re-run the job" in markdown
+    assert "`recheck-command`" in markdown
+    assert "`/evals accept f00dfee REASON`" in markdown
+
+
+def test_a_confirmed_block_gives_its_tally_and_its_cost():
+    markdown = in_the_open(concluded(False, False))
+    assert "block (confirmed)" in markdown
+    assert "failed 3 of 3 tries" in markdown
+    assert "2 extra case runs in 2 rechecks" in markdown
+    assert "Bad luck" not in markdown
+
+
+def test_a_cleared_case_stays_listed_with_its_tally():
+    markdown = concluded(True, True)
+    assert "1 case (`c0`) failed, and recovered" in in_the_open(markdown)
+    assert "failed 1 of 3 tries" in markdown
+    assert "/evals accept" not in markdown
+
+
+def test_an_accepted_block_says_who_accepted_what_and_why():
+    markdown = in_the_open(concluded(waiver=Waiver(by="octocat", reason="New @policy")))
+    assert "pass (accepted)" in markdown
+    assert "`octocat` accepted this block, with the reason `New @policy`" in markdown
+    assert "1 serious case (`c0`) failed" in markdown
+    assert "Next:" not in markdown

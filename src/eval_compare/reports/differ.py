@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from eval_compare.reports.redact import Redactor
 
-_WORDS = re.compile(r"[A-Za-z0-9_\u00c0-\u052f']+\s*|.\s*", re.DOTALL)
+_LETTERS = r"[A-Za-z0-9_\u00c0-\u052f']+"
+_WORDS = re.compile(rf"{_LETTERS}(?:[-.]{_LETTERS})*\s*|.\s*", re.DOTALL)
+"""In scripts without spaces, each character is a word."""
 _WINDOW = 1500
 """The matcher's time grows with the square of the words, so it gets this many characters a time."""
 _LEAST_SHARED = 0.4

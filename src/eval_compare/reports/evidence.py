@@ -56,12 +56,14 @@ class Exhibits:
         self._case = case
         self._details = details
         self._length = length
-        self._most_turns = max(_FEWEST_TURNS, length // 500)
         self._most_checks = max(_FEWEST_CHECKS, length // 100)
         self._redact = redact
         self._mark_words = mark_words
         self._before = details.baseline.evidence if details.baseline else _NO_EVIDENCE
         self._now = details.candidate.evidence if details.candidate else _NO_EVIDENCE
+        turns = self._now.turns if details.candidate else self._before.turns
+        self._shown_turns = _turns_to_show(turns, max(_FEWEST_TURNS, length // 500))
+        self._hidden_turns = len(turns) - len(self._shown_turns)
 
     def all(self) -> list[Exhibit]:
         return [
@@ -116,7 +118,7 @@ class Exhibits:
             return
         if part == "expected":
             yield self._exhibit("Expected", value)
-        else:
+        elif not any(turn.text == value for turn in self._shown_turns):
             yield Exhibit("Input", text=_unmarked(self._question(value)))
 
     def _question(self, value: object) -> str:
@@ -131,11 +133,9 @@ class Exhibits:
         return "\n".join(_without_middle(line, room) for line in lines)
 
     def _turns(self) -> Iterator[Exhibit]:
-        turns = self._now.turns if self._details.candidate else self._before.turns
-        shown = _turns_to_show(turns, self._most_turns)
-        if len(shown) < len(turns):
-            yield Exhibit("Turns", f"{plural(len(turns) - len(shown), 'earlier turn')} not shown")
-        for turn in shown:
+        if self._hidden_turns:
+            yield Exhibit("Turns", f"{plural(self._hidden_turns, 'earlier turn')} not shown")
+        for turn in self._shown_turns:
             room = self._length if _is_users(turn) else self._length // 2
             text = _without_middle(self._redact(readable(turn.text)), room)
             role = self._redact.start_of(turn.role, 40)

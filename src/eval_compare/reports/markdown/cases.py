@@ -23,14 +23,14 @@ def finding(view: View, entry: Entry, length: int, *, is_open: bool) -> str:
         name += f" on {plural(len(entry), 'model')}"
     elif view.several_models:
         name += f" on {gfm.html_code(worst.model)}"
-    summary = gfm.dotted([_severity(worst), name, _html_line(worst)])
+    summary = gfm.dotted([_severity(worst), name, _html_line(worst), worst.record])
 
     evidence = worst.evidence(length)
     rows = []
     if len(entry) > 1:
         rows.append(_html_row("Models", _models(entry)))
         if evidence:
-            rows.append(_html_row("Shown", gfm.html_code(worst.model)))
+            rows.append(_html_row("Text from", gfm.html_code(worst.model)))
     if worst.failing_since:
         rows.append(_html_row("Failing since", _commit_link(worst)))
     rows += map(_exhibit_row, evidence)
@@ -46,13 +46,14 @@ def exhibits(rows: Sequence[Exhibit]) -> str:
 
 
 def _html_line(case: CaseView) -> str:
-    return gfm.dotted([*map(gfm.html_prose, [case.what_happened, *case.remarks]), case.record])
+    return gfm.dotted(map(gfm.html_prose, [case.what_happened, *case.remarks]))
 
 
 def _models(entry: Entry) -> str:
     lines = []
     for case in entry[:_MOST_MODELS]:
-        lines.append(f"{gfm.html_code(case.model)}: {_html_line(case)}")
+        record = "" if case.record == entry[0].record else case.record
+        lines.append(gfm.dotted([gfm.html_code(case.model), _html_line(case), record]))
     if len(entry) > _MOST_MODELS:
         lines.append(f"and {len(entry) - _MOST_MODELS:,} more")
     return "<br>".join(lines)

@@ -20,7 +20,7 @@ _PLAIN_WORD = re.compile(
     r"\(?(?!www\.|gh-\d|[0-9a-f]{7})[a-z0-9+=→\u2212·%]+(?:[-'.,][a-z0-9%]+)*\)?|[()]*",
     re.IGNORECASE | re.ASCII,
 )
-_PUNCTUATION = ".,;:)"
+_PUNCTUATION = ".,;:?)"
 
 
 def _shortened(text: str, length: int) -> str:

@@ -18,7 +18,7 @@ _SENTENCES = {
     Kind.SERIOUS_FELL: "{serious} scored worse than {there}.",
     Kind.SERIOUS_LOST: "{serious} {lost}. {They} passed {there}.",
     Kind.OVER_LIMIT: "{cases} got worse by more than the limit.",
-    Kind.BROKE: "{cases} did worse than usual for {base_runs}.",
+    Kind.BROKE: "{cases} did worse than is usual in {base_runs}.",
     Kind.DROPPED: "{cases} did worse than {there}.",
     Kind.SERIOUS_UNSTEADY: "{serious} failed. {They} also {fail} now and then {there}.",
     Kind.FAILED_AGAIN: "{cases} failed more than once, but not often enough to confirm a break.",
@@ -28,6 +28,7 @@ _SENTENCES = {
     Kind.BECAME_SERIOUS: "{cases} already failed {there}, and {are} now marked as serious.",
     Kind.CLEARED: "{cases} failed, and recovered when run again.",
 }
+_NO_HISTORY = "{cases} did worse than {there}. With no earlier runs, that may be noise."
 _NEVER_FAILED = "{cases} failed that never failed in {base_runs}."
 _SERIOUS_LOW_SCORE = "{serious} scored far worse than usual {there}."
 
@@ -60,6 +61,8 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
 
 
 def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
+    if kind is Kind.DROPPED and not scope.comparison.history_runs:
+        return _NO_HISTORY
     if kind is Kind.BROKE and not scope.comparison.history_runs:
         return _SENTENCES[Kind.DROPPED]
     if kind is Kind.BROKE and all(_fails_for_the_first_time(case, scope) for case in cases):

@@ -54,7 +54,10 @@ def _with_break_counts(claim: str, scope: Scope) -> str:
     if not broke:
         return f"Taken together, the drops are {claim}."
     usual = breaks_in_base_runs(scope)
-    return f"In all, {plural(broke, scope.unit)} broke, which is {claim}: {usual}."
+    counted = plural(broke, scope.unit)
+    if scope.several_models:
+        counted += " (one per case and model)"
+    return f"In all, {counted} broke, which is {claim}: {usual}."
 
 
 def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:

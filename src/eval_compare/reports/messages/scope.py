@@ -29,6 +29,12 @@ class Scope:
             return False
         return len(self.shared_edits_of(case)) == len(case.edited)
 
+    @cached_property
+    def edits_explain_all(self) -> bool:
+        """Whether there are findings, and each is of a case with an edit that many share."""
+        findings = self.comparison.findings
+        return bool(findings) and all(map(self.shared_edits_of, findings))
+
     def shared_edits_of(self, case: Case) -> list[SharedEdit]:
         return self._shared_edits_by_case.get((case.key, case.model), [])
 

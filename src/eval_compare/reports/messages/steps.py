@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from eval_compare.core.reasons import Effect
 from eval_compare.core.result import Kind
-from eval_compare.errors import plural, quote
+from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.numbers import agreeing
@@ -28,7 +28,7 @@ def next_steps(scope: Scope) -> list[str]:
         elif message.next_step:
             others.append(message.next_step)
     steps = [*leading, *_about_cases(scope), *others]
-    if comparison.suspects and comparison.verdict != "pass":
+    if comparison.suspects and comparison.verdict != "pass" and not scope.edits_explain_all:
         steps.append(_second_look(scope))
     return list(dict.fromkeys(steps))
 
@@ -52,7 +52,8 @@ def _about_cases(scope: Scope) -> Iterator[str]:
 
 def _second_look(scope: Scope) -> str:
     comparison = scope.comparison
-    count = len({suspect.case_id for suspect in comparison.suspects})
+    names = dict.fromkeys(suspect.case_id for suspect in comparison.suspects)
+    count = len(names)
     suspects = agreeing(count, "the suspect case", f"the {plural(count, 'suspect case')}")
     setting = f"set {quote('recheck-command')} to run just {suspects} again"
     if scope.context.rerun_is_recheck:
@@ -63,6 +64,6 @@ def _second_look(scope: Scope) -> str:
     if scope.context.job_url:
         return f"Bad luck? To find out, {setting}."
     return (
-        f"Bad luck? Run {suspects} again and add the results with --recheck, "
-        "or let --recheck-command do that."
+        f"Bad luck? Run {suspects} ({quote_some(names, 5)}) again and add the results with "
+        "--recheck, or let --recheck-command do that."
     )

@@ -38,6 +38,7 @@ class _Statement(Struct):
     text: str
     effect: Effect = Effect.NONE
     leads: bool = False
+    is_edit: bool = False
     broken_cases: int = 0
     """How many cases it names, where it is about those that count in the test for breaks."""
 
@@ -47,7 +48,10 @@ def explain(scope: Scope) -> Explanation:
     statements = _statements(scope)
     deciding = _deciding_statement(statements, comparison)
     headline = [deciding.text if deciding else _without_findings(scope)]
-    points = [statement.text for statement in statements if statement is not deciding]
+    others = [statement for statement in statements if statement is not deciding]
+    if deciding and others and others[0].is_edit and scope.edits_explain_all:
+        headline.append(others.pop(0).text)
+    points = [statement.text for statement in others]
     points += scope.context.notes
 
     good_news = _texts_of_good_news(scope)
@@ -72,7 +76,15 @@ def _statements(scope: Scope) -> list[_Statement]:
             backed.text += f" {backing(reason, backed.broken_cases, scope)}"
         elif reason.effect or message.leads:
             statements.append(_Statement(message.text, reason.effect, message.leads))
-    return sorted(statements, key=lambda statement: (not statement.leads, -statement.effect))
+
+    noise = scope.comparison.noise
+    clear_breaks = noise.broke if noise else 0
+
+    def weightiest_first(statement: _Statement) -> tuple[bool, int, bool]:
+        names_lesser_drops = statement.broken_cases > clear_breaks
+        return not statement.leads, -statement.effect, names_lesser_drops
+
+    return sorted(statements, key=weightiest_first)
 
 
 def _backed_by(reason: reasons.Reason, statements: list[_Statement]) -> _Statement | None:
@@ -113,7 +125,8 @@ def _notes(scope: Scope) -> Iterator[str]:
 
 def _about_shared_edits(scope: Scope) -> Iterator[_Statement]:
     for edit in scope.comparison.shared_edits:
-        yield _Statement(findings.shared_edit_sentence(edit), Effect.REVIEW, leads=True)
+        text = findings.shared_edit_sentence(edit)
+        yield _Statement(text, Effect.REVIEW, leads=True, is_edit=True)
 
 
 def _about_findings(scope: Scope) -> Iterator[_Statement]:
