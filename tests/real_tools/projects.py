@@ -88,8 +88,8 @@ from deepeval.test_case import LLMTestCase
 
 @pytest.mark.parametrize("name", QUESTIONS)
 def test_answer(name):
-    question = QUESTIONS[name]
-    case = LLMTestCase(name=name, input=question, actual_output=ask(question), expected_output="yes")
+    text = QUESTIONS[name]
+    case = LLMTestCase(name=name, input=text, actual_output=ask(text), expected_output="yes")
     assert_test(case, [ExactMatchMetric()])
 """
 

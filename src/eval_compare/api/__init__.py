@@ -1,4 +1,4 @@
-"""The library: resolve, load, compare, write. The command, the action and the server all call it."""
+"""The library: resolve, load, compare, write. The command, action and server all call it."""
 
 from eval_compare.api.library import compare, load
 from eval_compare.api.report import Report

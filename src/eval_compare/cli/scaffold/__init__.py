@@ -112,7 +112,8 @@ def _next_steps(plan: Plan, name: str, branch: str) -> list[str]:
         steps.append(f"Store the model's key as a secret: gh secret set {key}")
     steps += [
         f"Merge the workflow into {quote(branch)}. That makes the first baseline.",
-        f"Give it a history to learn the noise from. Run this five times: gh workflow run {name}.yml",
+        "Give it a history to learn the noise from. "
+        f"Run this five times: gh workflow run {name}.yml",
         f"Make the job {name} a required check.",
     ]
     return ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]

@@ -35,7 +35,7 @@ class Suite(NamedTuple):
 
 
 def find_suites(repository: Repository) -> list[Suite]:
-    """The likeliest first. A tool that is merely installed counts only where no suite's files do."""
+    """The likeliest first. A tool that is merely installed counts only if no suite is found."""
     grouped: dict[tuple[str, Path], list[Path]] = {}
     for path in repository.files:
         if tool := _tool_of_file(repository, path):
