@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -40,7 +41,8 @@ def test_reports_are_written_together_or_not_at_all(tmp_path):
         "compare", name, name, "--json", "r.json", "--html", f"{name}/r.html", folder=tmp_path
     )
     assert result.code == 1
-    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [name, "r.json"]
+    assert json.loads((tmp_path / "r.json").read_text())["error"]["code"] == "output"
 
 
 def test_an_error_does_not_write_its_report_over_results(tmp_path):

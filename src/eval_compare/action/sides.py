@@ -9,7 +9,7 @@ from eval_compare import readers
 from eval_compare.action.baseline import BaselineSearch, BaseRuns
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.target import Target
-from eval_compare.api import library
+from eval_compare.api.sides import load_side
 from eval_compare.core import circumstances
 from eval_compare.core.circumstances import Absence
 from eval_compare.core.reasons import Reason
@@ -115,7 +115,7 @@ class Sides:
     def _from_workspace(self, references: str, settings: Settings) -> Run:
         paths = [self._runner.in_container(path) for path in readers.split(references)]
         try:
-            return library.load_side("\n".join(paths), settings)
+            return load_side("\n".join(paths), settings)
         except EvalCompareError as error:
             outside = any(os.path.isabs(self._runner.relative(path)) for path in paths)
             if error.code != "not-found" or not outside or self._runner.is_host_action:

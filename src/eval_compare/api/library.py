@@ -8,8 +8,7 @@ from pathlib import Path
 from eval_compare import readers
 from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.api.report import Report
-from eval_compare.api.sides import Reference, Side
-from eval_compare.api.sides import load_side as load_side
+from eval_compare.api.sides import Reference, Side, load_side
 from eval_compare.core import compare as core
 from eval_compare.core.result import Comparison
 from eval_compare.core.runs import Run, without_text

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from eval_compare.api.library import load_side
 from eval_compare.api.report import Report
+from eval_compare.api.sides import load_side
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import on_disk
 from eval_compare.reports import json, markdown
