@@ -76,6 +76,16 @@ def test_a_cell_may_name_its_unit():
     assert result.report["models"][0]["usage"]["latency_ms"]["delta"] == 50
 
 
+@pytest.mark.parametrize("name", ["rouge.l", "1st", "model", "error", "id", "a b", "count"])
+def test_any_name_under_scores_is_a_score(name):
+    def run(value):
+        return [{"id": "a", "model": "m", "scores": {"rouge": 1, name: value}}]
+
+    result = compare(run(1), run(0), settings=f'[metrics."{name}"]\ndirection = "higher"')
+    assert result.ids("regressed") == ["a"]
+    assert set(compare(run(1), run(1)).report["models"][0]["metrics"]) == {"rouge", name}
+
+
 def test_options_cover_the_rest():
     before, after = (
         {"tasks": [{"runs": [{"meta": {"key": "a"}, "judge": {"good": good}, "pts": 3}]}]}

@@ -50,6 +50,14 @@ def test_names_that_are_asked_about(name):
     assert name in result.text
 
 
+def test_a_direction_under_its_exact_name_makes_a_timing_a_score():
+    def verdict(name):
+        rule = f'[metrics."{name}"]\ndirection = "lower"'
+        return compare({"f1": 1, "p95_ms": 1}, {"f1": 1, "p95_ms": 9}, settings=rule).verdict
+
+    assert (verdict("p95_ms"), verdict("p*")) == ("block", "pass")
+
+
 def test_a_tools_own_metric_gets_its_direction_from_its_name():
     def run(value):
         cases = [

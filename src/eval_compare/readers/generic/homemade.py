@@ -12,6 +12,7 @@ from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign, names_the_case, role_of
 from eval_compare.readers.generic.tabular import build
 from eval_compare.readers.generic.vocabulary import ROLES
+from eval_compare.settings import Settings
 
 OURS = "eval-compare"
 HOME_MADE = "home-made"
@@ -51,8 +52,12 @@ def _has_unique_id(roles: Roles) -> bool:
     return roles.fields.get("id", "").lower().endswith("id")
 
 
-def table_of(records: Records, given: Mapping[str, str]) -> Table:
-    roles = roles_of(records, given)
+def table_of(records: Records, settings: Settings) -> Table:
+    roles = roles_of(records, settings.field)
+    for name, rule in settings.metrics.items():
+        # A glob is meant for results. Only its exact name makes a timing or a setting a score.
+        if name in roles.not_quality and rule.direction in ("higher", "lower"):
+            roles.scores[name] = roles.not_quality.pop(name)
     return build(records, roles, TOTALS if records.totals else _format(roles))
 
 

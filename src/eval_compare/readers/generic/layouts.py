@@ -289,7 +289,8 @@ def _with(around: Row, rows: list[Row]) -> list[Row]:
 
 def _without_excerpts(places: list[_Place]) -> list[_Place]:
     """Leave out a list that repeats some cases of another, such as the worst ones."""
-    whole, excerpts = [], []
+    whole: list[_Place] = []
+    excerpts: list[_Place] = []
     for place in places:
         is_partial = bool(place.path) and is_excerpt(place.path[-1])
         (excerpts if is_partial else whole).append(place)

@@ -53,7 +53,7 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
         records.columns[f"{name}.length"] = lengths
     keyed = records.totals or last_step(name) in _NAMED_SCORES
     objects = [_as_object(records, name, value, keyed) for value in column]
-    if is_measure(name) or [plain(step) for step in steps(name)[:-1]] == ["scores"]:
+    if is_measure(name) or records.is_declared_score(name):
         _take_scores(column, objects)
     keys = set[str]().union(*objects)
     is_sparse = len(keys) > _MANY_KEYS and len(keys) * len(objects) > 10 * sum(map(len, objects))
@@ -66,6 +66,7 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     for key, values in transposed(objects).items():
         path = f"{name}.{key}"
         records.columns[path] = values
+        records.holders[path] = name
         if name in records.averaged:
             records.averaged.add(path)
         _open(records, path)

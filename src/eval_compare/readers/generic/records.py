@@ -42,6 +42,8 @@ class Records:
     """Whether the layout says that rows of one case are its trials."""
     averaged: set[str] = field(default_factory=set)
     """The fields that come from a list of objects inside the row, and so hold lists."""
+    holders: dict[str, str] = field(default_factory=dict)
+    """For a nested field, the field that held it. Its own name may have points too."""
     comma_separated: bool = True
     decimal_commas: bool = False
     """Where commas mark decimals, points mark thousands."""
@@ -76,6 +78,11 @@ class Records:
         ranks = {alias: rank for rank, alias in enumerate(aliases)}
         found = [name for name in self.columns if plain(name) in ranks]
         return sorted(found, key=lambda name: ranks[plain(name)])
+
+    def is_declared_score(self, name: str) -> bool:
+        """Whether a field is directly under "scores", in a row or in a header's name."""
+        holder = self.holders.get(name) or name.partition(".")[0]
+        return holder != name and plain(holder) == "scores"
 
     def column(self, name: str) -> list[Any]:
         if name in self.packed:

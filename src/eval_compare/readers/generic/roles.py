@@ -49,7 +49,8 @@ class Roles:
     """Fields of verdict words, which can also mark a row as errored or skipped."""
     unknown: dict[str, str] = field(default_factory=dict)
     """The name under which an unknown field is reported, to the field."""
-    not_quality: list[str] = field(default_factory=list)
+    not_quality: dict[str, str] = field(default_factory=dict)
+    """The same for timings, settings and the like."""
 
     def taken(self) -> set[str]:
         return {*self.fields.values(), *self.scores.values(), *self.flags}
@@ -228,8 +229,7 @@ def _find_numbers(records: Records, roles: Roles) -> None:
     """Every field that is left and holds numbers is a score, or is not quality, or is unknown."""
     taken = roles.taken()
     for name in list(records.columns):
-        *holders, _ = map(plain, steps(name))
-        is_score = holders == ["scores"] or (plain(name) == "score" and not holders)
+        is_score = records.is_declared_score(name) or plain(name) == "score"
         if name in taken or name in records.packed:
             continue
         if plain(name) == "scores" and str in set(map(type, records.sample(name))):
@@ -243,7 +243,7 @@ def _find_numbers(records: Records, roles: Roles) -> None:
         elif not name.strip() or not records.sample(name):
             continue
         elif _is_beside_the_point(records, name):
-            roles.not_quality.append(name)
+            roles.not_quality[_reported_name(records, name, roles)] = name
         else:
             roles.unknown[_reported_name(records, name, roles)] = name
 
@@ -289,12 +289,11 @@ def _is_beside_the_point(records: Records, name: str) -> bool:
 
 def _reported_name(records: Records, name: str, roles: Roles) -> str:
     """A field's path, without a wrapper such as "scores." that says nothing."""
-    first, *rest = steps(name)
+    first, _, rest = name.partition(".")
     if plain(name) == "score":
         return "score"
     wrappers = WRAPPERS if records.totals else ("scores", "metrics")
-    short = ".".join(rest)
     if not rest or plain(first) not in wrappers:
         return name
-    is_in_use = short in records.columns or short in roles.scores or short in roles.unknown
-    return name if is_in_use else short
+    is_another_field = rest in records.columns and not records.is_declared_score(name)
+    return name if is_another_field or rest in roles.scores or rest in roles.unknown else rest

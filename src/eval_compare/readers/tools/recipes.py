@@ -202,7 +202,7 @@ def read(document: Document, settings: Settings) -> Table:
             return recipe.read(document, tool, records.rows())
     if ragas.recognises(records):
         return ragas.read(records, settings)
-    return homemade.table_of(records, settings.field)
+    return homemade.table_of(records, settings)
 
 
 def exports_beside(table: Table) -> list[str]:
