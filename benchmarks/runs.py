@@ -4,54 +4,60 @@ import csv
 import json
 import random
 import zipfile
+from itertools import starmap
 from xml.sax.saxutils import quoteattr
 
 WORDS = (
-    "order refund parcel invoice account billing delivery warranty subscription address payment support please the a "
-    "your we will can not within days after before contact settings plan cancel charge number link café 返金"
+    "order refund parcel invoice account billing delivery warranty subscription address payment "
+    "support please the a your we will can not within days after before contact settings plan "
+    "cancel charge number link café 返金"
 ).split()
 SEVERITIES = ("low", "low", "medium", "medium", "high", "critical")
+_PROMPT = "You are a shop assistant. {{question}}"
 
 
-def cases(size, seed, changed=0.02, words=40):
-    """The same suite for every seed. A share of its cases comes out differently each time."""
+def cases(size, seed, changed=0.02, words=40, jitter=0.0):
+    """The same suite for every seed. A share of its cases comes out differently each time.
+
+    `jitter` is the standard deviation by which a judge moves every score.
+    """
     suite, run = random.Random(1), random.Random(seed + 2)
     for number in range(size):
         case = {
             "id": f"case-{number:07}",
+            "prompt": _PROMPT,
             "input": " ".join(suite.choices(WORDS, k=12)) + f" ({number})?",
             "output": " ".join(suite.choices(WORDS, k=min(words, 100))) * max(1, words // 100),
             "score": suite.choice((1.0, 1.0, 1.0, 1.0, 0.9, 0.75, 0.75, 0.25)),
             "severity": suite.choice(SEVERITIES),
             "category": suite.choice(WORDS[:10]),
             "latency": run.randint(200, 3000),
-        }
-        if run.random() < changed:
-            case |= {
-                "score": round(run.random(), 2),
-                "output": " ".join(run.choices(WORDS, k=5)) + case["output"][20:],
-            }
-        yield case | {
-            "passed": case["score"] >= 0.5,
             "reason": " ".join(suite.choices(WORDS, k=14)),
         }
+        if run.random() < changed:
+            case["score"] = round(run.random(), 2)
+            case["output"] = " ".join(run.choices(WORDS, k=5)) + case["output"][20:]
+        if jitter:
+            judged = run.gauss(0.9 * case["score"], jitter)
+            case["score"] = round(min(1.0, max(0.0, judged)), 3)
+        case["passed"] = case["score"] >= 0.5
+        yield case
 
 
-def _array(path, head, rows, tail="}", indent=2):
+def _array(path, head, rows, tail="}", depth=2):
     """Streamed, with the indentation that a tool's own `dump` gives at this depth."""
-    margin = "\n" + " " * (indent * (head.count("{") + 1))
+    margin = "\n" + "  " * depth
+    separator = ""
     with path.open("w", encoding="utf-8") as file:
         file.write(head + "[")
-        for number, row in enumerate(rows):
-            file.write(
-                "," * bool(number)
-                + margin
-                + json.dumps(row, indent=indent, ensure_ascii=False).replace("\n", margin)
-            )
+        for row in rows:
+            text = json.dumps(row, indent=2, ensure_ascii=False)
+            file.write(separator + margin + text.replace("\n", margin))
+            separator = ","
         file.write("]" + tail)
 
 
-def _lines(path, rows):
+def write_lines(path, rows):
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
@@ -66,9 +72,12 @@ def promptfoo(path, rows):
         "numRequests": 1,
         "completionDetails": details,
     }
-    label = "You are a shop assistant. {{question}}"
+    rows = list(rows)
+    labels = list(dict.fromkeys(case["prompt"] for case in rows))
+    per_prompt = len(rows) // len(labels)
 
     def row(number, case):
+        label = case["prompt"]
         checks = [
             {"type": "icontains", "value": "order", "metric": "correctness"},
             {"type": "llm-rubric", "value": "Follows policy", "metric": "helpfulness"},
@@ -89,10 +98,8 @@ def promptfoo(path, rows):
                 "tokensUsed": usage,
             },
         ]
-        overall, metadata = (
-            sum(scores.values()) / 2,
-            {"severity": case["severity"], "category": case["category"]},
-        )
+        overall = sum(scores.values()) / 2
+        metadata = {"severity": case["severity"], "category": case["category"]}
         reason = "All assertions passed" if case["passed"] else case["reason"]
         return {
             "cost": case["latency"] / 1e7,
@@ -110,7 +117,7 @@ def promptfoo(path, rows):
             "namedScores": scores,
             "prompt": {"raw": label.replace("{{question}}", case["input"]), "label": label},
             "promptId": "9f" * 32,
-            "promptIdx": 0,
+            "promptIdx": number // per_prompt,
             "provider": {"id": "openai:gpt-4o", "label": ""},
             "response": {"output": case["output"], "tokenUsage": usage | {"assertions": usage}},
             "score": overall,
@@ -122,31 +129,26 @@ def promptfoo(path, rows):
                 "assert": checks,
                 "options": {},
             },
-            "testIdx": number,
+            "testIdx": number % per_prompt,
             "tokenUsage": usage | {"assertions": usage},
             "vars": {"question": case["input"]},
             "metadata": metadata | {"_promptfooFileMetadata": {}},
             "failureReason": int(not case["passed"]),
         }
 
-    prompts = json.dumps([{"raw": label, "label": label, "provider": "openai:gpt-4o"}])
+    prompts = json.dumps(
+        [{"raw": label, "label": label, "provider": "openai:gpt-4o"} for label in labels]
+    )
     head = (
         f'{{"evalId": "{path.stem}", "results": {{"version": 3, "prompts": {prompts}, "results": '
     )
-    _array(
-        path,
-        head.replace(prompts, "PROMPTS"),
-        (row(*own) for own in enumerate(rows)),
-        ', "stats": {}}, "config": {"description": "shop"}}',
-    )
-    path.write_bytes(path.read_bytes().replace(b"PROMPTS", prompts.encode(), 1))
+    tail = ', "stats": {}}, "config": {"description": "shop"}}'
+    _array(path, head, starmap(row, enumerate(rows)), tail, depth=3)
 
 
 def _inspect_sample(case):
-    asked, said = (
-        {"role": "user", "content": case["input"]},
-        {"role": "assistant", "content": case["output"]},
-    )
+    asked = {"role": "user", "content": case["input"]}
+    said = {"role": "assistant", "content": case["output"]}
     usage = {"input_tokens": 60, "output_tokens": 45, "total_tokens": 105}
     output = {
         "model": "gpt-4o",
@@ -188,7 +190,8 @@ _INSPECT = {
 
 
 def inspect_json(path, rows):
-    _array(path, json.dumps(_INSPECT)[:-1] + ', "samples": ', map(_inspect_sample, rows))
+    head = json.dumps(_INSPECT).removesuffix("}") + ', "samples": '
+    _array(path, head, map(_inspect_sample, rows), depth=4)
 
 
 def inspect_eval(path, rows):
@@ -208,13 +211,13 @@ def junit(path, rows):
                 f'<property name="{name}" value={quoteattr(str(case[name]))} />'
                 for name in ("severity", "input", "output", "score")
             )
-            failure = (
-                ""
-                if case["passed"]
-                else f'<failure message="AssertionError: too low">{case["reason"] * 8}</failure>'
-            )
+            failure = ""
+            if not case["passed"]:
+                trace = case["reason"] * 8
+                failure = f'<failure message="AssertionError: too low">{trace}</failure>'
+            name, seconds = f"test[{case['id']}]", case["latency"] / 1000
             file.write(
-                f'<testcase classname="evals.shop" name="test[{case["id"]}]" time="{case["latency"] / 1000}">'
+                f'<testcase classname="evals.shop" name="{name}" time="{seconds}">'
                 f"<properties>{kept}</properties>{failure}</testcase>"
             )
         file.write("</testsuite></testsuites>")
@@ -256,11 +259,8 @@ def promptlens(path, rows):
             "timestamp": response["timestamp"],
         }
 
-    _array(
-        path,
-        f'{{"run_id": "{path.stem}", "golden_set_name": "shop", "models_tested": ["gpt-4o"], "results": ',
-        map(row, rows),
-    )
+    about = {"run_id": path.stem, "golden_set_name": "shop", "models_tested": ["gpt-4o"]}
+    _array(path, json.dumps(about).removesuffix("}") + ', "results": ', map(row, rows))
 
 
 def deepeval(path, rows):
@@ -348,7 +348,7 @@ def lm_eval(path, rows):
             "exact_match": float(case["passed"]),
         }
 
-    _lines(path, (row(*own) for own in enumerate(rows)))
+    write_lines(path, starmap(row, enumerate(rows)))
 
 
 def ragas_csv(path, rows):
@@ -377,25 +377,21 @@ def ragas_csv(path, rows):
         )
 
 
-def _own(case):
-    return {
-        "case_id": case["id"],
-        **{name: case[name] for name in ("passed", "score", "severity", "input", "output")},
-        "latency_ms": case["latency"],
-    }
+def own_row(case):
+    row = {"case_id": case["id"]}
+    for name in ("passed", "score", "severity", "input", "output"):
+        row[name] = case[name]
+    return row | {"latency_ms": case["latency"]}
 
 
 def own_jsonl(path, rows):
-    _lines(path, map(_own, rows))
+    write_lines(path, map(own_row, rows))
 
 
 def own_with_nan(path, rows):
-    _array(
-        path,
-        "",
-        (
-            _own(case) | ({"score": float("nan")} if case["id"].endswith("777") else {})
-            for case in rows
-        ),
-        "",
-    )
+    def row(case):
+        if case["id"].endswith("777"):
+            return own_row(case) | {"score": float("nan")}
+        return own_row(case)
+
+    _array(path, "", map(row, rows), tail="", depth=1)

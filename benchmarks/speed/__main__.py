@@ -1,0 +1,114 @@
+"""Times whole processes, in turn, on generated runs. Every target is a ratio within this one run.
+
+It exits with 1 when a target is missed.
+"""
+
+import argparse
+import compileall
+import os
+import platform
+import sys
+from pathlib import Path
+
+import eval_compare
+from benchmarks.speed import features, formats, growth
+from benchmarks.speed.bench import Bench, Row
+from benchmarks.speed.targets import TimeAtMost
+from benchmarks.speed.timing import best_of
+
+SECTIONS = {"Formats": formats.rows, "Features": features.rows, "Growth": growth.rows}
+HARDLY_SLOWER = TimeAtMost(1.1)
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument(
+        "--only",
+        action="append",
+        metavar="TEXT",
+        help="only the rows whose name or section has this text; repeatable",
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="each figure is the best of these")
+    parser.add_argument(
+        "--folder", type=Path, default=Path("build/bench"), help="keeps the runs, about 4 GB"
+    )
+    parser.add_argument(
+        "--cpu", action="store_true", help="count processor time, which suits a busy machine"
+    )
+    parser.add_argument(
+        "--release",
+        type=Path,
+        metavar="VENV",
+        help="also time the release in this virtual environment. No row may be a tenth slower",
+    )
+    return parser.parse_args()
+
+
+def measure(row: Row, options) -> tuple[list[str], list[str]]:
+    """The row's cells, and the targets that it missed."""
+    with (
+        Bench(options.folder, Path(sys.prefix), cpu=options.cpu) as bench,
+        Bench(options.folder, options.release, cpu=options.cpu) as release,
+    ):
+        race = row.prepare(bench)
+        works = [race.ours, race.other]
+        if options.release and row.in_release:
+            works.append(row.prepare(release).ours)
+        ours, other, *released = best_of(options.rounds, works)
+
+    ratios, targets, missed = [], [], []
+    for target in row.targets:
+        ratios.append(target.measured(ours, other))
+        if target.is_met(ours, other):
+            targets.append(str(target))
+        else:
+            targets.append(f"{target}, **missed**")
+            missed.append(f"{row.name}: {ratios[-1]}, and the target is {target}")
+    cells = [row.name, str(ours), f"{race.other_name}: {other}", ", ".join(ratios)]
+    cells.append("; ".join(targets))
+    for cost in released:
+        ratio = f"{ours.seconds / cost.seconds:.2f}x the time"
+        cells.append(f"{cost}: {ratio}")
+        if not HARDLY_SLOWER.is_met(ours, cost):
+            missed.append(f"{row.name}: {ratio} of the release")
+    return cells, missed
+
+
+def print_row(cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def is_wanted(name, only):
+    return not only or any(text in name for text in only)
+
+
+def main():
+    options = parse_options()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(eval_compare.__file__).parent, quiet=1)
+    clock = "processor" if options.cpu else "wall-clock"
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {clock} time")
+
+    headings = ["Work", "eval-compare", "Against", "Ratio", "Target"]
+    if options.release:
+        headings.append("The release")
+    all_missed = []
+    for section, rows in SECTIONS.items():
+        wanted = [row for row in rows() if is_wanted(f"{section} {row.name}", options.only)]
+        if wanted:
+            print(f"\n## {section}\n")
+            print_row(headings)
+            print_row(["---"] * len(headings))
+        for row in wanted:
+            cells, missed = measure(row, options)
+            print_row(cells)
+            all_missed += missed
+
+    print("\nMissed:" if all_missed else "\nEvery target was met.")
+    for line in all_missed:
+        print(f"- {line}")
+    return 1 if all_missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
