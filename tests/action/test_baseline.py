@@ -206,7 +206,7 @@ def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
     report = json.loads((step.workspace / outcome.outputs["json"]).read_text())["comparison"]
     assert (outcome.code, outcome.outputs["verdict"]) == (0, "pass")
     assert report["regressed"]["cases"][0]["record"] == "failed 2 of the last 5"
-    assert "left out of the history" in github.comments[0].body
+    assert "was not used" in github.comments[0].body
 
 
 @pytest.mark.parametrize(

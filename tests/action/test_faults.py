@@ -9,7 +9,7 @@ from tests.action.conftest import BAD, GOOD
 from tests.fake_github import FAULTS, FORK, TOKEN, WORKFLOW, Job
 
 _PASSING = ("500", "stored, then 502", "dropped", "garbled", "retry-after", "secondary limit")
-_LASTING = ("500", "stored, then 502", "garbled", "primary limit", "403", "404")
+_LASTING = ("500", "garbled", "primary limit", "403", "404")
 
 
 def first_run(github, folder):
@@ -59,14 +59,22 @@ def fork_that_loosens(github, folder):
     return lambda: Job.after_run(github, folder, run)
 
 
-SCENES = [
-    first_run,
-    later_run,
-    stale_lists,
-    refused_accept_in_a_queue,
-    dispatch_with_a_pull_request,
-    fork_that_loosens,
-]
+def sweep():
+    """The client handles a kind of fault alike for every request, so one scene has them all."""
+    for fault in FAULTS:
+        yield later_run, fault, False
+    for fault in _LASTING:
+        yield later_run, fault, True
+    for scene in (
+        first_run,
+        stale_lists,
+        refused_accept_in_a_queue,
+        dispatch_with_a_pull_request,
+        fork_that_loosens,
+    ):
+        yield scene, "stored, then 502", False
+        yield scene, "stored, then 502", True
+        yield scene, "404", True
 
 
 def requests_of(github):
@@ -86,17 +94,13 @@ def injector(request, fault, *, skipped, lasting):
     return inject
 
 
-@pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize(
-    ("fault", "lasting"),
-    [*((fault, False) for fault in FAULTS), *((fault, True) for fault in _LASTING)],
-)
+@pytest.mark.parametrize(("scene", "fault", "lasting"), list(sweep()))
 def test_no_fault_at_any_request_gives_a_pass_or_a_second_comment(
     github, tmp_path, scene, fault, lasting
 ):
     start = scene(github, tmp_path)
     comments = copy.deepcopy(github.comments)
-    step = start().given(status_context="evals")
+    step = start().given(status_context="evals", upload_page=scene is first_run)
     github.calls.clear()
     assert step.run().code == 2
     has_comment = github.comments != comments

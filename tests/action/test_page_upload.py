@@ -6,7 +6,7 @@ import pytest
 from eval_compare.errors import EvalCompareError
 from eval_compare.github.page_upload import can_upload, is_page, page_name, upload_page
 from eval_compare.github.runner import Runner
-from tests.fake_github import FAULTS, TOKEN
+from tests.fake_github import FAULTS
 
 PAGE = "<!doctype html><title>Evals</title>" + "é" * 100
 LARGE_PAGE = PAGE + "0123456789" * 900_000

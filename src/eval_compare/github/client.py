@@ -53,6 +53,14 @@ class Need(NamedTuple):
     permission: str
 
 
+class _Pending(Future[T]):
+    def result(self, timeout: float | None = None) -> T:
+        """A signal that arrives just as a wait begins does not end it, so it waits in steps."""
+        while timeout is None and not self.done():
+            futures.wait([self], timeout=0.1)
+        return super().result(timeout)
+
+
 class Client:
     """One repository's API. Leaving the `with` block stops the work that `start` began."""
 
@@ -81,7 +89,7 @@ class Client:
 
         An executor's threads would keep a cancelled job alive for as long as a request hangs.
         """
-        future: Future[T] = Future()
+        future: Future[T] = _Pending()
 
         def run() -> None:
             with self._slots:
