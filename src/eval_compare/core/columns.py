@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, repeat
-from operator import is_not, ne
+from operator import is_, is_not, ne
 from typing import TypeGuard, TypeVar
 
 T = TypeVar("T")
@@ -29,6 +29,12 @@ def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
 
 def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
     return differing(column, column)
+
+
+def unscored_rows(column: Sequence[float | None]) -> Iterator[int]:
+    yield from errored_rows(column)
+    if None in column:
+        yield from compress(count(), map(is_, column, repeat(None)))
 
 
 def filled_rows(column: Iterable[object]) -> Iterator[int]:

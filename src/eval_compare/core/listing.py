@@ -62,8 +62,9 @@ class Listing:
         groups["accepted"] = (
             [row for row in listed if self.case(row).accepted] if look.accepts else []
         )
+        order = {row: look.statuses.worst_first(self.case(row)) for row in listed}
         for rows in groups.values():
-            rows.sort(key=lambda row: look.statuses.worst_first(self.case(row)))
+            rows.sort(key=order.__getitem__)
         return groups
 
     def _renamed_rows(self) -> list[int]:

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple, cast
 
-from eval_compare.core.columns import as_range, differing, filled_rows, is_scored, pick
+from eval_compare.core.columns import (
+    as_range,
+    differing,
+    filled_rows,
+    is_scored,
+    pick,
+    unscored_rows,
+)
 from eval_compare.core.matching.matched import ABSENT, MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Change
@@ -117,9 +124,8 @@ def paired_column(
 ) -> Paired:
     """Of a column that is no outcome, such as the cost."""
     before, after = runs.baseline.pick(baseline, rows), pick(candidate, rows)
-    for index in list(differing(before, after)):
-        if not is_scored(before[index]) or not is_scored(after[index]):
-            before[index] = after[index] = None
+    for index in {*unscored_rows(before), *unscored_rows(after)}:
+        before[index] = after[index] = None
     return present(rows, before, after)
 
 

@@ -15,12 +15,15 @@ class Rater:
         self._runs = runs
         self._scales = scales
         self._globs = Globs(dict.fromkeys(item for scale in scales for item in scale.cases.items()))
+        self._by_row: dict[int, Level] = {}
         self._levels: dict[tuple[str | None, ...], Level] = {}
 
     def of_case(self, row: int) -> Level:
-        candidate = self._runs.candidate
-        stated = (candidate.labels[row].severity, self._in_baseline(row))
-        return self._rate(candidate.keys[row], stated)
+        if row not in self._by_row:
+            candidate = self._runs.candidate
+            stated = (candidate.labels[row].severity, self._in_baseline(row))
+            self._by_row[row] = self._rate(candidate.keys[row], stated)
+        return self._by_row[row]
 
     def of_removed(self, baseline_row: int) -> Level:
         baseline = self._runs.baseline.keyed

@@ -1,10 +1,9 @@
 """What the candidate's first run says about each case, before any recheck."""
 
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eval_compare.core.columns import differing, is_scored
+from eval_compare.core.columns import is_scored
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Kind
@@ -42,19 +41,24 @@ class Signals:
         self._noise = noise
         self._rater = rater
         self._accepts = accepts
-        self.failing = _failing_rows(runs)
         self.by_row: dict[int, Signal] = {}
         if runs.baseline.keyed.cases:
-            worth_a_look = self.failing.union(pairs.added, pairs.unscored, noise.breaks.drops)
-            worth_a_look.update(self._worse_than_the_baseline())
-            for row in worth_a_look:
+            for row in set(self._worth_a_look()):
                 if signal := self._signal(row):
                     self.by_row[row] = signal
 
-    def _worse_than_the_baseline(self) -> Iterator[int]:
+    def _worth_a_look(self) -> Iterator[int]:
+        yield from self._pairs.added
+        yield from self._pairs.unscored
+        yield from self._noise.breaks.drops
         for row, changes in self._pairs.changes.items():
-            if any(change.gain < 0 for change in changes):
-                yield row
+            for change in changes:
+                if change.gain < 0:
+                    yield row
+        for usual in self._noise.usual.values():
+            if PASSED in usual.histories:
+                records = usual.histories[PASSED].records
+                yield from (row for row, record in records.items() if record[0] != 1)
 
     def _signal(self, row: int) -> Signal | None:
         if row in self._pairs.totals:
@@ -112,7 +116,8 @@ class Signals:
         return signal._replace(depth=drop.depth, is_break=drop.is_break)
 
     def _new(self, row: int) -> Signal | None:
-        is_new = row in self.failing and not self._runs.base_values(row)
+        fails = self._runs.candidate.values(row).get(PASSED, 1) < 1
+        is_new = fails and not self._runs.base_values(row)
         if is_new and not self._accepts.for_row(row, PASSED):
             return Signal(Kind.NEW_FAILURE, PASSED, 0.0)
         return None
@@ -128,12 +133,6 @@ class Signals:
             if lowest - sign * change.candidate > abs(lowest) / 1000:
                 return Signal(Kind.DROPPED, change.metric, 0.0, sign * change.baseline)
         return None
-
-
-def _failing_rows(runs: MatchedRuns) -> set[int]:
-    flags = runs.candidate.outcomes.get(PASSED, ())
-    failing = {row for row in differing(flags, repeat(1.0)) if is_scored(flags[row])}
-    return failing.intersection(runs.candidate.rows) if failing else failing
 
 
 def _signal_of(kind: Kind, metric: str, history: MetricHistory, row: int) -> Signal:
@@ -169,7 +168,7 @@ def _serious_failure(standing: Standing) -> Kind | None:
     return None
 
 
-def must_pass(base: list[float]) -> bool:
+def must_pass(base: Sequence[float]) -> bool:
     """It never failed, or it was broken for a time, then fixed, and has passed since."""
     failed = [run for run, value in enumerate(base) if value < 1]
     return not failed or (is_one_stretch(failed) and failed[0] >= _PASSES_SINCE_A_FIX)

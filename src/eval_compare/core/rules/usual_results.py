@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from eval_compare.core.columns import as_range
@@ -37,7 +38,10 @@ class ModelLosses(NamedTuple):
     """By row, for the cases that add to the observed loss."""
 
 
-class _CaseLows(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class _CaseLows:
+    """Cases with one record share one of these, so it is compared by identity."""
+
     metric: str
     lows: tuple[Low, ...]
     runs: int
@@ -107,12 +111,12 @@ class UsualResults:
     def _lows(self, metric: str) -> Iterator[tuple[int, _CaseLows]]:
         history = self.histories[metric]
         by_record = {}
-        for record in history.counts:
-            if found := lows(record, history.prior, history.span, history.least_drop):
-                by_record[record] = _CaseLows(metric, tuple(found), len(known(record)))
+        for summary in history.moved:
+            if found := lows(summary, history.prior, history.span, history.least_drop):
+                by_record[summary.record] = _CaseLows(metric, tuple(found), len(summary.values))
         for row, record in history.records.items():
-            if record in by_record:
-                yield row, by_record[record]
+            if case_lows := by_record.get(record):
+                yield row, case_lows
 
     def _trial_terms(self, metrics: Sequence[str]) -> dict[int, _TrialTerm]:
         """Trials can be dealt out in more ways than runs, and so say more.

@@ -1,6 +1,8 @@
 """The cases for which one more result could change the verdict, most useful first."""
 
+import math
 from collections.abc import Sequence
+from itertools import islice
 
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.reasons import Effect
@@ -26,51 +28,59 @@ def suspect_rows(
 ) -> list[int]:
     """`breaks` is what the test for broken cases now says. `mended` errors got a result."""
     cap = _CAP + 2 * (len(tallies.cleared) + mended)
-    open_cases = {row: case for row, case in tallies.cases.items() if case.tally.looks < MOST_LOOKS}
-    can_block = [row for row, case in open_cases.items() if _could_block(case, tallies)]
-    can_clear = [row for row, case in open_cases.items() if _could_clear(case, breaks)]
+    in_doubt = {row for row, case in tallies.cases.items() if _is_in_doubt(case, breaks)}
     # A review that rests on many cases is not worth rechecking them all.
-    if breaks is not Effect.BLOCK and len(can_clear) > cap:
-        can_clear = []
-    serious = [row for row, case in tallies.cases.items() if case.is_serious and case.mostly_fails]
+    if breaks is not Effect.BLOCK and len(in_doubt) > cap:
+        in_doubt = set()
+    in_doubt.update(look.lost.errored)
+
+    def is_worth_a_run(row: int) -> bool:
+        if _errors(row, rechecks) >= _ERRORS_TO_GIVE_UP:
+            return False
+        return row in in_doubt or _could_change_the_verdict(row, tallies)
 
     def most_useful_first(row: int) -> tuple[bool, bool, float, str, str]:
         case = tallies.cases.get(row)
         is_ordinary = not look.rater.of_case(row).serious
-        has_recovered = row in tallies.cleared
-        depth = case.signal.depth if case else float("inf")
+        depth = case.signal.depth if case else math.inf
+        candidate = look.runs.candidate
         return (
-            has_recovered,
+            row in tallies.cleared,
             is_ordinary,
             -depth,
-            look.runs.name(row),
-            look.runs.candidate.models[row],
+            candidate.keys[row],
+            candidate.models[row],
         )
 
-    rows = {*serious, *can_block, *can_clear, *look.lost.errored}
-    usable = [row for row in rows if _errors(row, rechecks) < _ERRORS_TO_GIVE_UP]
-    return sorted(usable, key=most_useful_first)[:cap]
+    rows = sorted(in_doubt.union(tallies.cases), key=most_useful_first)
+    return list(islice(filter(is_worth_a_run, rows), cap))
 
 
 def _errors(row: int, rechecks: Sequence[Seen]) -> int:
     return sum(row in seen.unusable for seen in rechecks)
 
 
-def _could_block(case: Doubtful, tallies: Tallies) -> bool:
-    if case.repeats is None:
+def _is_in_doubt(case: Doubtful, breaks: Effect) -> bool:
+    """It counts against the candidate, and has had only one look."""
+    has_effect = case.signal.kind is not Kind.BROKE or breaks is not Effect.NONE
+    return has_effect and case.tally.looks == 1
+
+
+def _could_change_the_verdict(row: int, tallies: Tallies) -> bool:
+    """A serious case that blocks may be cleared, and another may come to be confirmed."""
+    case = tallies.cases[row]
+    if case.is_serious and case.mostly_fails:
+        return True
+    found = tallies.repeats_of(row)
+    left = MOST_LOOKS - case.tally.looks
+    if found is None or left <= 0:
         return False
     if case.tally.looks > 1 and len(tallies.group) > 1 and tallies.together <= _STILL_OPEN:
         return True
-    left = MOST_LOOKS - case.tally.looks
-    if_all_fail = case.repeats._replace(
-        failed_again=case.repeats.failed_again + left, other_looks=case.repeats.other_looks + left
+    if_all_fail = found._replace(
+        failed_again=found.failed_again + left, other_looks=found.other_looks + left
     )
     return case.mostly_fails and tallies.is_beyond_chance(if_all_fail)
-
-
-def _could_clear(case: Doubtful, breaks: Effect) -> bool:
-    has_effect = case.signal.kind is not Kind.BROKE or breaks is not Effect.NONE
-    return has_effect and case.tally.looks == 1
 
 
 def suspect(look: FirstLook, row: int) -> Suspect:

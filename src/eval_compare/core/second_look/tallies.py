@@ -8,7 +8,7 @@ from eval_compare.core.first_look import FirstLook
 from eval_compare.core.result import Kind, Tally
 from eval_compare.core.rules.signals import Signal, must_pass
 from eval_compare.core.runs import PASSED
-from eval_compare.core.second_look.seen import Seen, failed_first
+from eval_compare.core.second_look.seen import Seen
 from eval_compare.core.statistics import repeats
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.repeats import Repeats
@@ -20,14 +20,15 @@ _ALONE_SHARE = 0.2
 _TOGETHER_SHARE = 0.8
 """Of alpha: for confirming one case by itself, and for confirming several together."""
 
+_ONLY_LOOK = Tally(failed=1, looks=1)
 _SERIOUS = (Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL)
 
 
 class Doubtful(NamedTuple):
     signal: Signal
     tally: Tally
-    repeats: Repeats | None
-    """None where no number of failures could confirm it."""
+    distinct: Tally
+    """Without the attempts that may be one file judged again."""
 
     @property
     def mostly_fails(self) -> bool:
@@ -45,10 +46,21 @@ class Tallies:
         self._looks = [first, *others]
         self._alpha = look.policy.alpha
         self.cases: dict[int, Doubtful] = {}
-        signals = failed_first(look)
-        for row in signals.keys() | {row for seen in others for row in seen.failed}:
-            if signal := signals.get(row) or self._later_signal(row):
+        self._distinct = [seen for seen in self._looks if not seen.is_repeat]
+        self._repeated = [seen for seen in self._looks if seen.is_repeat]
+        for row in first.failed:
+            self.cases[row] = Doubtful(look.signals.by_row[row], _ONLY_LOOK, _ONLY_LOOK)
+        for row in self._seen_again(others):
+            signal = self.cases[row].signal if row in self.cases else self._later_signal(row)
+            if signal:
                 self.cases[row] = self._doubtful(row, signal)
+
+    def _seen_again(self, others: Sequence[Seen]) -> set[int]:
+        rows: set[int] = set()
+        for seen in others:
+            rows.update(seen.failed)
+            rows.update(self.cases if seen.passed is None else self.cases.keys() & seen.passed)
+        return rows
 
     def _later_signal(self, row: int) -> Signal | None:
         """Of a case that passed the first look and failed another. It counts if it is steady."""
@@ -65,30 +77,29 @@ class Tallies:
         return Signal(kind, metric, FAR, standing.usual, is_break=True)
 
     def _doubtful(self, row: int, signal: Signal) -> Doubtful:
-        distinct = [seen for seen in self._looks if not seen.is_repeat]
-        failed = sum(row in seen.failed for seen in distinct)
-        looks = failed + sum(seen.passes(row) for seen in distinct)
-        found = None
-        if failed and self._can_be_confirmed(signal):
-            found = Repeats(*self._base_failures(row, signal.metric), failed - 1, looks - 1)
+        failed = sum(row in seen.failed for seen in self._distinct)
+        distinct = Tally(failed, failed + sum(seen.passes(row) for seen in self._distinct))
+        again = 0
         if signal.kind in _SERIOUS:
             # Identical results may be a break that came back.
-            again = sum(row in seen.failed for seen in self._looks if seen.is_repeat)
-            failed, looks = failed + again, looks + again
-        return Doubtful(signal, Tally(failed, looks), found)
+            again = sum(row in seen.failed for seen in self._repeated)
+        return Doubtful(signal, Tally(failed + again, distinct.looks + again), distinct)
 
-    def _can_be_confirmed(self, signal: Signal) -> bool:
-        """What the baseline already fails has no depth, and so never blocks."""
+    def repeats_of(self, row: int) -> Repeats | None:
+        """None where no number of failures could confirm the case.
+
+        What the baseline already fails has no depth, and so never blocks.
+        """
+        signal, _, tally = self.cases[row]
         is_gated = signal.metric in self._look.noise.gated or signal.kind in _SERIOUS
-        return is_gated and signal.depth >= FAR
-
-    def _base_failures(self, row: int, metric: str) -> tuple[int, int]:
-        history = self._look.noise.histories_of(row)[metric]
-        standing = history.standing(row)
+        if not is_gated or signal.depth < FAR or not tally.failed:
+            return None
+        standing = self._look.noise.histories_of(row)[signal.metric].standing(row)
         base = standing.base if standing else []
-        if metric == PASSED and base[0] == 1:
-            return sum(value < 1 for value in base), len(base)
-        return 0, len(base)
+        failures = 0
+        if signal.metric == PASSED and base[0] == 1:
+            failures = sum(value < 1 for value in base)
+        return Repeats(failures, len(base), tally.failed - 1, tally.looks - 1)
 
     @cached_property
     def _chance_failures(self) -> float:
@@ -107,9 +118,9 @@ class Tallies:
 
     @cached_property
     def group(self) -> list[Repeats]:
-        """The cases that failed the first look, and that can be confirmed."""
-        cases = (case for row, case in self.cases.items() if row in self._first.failed)
-        return [case.repeats for case in cases if case.repeats]
+        """The cases that failed the first look, had another, and can be confirmed."""
+        rows = (row for row in self._first.failed if self.cases[row].distinct.looks > 1)
+        return list(filter(None, map(self.repeats_of, rows)))
 
     @cached_property
     def together(self) -> float:
@@ -132,16 +143,13 @@ class Tallies:
         return Kind.BROKE if case.mostly_fails else Kind.CLEARED
 
     def _is_confirmed(self, row: int, case: Doubtful) -> bool:
-        if case.repeats is None or not case.repeats.failed_again:
+        found = self.repeats_of(row)
+        if found is None or not found.failed_again:
             return False
-        if (
-            case.is_serious
-            and case.mostly_fails
-            and 2 * (case.repeats.failed_again + 1) > MOST_LOOKS
-        ):
+        if case.is_serious and case.mostly_fails and 2 * case.distinct.failed > MOST_LOOKS:
             return True
         is_in_group = row in self._first.failed and self.together <= _TOGETHER_SHARE * self._alpha
-        return is_in_group or self.is_beyond_chance(case.repeats)
+        return is_in_group or self.is_beyond_chance(found)
 
     @cached_property
     def kinds(self) -> dict[int, Kind]:

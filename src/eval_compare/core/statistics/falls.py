@@ -1,13 +1,12 @@
 """The test across the board: are the candidate's scores lower on average than the usual ones?"""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
 from eval_compare.core.statistics.differences import Estimate, standard_errors
-from eval_compare.core.statistics.levels import Record, known
-from eval_compare.core.statistics.losses import spread, sum_of_squares
+from eval_compare.core.statistics.losses import Summary, spread, sum_of_squares
 
 
 class Drops(NamedTuple):
@@ -28,29 +27,25 @@ class Drops(NamedTuple):
     """How many base runs are at the present level. Older ones were moved to it."""
 
 
-def drops(
-    records: Mapping[Record, int], cases: int, runs: int, level_runs: int, prior: float
-) -> Drops:
-    """Each record has the candidate's value first. They may leave out cases that never moved."""
+def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
     by_run = [0.0] * runs
-    runs_scored = [0] * runs
+    runs_missed = [0] * runs
     squares = from_baseline = 0.0
-    moved = dropped = 0
-    for record, count in records.items():
-        values = known(record)
-        if len(values) < 2 or min(values) == max(values):
-            continue
-        unit = spread(sum_of_squares(values), len(values), prior)
+    count = dropped = 0
+    for record, alike, values, _, its_squares in moved:
+        weight = alike / spread(its_squares, len(values), prior)
         usual = sum(values[1:]) / (len(values) - 1)
         for run, value in enumerate(record):
-            if value is not None:
-                by_run[run] += count * (usual - value) / unit
-                runs_scored[run] += count
-        moved += count
-        dropped += count * (values[0] < usual)
-        squares += count * ((usual - values[0]) / unit) ** 2
-        from_baseline += count * (values[1] - values[0]) / unit
-    return Drops(cases, moved, dropped, by_run, squares, from_baseline, runs_scored, level_runs)
+            if value is None:
+                runs_missed[run] += alike
+            else:
+                by_run[run] += weight * (usual - value)
+        count += alike
+        dropped += alike * (values[0] < usual)
+        squares += (weight * (usual - values[0])) ** 2 / alike
+        from_baseline += weight * (values[1] - values[0])
+    runs_scored = [count - missed for missed in runs_missed]
+    return Drops(cases, count, dropped, by_run, squares, from_baseline, runs_scored, level_runs)
 
 
 def together(models: Sequence[Drops]) -> Drops:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate, combinations
 from operator import mul
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 Record = tuple[float | None, ...]
 
@@ -19,7 +19,9 @@ class Level(NamedTuple):
     error: float
 
 
-def known(values: Sequence[float | None]) -> list[float]:
+def known(values: Sequence[float | None]) -> Sequence[float]:
+    if None not in values:
+        return cast("Sequence[float]", values)
     return [value for value in values if value is not None]
 
 

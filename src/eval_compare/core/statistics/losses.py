@@ -1,7 +1,7 @@
 """One case and metric: how far each run is below the others, in units of the case's spread."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from eval_compare.core.statistics.levels import Record, known
@@ -58,19 +58,30 @@ def is_break(depth: float, loss: int) -> bool:
     return depth >= _BROKEN_DEPTH and loss >= _BROKEN_LOSS
 
 
-def sum_of_squares(values: list[float]) -> float:
-    mean = sum(values) / len(values)
-    return sum([(value - mean) ** 2 for value in values])
+class Summary(NamedTuple):
+    """A record that some cases have in common."""
+
+    record: Record
+    cases: int
+    values: Sequence[float]
+    mean: float
+    squares: float
 
 
-def suite_variance(records: Mapping[Record, int], cases: int, span: float) -> float:
-    """The typical case's variance. `records` counts those that moved, of `cases` in all."""
-    variances = []
-    for record, count in records.items():
-        values = known(record)
-        if len(values) > 1:
-            variances.append(count * sum_of_squares(values) / (len(values) - 1))
-    return min(math.fsum(variances) / cases, widest_variance(span))
+def summary_of(record: Record, cases: int) -> Summary:
+    values = known(record)
+    return Summary(record, cases, values, sum(values) / len(values), sum_of_squares(values))
+
+
+def sum_of_squares(values: Sequence[float]) -> float:
+    """About their mean."""
+    return math.dist(values, [sum(values) / len(values)] * len(values)) ** 2
+
+
+def suite_variance(moved: Iterable[Summary], cases: int, span: float) -> float:
+    """The typical case's variance. Those of the `cases` that did not move have none."""
+    total = math.fsum(each.cases * each.squares / (len(each.values) - 1) for each in moved)
+    return min(total / cases, widest_variance(span))
 
 
 def widest_variance(span: float) -> float:
@@ -92,24 +103,23 @@ def baseline_to_beat(value: float, usual: float, least_drop: float) -> float:
     return max(value + least_drop, (value + usual) / 2)
 
 
-def lows(record: Record, prior: float, span: float, least_drop: float) -> list[Low]:
-    values = known(record)
+def lows(summary: Summary, prior: float, span: float, least_drop: float) -> list[Low]:
+    """By run, so the candidate's is first where it has one."""
+    record, _, values, mean, squares = summary
     size = len(values)
-    if size < 2 or not span:
-        return []
-    mean = sum(values) / size
-    squares = sum_of_squares(values)
     found = []
-    for run, value in enumerate(record):
-        if value is None or value >= mean:
-            continue
+    for value in sorted(set(values)):
         drop = (mean - value) * size / (size - 1)
         depth = drop / spread(squares - drop * (mean - value), size - 1, prior)
-        if loss := points(depth, drop / span):
-            bar = baseline_to_beat(value, value + drop, least_drop)
-            observed = run == CANDIDATE and values[1] > bar
-            found.append(Low(run, depth, loss, _runs_above(record, bar), observed))
-    return found
+        loss = points(depth, drop / span)
+        if not loss:
+            break
+        bar = baseline_to_beat(value, value + drop, least_drop)
+        baselines = _runs_above(record, bar)
+        for run, other in enumerate(record):
+            if other == value:
+                found.append(Low(run, depth, loss, baselines, run == CANDIDATE and values[1] > bar))
+    return sorted(found)
 
 
 def _runs_above(record: Record, lowest: float) -> int:

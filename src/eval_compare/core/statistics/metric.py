@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, starmap
 from operator import ne
 from typing import NamedTuple
 
@@ -22,12 +22,13 @@ class Standing(NamedTuple):
     """Where one value stands against a case's base runs."""
 
     value: float
-    base: list[float]
+    base: Sequence[float]
     """The base values that count, newest first."""
     usual: float
-    depth: float
+    depth: float = 0.0
     """How many spreads the value is below the usual result. 0 where it is not to blame."""
-    is_break: bool
+    is_break: bool = False
+    over_allowance: bool = False
 
 
 class MetricHistory:
@@ -62,16 +63,17 @@ class MetricHistory:
             for index, value, record in zip(moved, now, tidied.records, strict=True)
         }
         """By row: the candidate's value, then the tidied base values."""
+        summaries = starmap(losses.summary_of, Counter(self.records.values()).items())
         # In a fixed order, so that sums do not depend on the order of a file's rows.
-        counts = Counter(self.records.values())
-        self.counts = {record: counts[record] for record in sorted(counts, key=known)}
+        self.moved = sorted(filter(_varies, summaries), key=lambda each: tuple(each.values))
+        self._standings: dict[tuple[Record, float | None], Standing | None] = {}
 
         values = known(list(set(candidate).union(*records)))
         self.scale = _scale(values) if is_score else 1.0
         self.rounding = _ROUNDING * self.scale
         self.least_drop = max(self.rounding, allowed_drop + 1e-9)
         self.span = max(values, default=0.0) - min(values, default=0.0)
-        self.prior = losses.suite_variance(self.counts, max(1, self.cases), self.span)
+        self.prior = losses.suite_variance(self.moved, max(1, self.cases), self.span)
 
     def record(self, row: int) -> Record:
         if row in self.records:
@@ -90,25 +92,28 @@ class MetricHistory:
 
     def standing(self, row: int, value: float | None = None) -> Standing | None:
         """Of the candidate's value, or of a recheck's. None where no base run scored the case."""
-        first, *others = known(self.record(row))
-        value = first if value is None else value
-        if not others:
+        key = (self.record(row), value)
+        if key not in self._standings:
+            self._standings[key] = self._standing(*key)
+        return self._standings[key]
+
+    def _standing(self, record: Record, value: float | None) -> Standing | None:
+        first, *base = known(record)
+        if not base:
             return None
-        mean = sum(others) / len(others)
-        depth, loss = 0.0, 0
-        if value < mean and others[0] > losses.baseline_to_beat(value, mean, self.rounding):
-            unit = losses.spread(losses.sum_of_squares(others), len(others), self.prior)
-            depth = (mean - value) / unit
-            loss = losses.points(depth, (mean - value) / (self.span or self.scale or 1.0))
-        return Standing(value, others, mean, depth, losses.is_break(depth, loss))
+        value = first if value is None else value
+        usual = sum(base) / len(base)
+        if value >= usual or base[0] <= losses.baseline_to_beat(value, usual, self.rounding):
+            return Standing(value, base, usual)
+        depth = (usual - value) / losses.spread(losses.sum_of_squares(base), len(base), self.prior)
+        loss = losses.points(depth, (usual - value) / (self.span or self.scale or 1.0))
+        over_allowance = base[0] - value > self.least_drop
+        return Standing(value, base, usual, depth, losses.is_break(depth, loss), over_allowance)
 
     def is_to_blame(self, row: int) -> bool:
         """Whether the candidate is lower than the base branch, by more than the user allows."""
-        value, *base = known(self.record(row))
-        if not base:
-            return False
-        usual = sum(base) / len(base)
-        return value < usual and base[0] > losses.baseline_to_beat(value, usual, self.least_drop)
+        standing = self.standing(row)
+        return standing is not None and standing.over_allowance
 
     def is_flaky(self, row: int) -> bool:
         """Whether the case goes back and forth on the base branch, by about as much as now."""
@@ -123,8 +128,8 @@ class MetricHistory:
     def largest_base_drop(self) -> float:
         """The furthest that any base run is below a case's mean over the others."""
         largest = 0.0
-        for record in self.counts:
-            base = known(record[1:])
+        for summary in self.moved:
+            base = summary.values[1:]
             if len(base) > 1:
                 largest = max(largest, (sum(base) - min(base)) / (len(base) - 1) - min(base))
         return largest
@@ -132,12 +137,8 @@ class MetricHistory:
     @cached_property
     def drops(self) -> falls.Drops:
         """Records that differ only by rounding do not count as moved."""
-        counts = {
-            record: cases
-            for record, cases in self.counts.items()
-            if max(known(record)) - min(known(record)) > self.rounding
-        }
-        return falls.drops(counts, self.cases, self.runs, self._level_runs, self.prior)
+        moved = (each for each in self.moved if max(each.values) - min(each.values) > self.rounding)
+        return falls.drops(moved, self.cases, self.runs, self._level_runs, self.prior)
 
     def slump(self) -> usual.Slump | None:
         """The base branch's slump, where the candidate shares at least half of it."""
@@ -157,18 +158,21 @@ class MetricHistory:
         """The usual mean and the candidate's."""
         candidate = math.fsum(known(self._candidate)) / self.cases
         gaps = []
-        for record, cases in self.counts.items():
-            value, *base = known(record)
-            if base:
-                gaps.append(cases * (sum(base) / len(base) - value))
+        for summary in self.moved:
+            value, *base = summary.values
+            gaps.append(summary.cases * (sum(base) / len(base) - value))
         return candidate + math.fsum(gaps) / self.cases, candidate
+
+
+def _varies(summary: losses.Summary) -> bool:
+    return min(summary.values) < max(summary.values)
 
 
 def _differing(first: Values, second: Values) -> list[int]:
     return [] if first == second else list(compress(count(), map(ne, first, second)))
 
 
-def _scale(values: list[float]) -> float:
+def _scale(values: Sequence[float]) -> float:
     """The largest size of a value, unless that is far beyond the typical one."""
     sizes = sorted(filter(None, map(abs, values)))
     return min(sizes[-1], 10 * sizes[len(sizes) // 2]) if sizes else 0.0
