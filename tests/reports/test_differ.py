@@ -61,3 +61,9 @@ def test_unmarked_texts_are_cut_to_the_first_difference():
     assert whole(old).endswith(" yes")
     assert whole(new).endswith(" no")
     assert len(whole(new)) < 300
+
+
+def test_an_insertion_makes_no_false_difference_where_the_texts_are_cut():
+    filler = prose(5000)
+    old, new = differences(f"Yes. {filler}", f"Yes, of course. {filler}", 700, REDACT)
+    assert (changed(old), changed(new)) == ([], [", of course"])

@@ -32,13 +32,16 @@ def differences(
     before: str, after: str, length: int, redact: Redactor, *, mark_words: bool = True
 ) -> tuple[Marked, Marked]:
     """Redacts both texts and shortens each to about `length`, keeping the places that differ."""
+    if mark_words and _are_alike(before, after):
+        # Redaction is the costly step, so most of a long shared end is never read.
+        unread = max(0, _shared_end(before, after) - length)
+        old = redact.start_of(before, max(length, len(before) - unread))
+        new = redact.start_of(after, max(length, len(after) - unread))
+        return _marked(old, new, length)
+    if max(len(before), len(after)) <= length:
+        return [(redact(before), False)], [(redact(after), False)]
     reach = _shared_start(before, after) + length
-    old, new = redact.start_of(before, reach), redact.start_of(after, reach)
-    if not mark_words or not _are_alike(old, new):
-        return _plain(old, new, length)
-    if max(len(before), len(after)) > reach:
-        old, new = redact(before), redact(after)
-    return _marked(old, new, length)
+    return _plain(redact.start_of(before, reach), redact.start_of(after, reach), length)
 
 
 def _shared_start(first: str, second: str) -> int:
@@ -50,6 +53,12 @@ def _shared_start(first: str, second: str) -> int:
         else:
             high = middle - 1
     return low
+
+
+def _shared_end(first: str, second: str) -> int:
+    """It does not overlap what they share at the start."""
+    most = min(len(first), len(second)) - _shared_start(first, second)
+    return min(most, _shared_start(first[::-1], second[::-1]))
 
 
 def _are_alike(before: str, after: str) -> bool:
@@ -80,7 +89,7 @@ def _plain(before: str, after: str, length: int) -> tuple[Marked, Marked]:
 
 def _marked(before: str, after: str, length: int) -> tuple[Marked, Marked]:
     fits = max(len(before), len(after)) <= length
-    context = max(20, min(length // 8, 300))
+    context = length // 8
     old: Marked = []
     new: Marked = []
     room = length
@@ -104,7 +113,7 @@ def _marked(before: str, after: str, length: int) -> tuple[Marked, Marked]:
 def _ends_of(text: str, length: int) -> str:
     if len(text) <= 3 * length:
         return text
-    return f"{text[:length]} {_ELLIPSIS} {text[-length:]}"
+    return f"{text[:length]} {_ELLIPSIS} {text[len(text) - length :]}"
 
 
 def _start_of(text: str, length: int) -> str:

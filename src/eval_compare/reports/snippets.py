@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.result import Case, Kind, SharedEdit
+from eval_compare.core.result import Case, SharedEdit
 from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
+from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.secret_shapes import MASK
 from eval_compare.settings import PLACEHOLDER_REASON
@@ -63,9 +64,11 @@ def _is_wide(edit: SharedEdit, scope: Scope) -> bool:
 
 
 def _follows_a_wide_edit(case: Case, scope: Scope) -> bool:
+    if not case.edited:
+        return False
     wide = [edit for edit in scope.shared_edits_of(case) if _is_wide(edit, scope)]
-    is_lost = case.finding is not None and case.finding.kind in (Kind.LOST, Kind.SERIOUS_LOST)
-    return bool(wide) and len(wide) == len(case.edited) and not is_lost
+    is_lost = case.finding is not None and case.finding.kind in LOST_KINDS
+    return len(wide) == len(case.edited) and not is_lost
 
 
 def _entry(header: str, target: _Target, redact: Redactor) -> str:

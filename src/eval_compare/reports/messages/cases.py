@@ -24,6 +24,8 @@ KIND_LABELS = {
     Kind.CLEARED: "cleared",
 }
 
+LOST_KINDS = (Kind.LOST, Kind.SERIOUS_LOST)
+
 PART_NAMES: dict[TestPart, str] = {
     "input": "input",
     "expected": "expected answer",

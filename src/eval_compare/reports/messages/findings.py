@@ -51,7 +51,7 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
         serious=counted(cases, "serious case"),
         there=scope.base_or_baseline,
         base_runs=scope.runs_of_base(noise.base_runs if noise else 1),
-        lost=_how_lost(cases),
+        lost=how_lost(cases[0], count),
         They=agreeing(count, "It", "They"),
         pass_=agreeing(count, "passes", "pass"),
         fail=agreeing(count, "fails", "fail"),
@@ -82,16 +82,12 @@ def _is_about_passing(case: Case) -> bool:
     return stopped_passing(case) or (case.finding is not None and case.finding.metric == PASSED)
 
 
-def _how_lost(cases: Sequence[Case]) -> str:
-    count = count_of(cases)
-    removed = f"{agreeing(count, 'was', 'were')} removed"
-    statuses = {case.status for case in cases}
-    if statuses == {"removed"}:
-        return removed
-    if statuses == {"unscored"}:
+def how_lost(case: Case, count: int = 1) -> str:
+    if case.status == "removed":
+        return f"{agreeing(count, 'was', 'were')} removed"
+    if case.status == "unscored":
         return f"{agreeing(count, 'has', 'have')} no result"
-    lost = "lost a score or some trials"
-    return f"{removed} or {lost}" if "removed" in statuses else lost
+    return "lost a score or some trials"
 
 
 def excused_sentence(cases: Sequence[Case], scope: Scope) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from eval_compare.core.reasons import Effect
 from eval_compare.core.result import Kind
 from eval_compare.errors import plural, quote, quote_some
+from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.numbers import agreeing
@@ -13,7 +14,6 @@ from eval_compare.reports.messages.scope import Scope
 _CHECK_THE_EDIT = "Check that the edit of the test is intended."
 _REMOVED_STEP = "Bring back what was removed, unless that is intended."
 _ERRORED_STEP = "Find out why results are missing, and run the evals again."
-_LOST_KINDS = (Kind.LOST, Kind.SERIOUS_LOST)
 
 
 def next_steps(scope: Scope) -> list[str]:
@@ -41,7 +41,7 @@ def _about_cases(scope: Scope) -> Iterator[str]:
         kind = case.finding.kind if case.finding else None
         if kind is Kind.EDITED:
             yield _CHECK_THE_EDIT
-        elif kind in _LOST_KINDS:
+        elif kind in LOST_KINDS:
             yield _REMOVED_STEP if case.status == "removed" else _ERRORED_STEP
         elif not scope.shared_edits_of(case):
             others.append(case)

@@ -9,7 +9,7 @@ from eval_compare.core.reasons import Effect
 from eval_compare.core.result import Case, Comparison, Kind, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages import findings
-from eval_compare.reports.messages.cases import stopped_passing
+from eval_compare.reports.messages.cases import LOST_KINDS, stopped_passing
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.noise import backing, noise_summary
 from eval_compare.reports.messages.numbers import agreeing
@@ -135,12 +135,13 @@ def _about_findings(scope: Scope) -> Iterator[_Statement]:
     for case in scope.findings:
         weightiest.setdefault(case.key, case)
 
-    groups: dict[tuple[Kind, Effect], list[Case]] = {}
+    groups: dict[tuple[Kind, Effect, str], list[Case]] = {}
     for case in weightiest.values():
-        if case.finding:
-            groups.setdefault((case.finding.kind, case.finding.effect), []).append(case)
+        if finding := case.finding:
+            how_lost = findings.how_lost(case) if finding.kind in LOST_KINDS else ""
+            groups.setdefault((finding.kind, finding.effect, how_lost), []).append(case)
 
-    for (kind, effect), cases in groups.items():
+    for (kind, effect, _), cases in groups.items():
         gates = _TOLD_BY_A_GATE.get(kind, ())
         if not any(isinstance(reason, gates) for reason in scope.comparison.reasons):
             broken = len(cases) if kind is Kind.BROKE else 0
