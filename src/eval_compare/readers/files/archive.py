@@ -83,7 +83,7 @@ class Archive:
             raise self._broken(error) from None
 
     def _read_zstandard(self, info: zipfile.ZipInfo) -> bytes:
-        """zipfile stops after a member's first frame, and Inspect writes several."""
+        """zipfile stops after a member's first frame, and a large member may have several."""
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:

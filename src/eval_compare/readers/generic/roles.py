@@ -55,7 +55,7 @@ class Roles:
     def taken(self) -> set[str]:
         return {*self.fields.values(), *self.scores.values(), *self.flags}
 
-    def describe(self, _: Records | None = None) -> str:
+    def describe(self) -> str:
         parts = []
         for role in ("id", "model", "trial", "passed", "error"):
             if role in self.fields:
@@ -143,14 +143,9 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
         is_named_so = last_step(name) in (*ROLES[role], "text")
         if is_named_so and name not in taken and _fits(records, role, name):
             found.append(name)
-    if (
-        role == "id"
-        and found
-        and plain(found[0]) in ("id", "uid")
-        and _is_minted(records, found[0])
-    ):
+    if role == "id" and found and _is_minted(records, found[0]):
         others = [*found[1:], *_candidates(records, "input", taken)]
-        if others and _cases_in(records, others[0]) > 1 and _tells_rows_apart(records, others[0]):
+        if others and _tells_rows_apart(records, others[0]):
             return found[1:]
     return found
 
@@ -176,20 +171,22 @@ def _fits(records: Records, role: str, name: str) -> bool:
 
 
 def _is_minted(records: Records, name: str) -> bool:
-    """Whether the values look like a UUID, which may be new on each run."""
+    """Whether a plain "id" looks like a UUID, which may be new on each run."""
     sample = records.sample(name)
-    return bool(sample) and all(_MINTED.fullmatch(as_text(one).lower()) for one in sample)
-
-
-def _cases_in(records: Records, name: str) -> int:
-    return len(set(map(as_text, records.column(name)))) + (records.size == 1)
+    if plain(name) not in ("id", "uid") or not sample:
+        return False
+    return all(_MINTED.fullmatch(as_text(value).lower()) for value in sample)
 
 
 def _tells_rows_apart(records: Records, name: str) -> bool:
+    values = list(map(as_text, records.column(name)))
+    if len(set(values)) == 1 < records.size:
+        return False
+    if records.repeated or last_step(name).endswith("id"):
+        return True
     beside = records.find([*ROLES["model"], *ROLES["trial"]])
-    columns = [map(as_text, records.column(one)) for one in (name, *beside)]
-    is_unique = len(set(zip(*columns, strict=True))) == records.size
-    return is_unique or records.repeated or last_step(name).endswith("id")
+    columns = [map(as_text, records.column(other)) for other in beside]
+    return len(set(zip(values, *columns, strict=True))) == records.size
 
 
 def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) -> None:
