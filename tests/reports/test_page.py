@@ -208,6 +208,26 @@ def test_by_keyboard_a_case_opens_to_its_difference_and_history(show):
     assert page.texts(".history .chip") == ["pass"] * 9 + ["now: fail"]
 
 
+def test_an_agents_tool_call_is_in_sight_and_its_early_turns_are_folded(show):
+    def rows(cents):
+        turns = [{"role": "user", "content": f"turn {number}"} for number in range(5)]
+        calls = [{"name": "refund", "arguments": {"cents": cents}}]
+        return suite(1, passed=cents == 2500, turns=turns, tool_calls=calls)
+
+    page = show(rows(2500), rows(250000))
+    assert page.texts("ins") == ["250000"]
+    assert page.texts(".body pre")[:2] == ["turn 3", "turn 4"]
+    page.click(".body summary")
+    assert page.texts(".body pre")[0] == "turn 0"
+
+
+def test_a_new_judge_is_shown_once_and_its_cases_can_be_listed(show):
+    page = show(suite(grader="the small judge"), suite(grader="the large judge"))
+    assert (page.texts("del"), page.texts("ins")) == (["small"], ["large"])
+    page.choose("#show", "edited")
+    assert len(listed(page)) == 20
+
+
 def test_every_metric_that_changed_is_shown(show):
     def rows(value):
         return [{"id": "a", "scores": {f"m{number}": value for number in range(30)}}]
@@ -274,7 +294,7 @@ def test_the_histogram_counts_the_changes(show):
 def test_text_stays_text(show):
     text = '</script><img src="missing.png"><!--'
     fields = dict.fromkeys(("id", "model", "severity", "input", "reason"), text) | {"tags": [text]}
-    page = show([fields | {"scores": {text: 1}}], [fields | {"scores": {text: 0}, "output": text}])
+    page = show([fields | {"passed": True}], [fields | {"passed": False, "output": text}])
     assert listed(page) == [text]
     assert page.texts(".body pre") == [text] * 3
     assert page.run("() => document.images.length") == 0

@@ -21,7 +21,12 @@ def render(view: View) -> str:
         "comparison.html",
         styles=["comparison.css"],
         scripts=["evidence.js", "changes.js", "comparison.js"],
-        data={"rows": listing.rows, "edits": edits, "gotBetter": got_better},
+        data={
+            "rows": listing.rows,
+            "edits": edits,
+            "gotBetter": got_better,
+            "isAccepted": view.waiver is not None,
+        },
         view=view,
         listing=listing,
         accept_entries=view.accept_entries(_MOST_ACCEPT_ENTRIES),

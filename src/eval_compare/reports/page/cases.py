@@ -46,7 +46,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
     id: str
     model: str = ""
     group: str = ""
-    """Empty for a finding."""
+    """What kind of news it is, where it has no effect."""
     effect: Literal["block", "review", ""] = ""
     kind: str = ""
     status: str

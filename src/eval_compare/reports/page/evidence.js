@@ -4,7 +4,8 @@ const PASSED = "passed";
 const EFFECT_LABELS = { block: "blocks", review: "review" };
 const MODELS_IN_A_LINE = 6;
 const KEPT_AROUND_A_CHANGE = 160;
-const KEPT_OF_PLAIN_TEXT = 700;
+const KEPT_OF_PLAIN_TEXT = 400;
+const TURNS_IN_SIGHT = 2;
 
 // A long stretch that did not change is folded, so that every change is in sight.
 function folded(text, kept) {
@@ -34,9 +35,20 @@ function labelled(label, ...content) {
   return element("div", "exhibit", element("span", "label", label), " ", ...content);
 }
 
+// The start of a conversation would push what the system did out of sight.
+function foldEarlyTurns(turns) {
+  const early = turns.slice(0, -TURNS_IN_SIGHT);
+  if (!early.length) return;
+  const summary = element("summary", "label", plural(early.length, "earlier turn"));
+  const fold = element("details", "exhibit", summary);
+  early[0].before(fold);
+  fold.append(element("div", "exhibits", ...early));
+}
+
 // A text of the baseline stands beside the candidate's, which follows it.
 function drawExhibits(exhibits) {
   const grid = element("div", "exhibits");
+  const turns = [];
   let waiting = null;
   for (const { label, note = [], text = [], isBaseline } of exhibits) {
     const node = labelled(label, prose(note), text.length && drawText(text, isBaseline));
@@ -45,8 +57,10 @@ function drawExhibits(exhibits) {
       node.classList.add("half");
     }
     waiting = isBaseline ? node : null;
+    if (label === "Turn") turns.push(node);
     grid.append(node);
   }
+  foldEarlyTurns(turns);
   return grid;
 }
 
@@ -75,8 +89,13 @@ function toneOf(row) {
 
 function drawResult(row) {
   const remarks = (row.remarks ?? []).map((remark) => prose(remark, "quiet"));
-  const model = row.model && element("span", "model-name quiet", row.model);
+  const model = row.model && element("span", "model-name", row.model);
   return element("span", "result", model, prose(row.what, toneOf(row)), ...remarks);
+}
+
+function drawEffect(effect) {
+  if (data.isAccepted) return element("span", "badge", "accepted");
+  return element("span", `badge ${effect}`, EFFECT_LABELS[effect]);
 }
 
 function drawSummary(entry) {
@@ -89,7 +108,7 @@ function drawSummary(entry) {
   return element(
     "summary",
     entry.length > 1 ? "several" : "",
-    first.effect && element("span", `badge ${first.effect}`, EFFECT_LABELS[first.effect]),
+    first.effect && drawEffect(first.effect),
     element("b", "case-id", first.id),
     first.severity && element("span", first.serious ? "chip serious" : "chip", first.severity),
     ...results,

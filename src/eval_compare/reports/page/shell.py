@@ -13,14 +13,14 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-_QUOTED = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")')
+from eval_compare.reports.messages import QUOTED
 
 Sentence = list[str]
 """Our words and users' text by turns, starting with ours."""
 
 
 def split_sentence(sentence: str) -> Sentence:
-    parts = _QUOTED.split(sentence)
+    parts = QUOTED.split(sentence)
     parts[1::2] = map(json.loads, parts[1::2])
     return parts
 
