@@ -53,6 +53,12 @@ def hide_secrets(text: str) -> str:
     return text
 
 
+def is_secret_field(name: str, value: str) -> bool:
+    """For a value that is about to be shown without its quotes, where it could pass for prose."""
+    opening = f'{name}: "'
+    return hide_secrets(f'{opening}{value[:_LONGEST_WORD]}"') == f'{opening}{MASK}"'
+
+
 def is_generated(value: str) -> bool:
     """Whether part of it is too jumbled to be words, as a model's name or a case's id would be."""
     for run in re.findall(r"[A-Za-z0-9]{12,}", value):
