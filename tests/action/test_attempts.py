@@ -44,6 +44,7 @@ def test_a_serious_flake_clears_though_another_case_flakes_in_the_second_attempt
 
 def test_a_serious_case_that_failed_twice_does_not_clear_by_passing_once(step):
     assert verdicts(step, results(0, 50), results(0, 51), results(52)) == ["block"] * 3
+    assert verdicts(step, results(53)) == ["review"]
 
 
 def test_a_serious_case_that_failed_twice_with_the_same_results_does_not_either(step):

@@ -15,10 +15,10 @@ def test_our_comment_is_found_on_a_later_page_and_a_pasted_marker_is_left_alone(
     marker = "<!-- eval-compare:eval-results -->\n"
     others = [github.comment(pull, author, marker) for author in ("contributor", None)]
     others += [github.comment(pull, BOT, f"Quoting {marker}") for _ in range(220)]
-    before = [own.body for own in others]
+    before = [comment.body for comment in others]
     job(pull).run(BAD)
     job(pull).run(GOOD)
-    assert [own.body for own in github.comments[:-1]] == before
+    assert [comment.body for comment in github.comments[:-1]] == before
     assert "Evals: pass" in github.comments[-1].body
 
 
@@ -26,14 +26,14 @@ def test_another_identitys_token_finds_its_own_comment(github, job, pull):
     github.login = "release-app[bot]"
     job(pull).run(BAD)
     job(pull).run(GOOD)
-    assert [own.author for own in github.comments] == [github.login]
+    assert [comment.author for comment in github.comments] == [github.login]
 
 
 def test_a_hidden_comment_is_not_edited(github, job, pull):
     job(pull).run(GOOD)
     github.comments[0].minimized = True
     job(github.push(pull)).run(BAD)
-    assert ["Evals: block" in own.body for own in github.comments] == [False, True]
+    assert ["Evals: block" in comment.body for comment in github.comments] == [False, True]
 
 
 @pytest.mark.parametrize(("keys", "comments"), [("abcd", 4), ("aaaa", 1)])
@@ -45,7 +45,7 @@ def test_legs_that_finish_together_leave_one_comment_per_key(github, job, pull, 
         2
     ] * 4
     assert (
-        len({own.body.partition("\n")[0] for own in github.comments})
+        len({comment.body.partition("\n")[0] for comment in github.comments})
         == len(github.comments)
         == comments
     )

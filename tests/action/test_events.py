@@ -35,9 +35,9 @@ def test_the_first_push_passes_and_broken_results_do_not(github, tmp_path):
 @pytest.mark.parametrize("event", ["schedule", "workflow_dispatch"])
 def test_a_run_by_clock_or_hand_does_not_compare_with_itself(github, tmp_path, event):
     github.land(GOOD)
-    own = github.land(BAD, event=event)
-    step = Job(github, tmp_path, event, {}, own.run.sha)
-    step.variables["GITHUB_RUN_ID"] = str(own.run.id)
+    this = github.land(BAD, event=event)
+    step = Job(github, tmp_path, event, {}, this.run.sha)
+    step.variables["GITHUB_RUN_ID"] = str(this.run.id)
     outcome = step.run(BAD)
     assert (outcome.code, outcome.outputs["verdict"]) == (0, "block")
 
@@ -73,7 +73,7 @@ def test_a_merge_queue_gates_without_a_comment(github, tmp_path, queued_before):
     )
     assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, main)
     assert github.comments == []
-    assert [(own["sha"], own["state"]) for own in github.statuses] == [(head, "failure")]
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [(head, "failure")]
 
 
 def test_a_base_other_than_main_has_its_own_baseline(github, job):
@@ -108,8 +108,8 @@ def test_pull_request_target_on_the_base_checkout_is_refused(github, job):
         assert outcome.code == 1
         assert "was not evaluated" in outcome.log
     assert [
-        job(pull, "pull_request_target", checkout=own).run(BAD).code
-        for own in (pull.head, pull.merge)
+        job(pull, "pull_request_target", checkout=sha).run(BAD).code
+        for sha in (pull.head, pull.merge)
     ] == [2, 2]
 
 
@@ -146,7 +146,9 @@ def test_workflow_run_comments_for_a_fork(github, tmp_path):
     outcome = step.run(status_context="evals")
     assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, tested.run.sha)
     assert [comment.number for comment in github.comments] == [pull.number]
-    assert [(own["sha"], own["state"]) for own in github.statuses] == [(pull.head, "failure")]
+    assert [(status["sha"], status["state"]) for status in github.statuses] == [
+        (pull.head, "failure")
+    ]
 
 
 def test_workflow_run_says_nothing_about_an_old_head(github, tmp_path):

@@ -132,7 +132,9 @@ def test_an_error_replaces_a_green_comment(github, job, inputs, message):
     assert "Evals: error" in comment.body
     assert all(message in text for text in (comment.body, outcome.summary, outcome.log))
     assert "Traceback" not in outcome.log
-    assert [(own["state"], own["sha"]) for own in github.statuses] == [("error", pull.head)]
+    assert [(status["state"], status["sha"]) for status in github.statuses] == [
+        ("error", pull.head)
+    ]
 
 
 def test_a_status_goes_on_the_head_within_githubs_limits(github, job):
@@ -141,7 +143,7 @@ def test_a_status_goes_on_the_head_within_githubs_limits(github, job):
     pull = github.open_pull()
     for passed in (False, True):
         job(pull).run(jsonl(row | {"passed": passed} for row in rows), status_context="evals")
-    assert [(own["state"], own["sha"], own["context"]) for own in github.statuses] == [
+    assert [(status["state"], status["sha"], status["context"]) for status in github.statuses] == [
         ("failure", pull.head, "evals"),
         ("success", pull.head, "evals"),
     ]

@@ -111,15 +111,17 @@ def test_an_edit_that_lifts_nothing_is_a_pass(github, job):
     assert job(github.open_pull({FILE: accept("*")})).run(GOOD).verdict == "pass"
 
 
-def test_an_edit_of_how_results_are_read_is_held_against_the_base_too(github, job):
-    def rows(failing):
-        return jsonl(row | {"ran": True} for row in suite(critical=[0], failing=failing))
+def test_an_edit_of_how_results_are_read_stays_review_however_often_it_runs(github, job):
+    def rows(*failing):
+        return jsonl(row | {"ran": True} for row in suite(60, failing, critical=[0]))
 
-    github.land(rows([]))
-    pull = github.open_pull(
-        {FILE: '[field]\npassed = "ran"\n[metrics.passed]\ndirection = "ignore"'}
-    )
-    assert job(pull).run(rows([0])).verdict != "pass"
+    github.land(rows(), {FILE: 'field = { passed = "passed" }'})
+    step = job(github.open_pull({FILE: 'field = { passed = "ran" }'}))
+    for attempt in range(2):
+        results = rows(0).replace("}", f', "latency_ms": {100 + attempt}}}')
+        assert step.run(results).verdict == "review"
+        assert "without that edit it is blocked" in top(github)
+        step.again()
 
 
 def test_pointing_at_other_results_is_held_against_the_base_too(github, job):

@@ -1,4 +1,4 @@
-"""The world's objects as GitHub's API shows them, with every field that its description requires."""
+"""The world's objects as GitHub's API shows them, with every field that it requires."""
 
 import base64
 

@@ -1,4 +1,4 @@
-"""What a pull request changes in the settings, and what the settings would be without that."""
+"""What a pull request changes in the settings file."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Va
 from eval_compare.core.circumstances import Edit, SettingsDeferred, SettingsEdited
 from eval_compare.core.reasons import Names, Reason
 from eval_compare.core.runs import Run
-from eval_compare.settings import Accept, Settings
+from eval_compare.settings import Accept
 
 _LONGEST_VALUE = 80
 _WILDCARDS = re.compile(r"[*?]")
@@ -28,7 +28,7 @@ def deferred_names(configuration: Configuration) -> Names:
     return tuple(name for name in edited_names(configuration) if name in FOLLOW_THE_BASE)
 
 
-def notes_on_edits(configuration: Configuration, *, gates: bool) -> Iterator[Reason]:
+def notes(configuration: Configuration, *, gates: bool) -> Iterator[Reason]:
     path = configuration.path or ""
     if names := edited_names(configuration):
         yield SettingsEdited(file=path, names=names)
@@ -52,12 +52,6 @@ def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept
             if not any(fnmatchcase(text, glob) for glob in globs for text in spellings):
                 return []
     return wide
-
-
-def with_accepts(settings: Settings, source: Settings, without: list[Accept]) -> Settings:
-    """Accepting named cases, or one metric, is how a change is meant to be let through."""
-    kept = tuple(entry for entry in source.accept if entry not in without)
-    return settings.model_copy(update={"accept": kept})
 
 
 def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[Edit, ...]:

@@ -104,7 +104,8 @@ class Sides:
 
     def _stale_shards(self, settings: Settings) -> tuple[str, ...]:
         """download-artifact takes the highest id of a name, which can be an earlier attempt's."""
-        if self._target.attempt == 1 or not artifacts.is_glob(settings.artifact):
+        has_shards = artifacts.is_glob(settings.artifact) and not settings.baseline
+        if self._target.attempt == 1 or not has_shards:
             return ()
         stale = []
         for newest in artifacts.newest(self._uploaded, settings.artifact):

@@ -1,4 +1,4 @@
-"""Requests through PyGithub, with bounded retries. Its own repeat a POST, and can sleep an hour."""
+"""Requests through PyGithub, with bounded retries. PyGithub's repeat a POST, and sleep an hour."""
 
 import re
 import threading

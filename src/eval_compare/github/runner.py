@@ -31,7 +31,7 @@ class Runner:
             raise EvalCompareError(
                 "usage",
                 f"GITHUB_{name} is not set.",
-                "The action command runs inside GitHub Actions. Elsewhere, use the compare command.",
+                "The action command runs in GitHub Actions. Elsewhere, use the compare command.",
             )
         return value
 
