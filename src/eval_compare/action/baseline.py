@@ -4,6 +4,7 @@ It needs no runner, only a client.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from eval_compare import readers
@@ -11,6 +12,8 @@ from eval_compare.action import history
 from eval_compare.action.damage import find_damage
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.uploads import BranchUploads, Upload
+from eval_compare.api.history import HistoryLoader
+from eval_compare.api.sides import Unread
 from eval_compare.core import circumstances
 from eval_compare.core.circumstances import Absence, Damage
 from eval_compare.core.compare import NO_BASELINE
@@ -188,14 +191,16 @@ class BaselineSearch:
     def _add_history(
         self, found: BaseRuns, earlier: list[Upload], candidate: Run, settings: Settings
     ) -> None:
+        uploads, runs = [], []
         for upload in sorted(earlier, key=_nearness):
-            try:
-                run = self.load(upload, settings, text=False)
-            except EvalCompareError as error:
-                found.reasons.append(HistoryRunUnusable(run=upload.name, problem=error.problem))
-                continue
-            found.history.append(without_text(run, [found.baseline, candidate]))
-            found.uploads.append(upload)
+            with _noted_if_unusable(upload, found):
+                runs.append(Unread(upload.name, self._downloads.files(upload.artifacts)))
+                uploads.append(upload)
+        with HistoryLoader(runs, settings, may_start_process=True) as loader:
+            for place, upload in enumerate(uploads):
+                with _noted_if_unusable(upload, found):
+                    found.history.append(loader.load(place, [found.baseline, candidate]))
+                    found.uploads.append(upload)
 
     def _notes_on(self, baseline: Upload) -> Iterator[Reason]:
         if self._workflow not in (baseline.run.workflow, ""):
@@ -225,6 +230,14 @@ class BaselineSearch:
             other_artifacts=tuple(sorted(listing.other_names)),
             artifacts_read=listing.size,
         )
+
+
+@contextmanager
+def _noted_if_unusable(upload: Upload, found: BaseRuns) -> Iterator[None]:
+    try:
+        yield
+    except EvalCompareError as error:
+        found.reasons.append(HistoryRunUnusable(run=upload.name, problem=error.problem))
 
 
 def _nearness(upload: Upload) -> int:

@@ -72,7 +72,9 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
             repeatable = replace(context, commands=(shlex.join(words),))
             # A recheck command shows its own progress.
             with progress("Comparing", shown=not settings.recheck_command):
-                report = library.compare_sides(baseline, current, (), settings, repeatable)
+                report = library.compare_sides(
+                    baseline, current, (), settings, repeatable, may_start_process=True
+                )
                 outputs.write_report(report, paths)
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)

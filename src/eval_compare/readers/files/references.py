@@ -84,14 +84,22 @@ def _inside(path: Path, root: Path) -> bool:
 def on_disk(path: Path, root: Path | None = None, name: str | None = None) -> Source:
     """A file to read later. `root` is a server's folder, where files change while it runs."""
     shown = name or (path.relative_to(root) if root else path).as_posix()
+    read = partial(_read, path, shown, may_map=root is None)
+    return Source(shown, read, partial(_sibling, path, root), size=_size(path))
 
-    def sibling(other: str) -> Source | None:
-        beside = path.with_name(other)
-        if not os.path.isfile(beside) or (root and not _inside(beside, root)):
-            return None
-        return on_disk(beside, root)
 
-    return Source(shown, partial(_read, path, shown, may_map=root is None), sibling)
+def _sibling(path: Path, root: Path | None, name: str) -> Source | None:
+    beside = path.with_name(name)
+    if not os.path.isfile(beside) or (root and not _inside(beside, root)):
+        return None
+    return on_disk(beside, root)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size if path.is_file() else 0
+    except OSError:
+        return 0
 
 
 def _read(path: Path, name: str, *, may_map: bool) -> Bytes:

@@ -6,7 +6,6 @@ A page's template extends `shell.html`. Its scripts run after `shell.js`, which 
 import base64
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 from importlib.resources import files
 
