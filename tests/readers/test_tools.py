@@ -254,3 +254,7 @@ def test_a_run_read_without_text_has_the_same_cases_and_results(name):
         return repr(replace(table, evidence=None, other_ids=None))
 
     assert columns(text=False) == columns(text=True)
+
+
+def test_promptfoo_indentation_is_no_edit_of_the_test():
+    assert compare(sample("promptfoo/agent")[0], document("promptfoo/agent")).verdict == "pass"

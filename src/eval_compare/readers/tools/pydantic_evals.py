@@ -1,6 +1,7 @@
 """pydantic-evals reports, as `EvaluationReportAdapter.dump_json` writes them."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import Raw
@@ -205,6 +206,7 @@ def _evaluators(sources: tuple[bytes, ...] | None) -> _Evaluators | None:
     return _Evaluators("\n".join(judges), "\n".join(others))
 
 
+@lru_cache(maxsize=256)
 def _evaluator(source: bytes) -> _Evaluator:
     written = decoded(source)
     if not isinstance(written, dict):

@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,21 +20,38 @@ _JUDGED = re.compile(
     r"|select-best|goal-success|redteam|^pi$"
 )
 _ABSOLUTE_FILE = re.compile(rb'(?<="file://)(?:/|[A-Za-z]:)[^"\\]*(?:\\\\[^"\\]*)*')
+_TYPE = re.compile(rb'"type": ?"([^"]*)"')
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _JUDGE_KEYS = ("provider", "rubricPrompt")
 _NOT_DETAILS = {"type", "value", "assert", *_JUDGE_KEYS}
 _SET_BY_THE_RUN = {"_conversation", "sessionId", "__evalId", "__evalStepId", "__repeatIndex"}
 
 
-class Definition(NamedTuple):
-    written: bytes
-    """The assertions as JSON."""
-    expected: str
-    grader: str
-    metrics: frozenset[tuple[str, bool]]
-    """Each named metric, and whether its assertion has any weight in the test's result."""
-    computes_vars: bool
-    """`transformVars` can add a new id on each run."""
+class Options(NamedTuple):
+    """A test's settings beside its assertions. Most tests of a suite have the same."""
+
+    written: dict[str, Any]
+    judge: str
+    """For the assertions that name none."""
+    scoring: dict[str, object]
+    """What else decides the result."""
+
+
+class Definition(msgspec.Struct, frozen=True, gc=False):
+    """Every test may have other assertions, so they stay JSON until they differ or are shown."""
+
+    assertions: bytes
+    options: Options
+    expected: bytes
+    grader: str | None
+
+    def expected_text(self) -> str:
+        lines = []
+        for depth, assertion in _nested(decoded(self.assertions)):
+            lines.append("  " * depth + assertion_text(assertion))
+        for name, value in self.options.scoring.items():
+            lines.append(f"{name}: {as_text(value)}")
+        return "\n".join(lines)
 
 
 def is_judged(assertion: dict[str, Any]) -> bool:
@@ -45,40 +63,62 @@ def definitions_of(tests: list[Test]) -> list[Definition]:
 
     @cache
     def define(assertions: bytes, options: bytes, threshold: float | str | None) -> Definition:
-        return _define(_with_short_paths(assertions), options_of(options), threshold)
+        return _define(_with_short_paths(assertions), options_of(options, threshold))
 
     return [define(bytes(test.assertions), bytes(test.options), test.threshold) for test in tests]
 
 
 def counters_in(definitions: list[Definition]) -> set[str]:
     """The metrics whose assertions all have weight 0. They count something, good or bad."""
-    metrics = set[tuple[str, bool]]().union(*{definition.metrics for definition in definitions})
-    return {name for name, _ in metrics if (name, True) not in metrics}
+    distinct = {definition.assertions for definition in definitions}
+    if not any(b'"weight"' in assertions for assertions in distinct):
+        return set()
+    weightless = set()
+    weighted = set()
+    for _, assertion in chain.from_iterable(map(_nested, map(decoded, distinct))):
+        if assertion.get("weight") == 0:
+            weightless.add(as_text(assertion.get("metric")))
+        else:
+            weighted.add(as_text(assertion.get("metric")))
+    return weightless - weighted
 
 
-def _options(written: bytes) -> dict[str, Any]:
+def _options(written: bytes, threshold: float | str | None) -> Options:
     options = decoded(_with_short_paths(written))
-    return options if isinstance(options, dict) else {}
+    if not isinstance(options, dict):
+        options = {}
+    scoring = {"threshold": threshold, "transform": options.get("transform")}
+    given = {name: value for name, value in scoring.items() if value is not None}
+    return Options(options, _judge_text(options), given)
 
 
-def _define(written: bytes, options: dict[str, Any], threshold: object) -> Definition:
-    lines = []
+def _define(assertions: bytes, options: Options) -> Definition:
+    expected = assertions
+    grader = None
+    if b'"provider"' in assertions or b'"rubricPrompt"' in assertions:
+        expected, grader = _take_out_judges(assertions, options)
+    elif _has_judged_type(tuple(_TYPE.findall(assertions))):
+        grader = options.judge
+    if options.scoring:
+        expected = b"[%b,%b]" % (expected, msgspec.json.encode(options.scoring))
+    return Definition(assertions, options, expected, grader)
+
+
+@lru_cache(maxsize=1024)
+def _has_judged_type(types: tuple[bytes, ...]) -> bool:
+    return any(is_judged({"type": name.decode(errors="replace")}) for name in types)
+
+
+def _take_out_judges(written: bytes, options: Options) -> tuple[bytes, str | None]:
+    """The assertions without their judges' settings, which can hold keys, and those judges."""
+    assertions = decoded(written)
     judges = []
-    metrics = set()
-    for depth, assertion in _nested(decoded(written)):
-        lines.append("  " * depth + assertion_text(assertion))
+    for _, assertion in _nested(assertions):
         if is_judged(assertion):
-            judges.append(_judge_text(options | assertion))
-        if assertion.get("metric"):
-            metrics.add((as_text(assertion["metric"]), assertion.get("weight") != 0))
-    if threshold is not None:
-        lines.append(f"threshold: {threshold}")
-    if options.get("transform"):
-        lines.append(f"transform: {as_text(options['transform'])}")
-    grader = "\n".join(dict.fromkeys(judges))
-    return Definition(
-        written, "\n".join(lines), grader, frozenset(metrics), "transformVars" in options
-    )
+            judges.append(_judge_text(options.written | assertion))
+        for key in _JUDGE_KEYS:
+            assertion.pop(key, None)
+    return msgspec.json.encode(assertions), "\n".join(dict.fromkeys(judges)) or None
 
 
 def _nested(assertions: object, depth: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -128,13 +168,14 @@ def inputs_of(tests: list[Test], definitions: list[Definition]) -> list[object]:
     for row, variables in enumerate(inputs):
         if not isinstance(variables, dict):
             continue
-        computed = definitions[row].computes_vars
+        computed = "transformVars" in definitions[row].options.written
         if computed or not _SET_BY_THE_RUN.isdisjoint(variables):
             inputs[row] = _without_minted(variables, computed=computed)
     return inputs
 
 
 def _without_minted(variables: dict[str, Any], *, computed: bool) -> dict[str, Any]:
+    """The vars without those that are new on each run. `transformVars` often adds an id."""
     kept = {}
     for name, value in variables.items():
         is_new_id = computed and isinstance(value, str) and _UUID.search(value)

@@ -30,11 +30,11 @@ def evidence_of(
         recorded_calls = {"tool_calls": notes.get("toolCalls")}
         return Evidence(
             input=inputs[row],
-            expected=definitions[row].expected,
+            expected=definitions[row].expected_text(),
             output=output,
             reason=None if checks else _value(grading.reason),
             error=errors.get(row),
-            grader=definitions[row].grader or None,
+            grader=definitions[row].grader,
             checks=tuple(map(_check, checks)),
             tool_calls=tool_calls_in(_parsed(output)) or tool_calls_in(recorded_calls),
             turns=turns_of(messages),

@@ -46,7 +46,7 @@ class Test(Record):
     description: Any = None
     vars: Any = None
     metadata: AnyMetadata = None
-    assertions: Raw = field(default=NULL, name="assert")
+    assertions: Raw = field(default=Raw(b"[]"), name="assert")
     options: Raw = NULL
     threshold: float | str | None = None
 
