@@ -301,3 +301,11 @@ def test_an_accepted_block_says_who_accepted_what_and_why():
     assert "`octocat` accepted this block, with the reason `New @policy`" in markdown
     assert "1 serious case (`c0`) failed" in markdown
     assert "Next:" not in markdown
+
+
+def test_runs_that_were_set_aside_are_not_counted_as_steady():
+    outage = suite(100, failing=range(100))
+    history = [suite(100), suite(100), outage, *[suite(100)] * 3, outage, *[suite(100)] * 3]
+    markdown = in_the_open(report_of(suite(100), suite(100, range(8)), history).markdown())
+    assert "9 runs of the base branch" in markdown
+    assert "2 earlier runs (`earlier-2`, `earlier-6`) are far off" in markdown

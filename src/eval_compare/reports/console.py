@@ -20,6 +20,10 @@ _COLOURS = {
     "better": "green",
     "worse": "red",
 }
+_QUALIFIERS = {
+    "confirmed": "A recheck confirmed this block.",
+    "unconfirmed": "This block is unconfirmed: more results of a few cases could change it.",
+}
 _WITH_EVIDENCE = 10
 _MOST_FINDINGS = 200
 _MOST_OTHER_CASES = 20
@@ -60,8 +64,8 @@ def _more(count: int) -> Iterator[str]:
 def _verdict(view: View) -> Iterator[str]:
     word = style(f"{view.verdict.upper()}:", fg=_COLOURS[view.verdict], bold=True)
     yield f"{word} {log_line(view.headline)}"
-    if view.qualifier:
-        yield f"- The block is {view.qualifier}."
+    if view.qualifier in _QUALIFIERS:
+        yield _QUALIFIERS[view.qualifier]
     for point in view.points:
         yield log_line(f"- {point}")
 

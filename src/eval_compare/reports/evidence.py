@@ -118,8 +118,14 @@ class Exhibits:
             return
         if part == "expected":
             yield self._exhibit("Expected", value)
-        elif not any(turn.text == value for turn in self._shown_turns):
+        elif not self._is_in_the_turns(value):
             yield Exhibit("Input", text=_unmarked(self._question(value)))
+
+    def _is_in_the_turns(self, value: object) -> bool:
+        if not self._shown_turns:
+            return False
+        said = "\n".join(readable(turn.text) for turn in self._shown_turns)
+        return set(readable(value).splitlines()) <= set(said.splitlines())
 
     def _question(self, value: object) -> str:
         """Long context is cut in the middle and field by field, so that the question stays."""

@@ -14,7 +14,7 @@ from eval_compare.reports.messages.scope import Scope
 # `cases` and `serious` count and name the cases. The other fields are in `kind_sentence`.
 _SENTENCES = {
     Kind.CONFIRMED: "{cases} kept failing when run again.",
-    Kind.SERIOUS_BROKE: "{serious} failed. {They} {pass_} {there}.",
+    Kind.SERIOUS_BROKE: "{serious} failed. {They} passed {there}.",
     Kind.SERIOUS_FELL: "{serious} scored worse than {there}.",
     Kind.SERIOUS_LOST: "{serious} {lost}. {They} passed {there}.",
     Kind.OVER_LIMIT: "{cases} got worse by more than the limit.",
@@ -28,7 +28,8 @@ _SENTENCES = {
     Kind.BECAME_SERIOUS: "{cases} already failed {there}, and {are} now marked as serious.",
     Kind.CLEARED: "{cases} failed, and recovered when run again.",
 }
-_NO_HISTORY = "{cases} did worse than {there}. With no earlier runs, that may be noise."
+_PASSED_THERE = "{cases} failed that passed {there}."
+_MAY_BE_NOISE = " With no earlier runs, that may be noise."
 _NEVER_FAILED = "{cases} failed that never failed in {base_runs}."
 _SERIOUS_LOW_SCORE = "{serious} scored far worse than usual {there}."
 
@@ -45,15 +46,13 @@ def count_of(cases: Sequence[Case]) -> int:
 
 def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
     count = count_of(cases)
-    noise = scope.comparison.noise
     return _sentence_for(kind, cases, scope).format(
         cases=counted(cases, "case"),
         serious=counted(cases, "serious case"),
         there=scope.base_or_baseline,
-        base_runs=scope.runs_of_base(noise.base_runs if noise else 1),
+        base_runs=scope.usual_runs,
         lost=how_lost(cases[0], count),
         They=agreeing(count, "It", "They"),
-        pass_=agreeing(count, "passes", "pass"),
         fail=agreeing(count, "fails", "fail"),
         have=agreeing(count, "has", "have"),
         are=agreeing(count, "is", "are"),
@@ -61,10 +60,11 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
 
 
 def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
-    if kind is Kind.DROPPED and not scope.comparison.history_runs:
-        return _NO_HISTORY
-    if kind is Kind.BROKE and not scope.comparison.history_runs:
-        return _SENTENCES[Kind.DROPPED]
+    if kind in (Kind.DROPPED, Kind.BROKE) and not scope.comparison.history_runs:
+        sentence = _SENTENCES[Kind.DROPPED]
+        if all(_fails_for_the_first_time(case, scope) for case in cases):
+            sentence = _PASSED_THERE
+        return sentence + _MAY_BE_NOISE if kind is Kind.DROPPED else sentence
     if kind is Kind.BROKE and all(_fails_for_the_first_time(case, scope) for case in cases):
         return _NEVER_FAILED
     if kind is Kind.SERIOUS_UNSTEADY and not all(map(_is_about_passing, cases)):
@@ -75,6 +75,8 @@ def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
 def _fails_for_the_first_time(case: Case, scope: Scope) -> bool:
     if not stopped_passing(case):
         return False
+    if not scope.comparison.history_runs:
+        return case.changes[0].baseline == 1
     return all(value == 1 for value in scored(scope.comparison.base_values(case, PASSED)))
 
 

@@ -26,7 +26,7 @@ def noise_summary(noise: Noise, scope: Scope) -> str:
 def _basis(noise: Noise, scope: Scope) -> str:
     if noise.base_runs == 1:
         return "no earlier runs"
-    return scope.runs_of_base(noise.base_runs)
+    return scope.usual_runs
 
 
 def breaks_in_base_runs(scope: Scope) -> str:
@@ -35,7 +35,7 @@ def breaks_in_base_runs(scope: Scope) -> str:
     if noise is None or noise.broke_in_base_runs is None:
         return ""
     fewest, most = noise.broke_in_base_runs
-    runs = scope.runs_of_base(noise.base_runs)
+    runs = scope.usual_runs
     if most == 0:
         return f"{runs} had none"
     return f"{runs} had {span(fewest, most)} each"
@@ -68,7 +68,8 @@ def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
     fewest, most = noise.broke_in_base_runs
     if most == 0:
         return "None of those runs had such a break."
-    return f"Those runs had {span(fewest, most)} such {agreeing(most, 'break', 'breaks')} each."
+    breaks = "break" if fewest == most == 1 else "breaks"
+    return f"Those runs had {span(fewest, most)} such {breaks} each."
 
 
 @describe.register
@@ -168,5 +169,6 @@ def _runs_set_aside(reason: reasons.RunsSetAside, scope: Scope) -> Message:
     return Message(
         f"{plural(count, 'earlier run')} ({quote_some(reason.runs, 3)}) "
         f"{agreeing(count, 'is', 'are')} far off the others, as after an outage, and "
-        f"{agreeing(count, 'was', 'were')} not used to learn the usual results."
+        f"{agreeing(count, 'was', 'were')} not used to learn the usual results.",
+        leads=bool(scope.findings),
     )

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from eval_compare.core.reasons import RunsSetAside
 from eval_compare.core.result import Case, Comparison, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import quote
@@ -63,6 +64,16 @@ class Scope:
         if self.comparison.history_runs:
             return f"on {self.base}"
         return "in the baseline"
+
+    @cached_property
+    def usual_runs(self) -> str:
+        """The base runs from which the usual results are known."""
+        noise = self.comparison.noise
+        runs = noise.base_runs if noise else 1
+        for reason in self.comparison.reasons:
+            if isinstance(reason, RunsSetAside):
+                runs -= len(reason.runs)
+        return self.runs_of_base(max(1, runs))
 
     def runs_of_base(self, runs: int) -> str:
         if runs == 1:

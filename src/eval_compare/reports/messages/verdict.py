@@ -192,7 +192,10 @@ def _about_excused(scope: Scope) -> Iterator[str]:
 def _about_serious_failures(scope: Scope) -> Iterator[str]:
     """A serious case that fails is always mentioned, even where it is no news."""
     cases = scope.comparison.cases
-    known = [case for case in cases.still_failing if _is_serious_and_no_news(case)]
+    known = list(filter(_is_serious_and_no_news, cases.still_failing))
+    if known and scope.several_models:
+        named = {case.key for case in scope.findings}
+        known = [case for case in known if case.key not in named]
     if known:
         yield findings.known_failures_sentence(known, scope)
 
