@@ -25,7 +25,8 @@ def sample(name):
 def test_the_planted_changes_are_found_with_no_option(name):
     baseline, candidate, expected = sample(name)
     result = compare(baseline, candidate)
-    assert result.code in expected.get("exit", (0, 2))
+    assert result.verdict == expected["verdict"]
+    assert result.code == (2 if expected["verdict"] == "block" else 0)
     assert result.report["counts"] in expected["counts"]
     assert set(result.ids("regressed")) == {
         case.partition(" @ ")[0] for case in expected["regressed"]
