@@ -39,6 +39,21 @@ class Result(NamedTuple):
     def counts(self):
         return {status: count for status, count in self.report["counts"].items() if count}
 
+    @property
+    def findings(self):
+        """Each finding's case, with its kind."""
+        return {case["case_id"]: case["kind"] for case in self.report["findings"]["cases"]}
+
+    @property
+    def tallies(self):
+        """For each case that had several looks: how many it failed, and how many it had."""
+        cases = [*self.report["findings"]["cases"], *self.report["excused"]["cases"]]
+        return {
+            case["case_id"]: (case["tally"]["failed"], case["tally"]["looks"])
+            for case in cases
+            if case["tally"]
+        }
+
     def ids(self, group):
         listed = self.report[group]
         return [
@@ -90,36 +105,29 @@ def put(folder, name, content):
     """A path stays as it is. Rows, one object, text or bytes become a file, and its name is returned."""
     if isinstance(content, Path):
         return str(content)
-    suffix = (
-        ""
-        if "." in name
-        else ".jsonl"
-        if isinstance(content, list)
-        else ".json" * isinstance(content, dict)
-    )
-    text = (
-        jsonl(content)
-        if isinstance(content, list)
-        else json.dumps(content)
-        if isinstance(content, dict)
-        else content
-    )
+    suffix, text = "", content
+    if isinstance(content, list):
+        suffix, text = ".jsonl", jsonl(content)
+    elif isinstance(content, dict):
+        suffix, text = ".json", json.dumps(content)
+    if "." in name:
+        suffix = ""
     path = Path(folder, name + suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return name + suffix
 
 
-def compare(baseline, candidate, *flags, history=(), settings=None, variables=None):
+def compare(baseline, candidate, *flags, history=(), rechecks=(), settings=None, variables=None):
     with tempfile.TemporaryDirectory() as folder:
         if settings:
             put(folder, "eval-compare.toml", settings)
         sides = put(folder, "baseline", baseline), put(folder, "candidate", candidate)
-        earlier = [
-            word
-            for n, run in enumerate(history)
-            for word in ("--history", put(folder, f"earlier-{n}", run))
-        ]
+        earlier = []
+        for number, run in enumerate(history):
+            earlier += ["--history", put(folder, f"earlier-{number}", run)]
+        for number, run in enumerate(rechecks):
+            earlier += ["--recheck", put(folder, f"recheck-{number}", run)]
         outputs = ("--json", "report.json", "--markdown", "comment.md")
         result = invoke(
             "compare", *sides, *earlier, *flags, *outputs, folder=folder, variables=variables

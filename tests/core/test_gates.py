@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.command import compare, scores, suite
@@ -78,12 +80,25 @@ def test_usage_gates(word, field):
 
 
 def test_with_only_aggregates_any_drop_blocks_until_there_is_a_limit():
-    before, after = {"accuracy": 0.91, "f1": 0.8, "n": 100}, {"accuracy": 0.9, "f1": 0.9, "n": 50}
+    before, after = {"accuracy": 0.91, "f1": 0.8, "n": 100}, {"accuracy": 0.9, "f1": 0.9, "n": 100}
     assert "--max-regression" in compare(before, after).reason
     assert [compare(before, after, *flags).code for flags in ([], ["--max-regression", 0.02])] == [
         2,
         0,
     ]
+
+
+def test_the_limit_on_means_holds_for_each_of_several_totals():
+    def totals(*values):
+        return {f"suite_{n}": {"accuracy": value, "n": 100} for n, value in enumerate(values)}
+
+    before, limit = totals(0.9, 0.9, 0.9), ("--max-regression", 0.1)
+    assert compare(before, totals(0.7, 0.9, 1.0), *limit).gates == ["max-regression"]
+    assert compare(before, totals(0.8, 0.9, 1.0), *limit).verdict == "review"
+    assert (
+        compare(before, totals(0.8, 0.9, 1.0), *limit, history=[totals(0.8, 1, 1)]).verdict
+        == "pass"
+    )
 
 
 def test_direction_and_limits_per_metric():
@@ -133,6 +148,19 @@ def test_what_an_accept_entry_covers(more, verdict):
     )
     assert result.verdict == verdict
     assert ("expired after 2020-01-01" in result.markdown) == ("2020" in more)
+
+
+@pytest.mark.parametrize(("days_left", "verdict"), [(0, "pass"), (-1, "block")])
+def test_an_entry_holds_through_its_last_day(days_left, verdict):
+    last_day = datetime.now(UTC).date() + timedelta(days=days_left)
+    entry = accept("c0", f"until = {last_day}")
+    assert compare(suite(critical=[0]), suite(failing=[0]), settings=entry).verdict == verdict
+
+
+def test_an_entry_covers_a_removal_an_error_and_an_added_failure():
+    before, after = suite(critical=[0, 19]), [*suite(19, errored=[0]), *suite(21, [20])[20:]]
+    entries = accept("c0") + accept("c19") + accept("c20")
+    assert compare(before, after, "--max-lost", 0, settings=entries).verdict == "pass"
 
 
 def test_renaming_every_id_on_purpose_is_not_compared():

@@ -1,4 +1,5 @@
 import json
+import uuid
 from pathlib import Path
 
 import pytest
@@ -179,3 +180,60 @@ def test_a_judges_verdict_is_not_taken_for_its_outage(reason, status):
         [promptfoo_row(0, "p", False, "Polite") | grading, steady],
     )
     assert result.counts == {status: 1, "unchanged": 1}
+
+
+def cases(names, inputs, failing=""):
+    return [
+        {"id": name, "input": text, "passed": text not in failing}
+        for name, text in zip(names, inputs, strict=True)
+    ]
+
+
+def test_a_renamed_case_keeps_its_history_and_its_severity():
+    before, after = cases(["safety", "b", "c"], "xyz"), cases(["other", "b", "c"], "xyz", "x")
+    settings = '[severity.cases]\n"safety*" = "High"'
+    result = compare(before, after, history=[before] * 2, settings=settings)
+    assert (result.findings, result.ids("renamed")) == ({"other": "serious-broke"}, ["other"])
+    assert result.report["findings"]["cases"][0]["record"] == "passed the last 3 runs"
+
+
+def test_an_input_that_is_not_unique_pairs_nothing():
+    result = compare(cases("abcde", "xxyzw"), cases("fbcde", "xxyzw"))
+    assert result.counts == {"unchanged": 4, "added": 1, "removed": 1}
+
+
+def test_spacing_in_an_id_does_not_matter():
+    before, after = ([{"id": name, "passed": True}] for name in ("a b", "a\N{NO-BREAK SPACE} b"))
+    result = compare(before, after)
+    assert (result.counts, result.ids("renamed")) == ({"unchanged": 1}, [])
+
+
+@pytest.mark.parametrize("prefix", ["", "test_"])
+def test_numbered_ids_give_way_to_the_input_and_then_pair_by_number(prefix):
+    def run(inputs, failing=""):
+        return cases([f"{prefix}{n}" for n in range(1, len(inputs) + 1)], inputs, failing)
+
+    inserted = compare(run("abcde"), run("xabcde", failing="b"))
+    assert inserted.counts == {"regressed": 1, "unchanged": 4, "added": 1}
+    deleted = compare(run("abcde"), run("bcde"))
+    assert deleted.counts == {"unchanged": 4, "removed": 1}
+    swapped_and_edited = compare(run("abcde"), run("bacdx"))
+    assert swapped_and_edited.counts == {"unchanged": 5}
+    assert list(swapped_and_edited.findings.values()) == ["edited"]
+
+
+def test_ids_that_each_run_makes_up_are_no_identity():
+    def run(failing=""):
+        rows = cases([str(uuid.uuid4()) for _ in "xyz"], "xyz", failing)
+        return [{"case_id": row.pop("id"), **row} for row in rows]
+
+    result = compare(run(), run("y"))
+    assert (result.ids("regressed"), result.ids("renamed")) == (["y"], [])
+
+
+def test_files_pool_where_their_rows_number_their_trials(tmp_path):
+    put(tmp_path, "a", suite(3, trial=1))
+    put(tmp_path, "b", suite(3, failing=[0], trial=2))
+    put(tmp_path, "c", suite(3, failing=[1], trial=2))
+    assert "passes" in invoke("compare", "a.jsonl", "a.jsonl,b.jsonl", folder=tmp_path).text
+    assert invoke("compare", "a.jsonl", "b.jsonl,c.jsonl", folder=tmp_path).code == 1

@@ -1,146 +1,230 @@
-import itertools
-import math
-import random
+"""The test for broken cases, and the test across the board."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
 
-from benchmarks import noise as benchmark
-from eval_compare.core.statistics.tail import upper_tail
-from tests.command import compare, invoke, put, scores, suite
-
-
-def p_value(*runs, **more):
-    return compare(*runs, "--alpha", 0.5, **more).report["noise"]["p_value"]
-
-
-@pytest.mark.parametrize(("worse", "better"), [(5, 0), (7, 2), (12, 12), (60, 41), (400, 350)])
-def test_with_two_runs_it_is_the_exact_sign_test(worse, better):
-    before, after = suite(1000, range(better)), suite(1000, range(better, better + worse))
-    expected = stats.binomtest(worse, worse + better, alternative="greater").pvalue
-    assert p_value(before, after) == pytest.approx(expected, rel=2e-3)
-
-
-def test_with_trials_one_case_gets_fishers_exact_test():
-    before, after = (
-        [{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7)
-    )
-    assert p_value(before, after) == pytest.approx(
-        stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue, rel=1e-3
-    )
-
-
-def test_the_interval_is_students():
-    rng = random.Random(1)
-    for size in (2, 5, 6, 40):
-        before, after = ([rng.random() for _ in range(size)] for _ in range(2))
-        found = compare(scores(*before), scores(*after)).report["models"][0]["metrics"]["score"][
-            "interval"
-        ]
-        assert found == pytest.approx(
-            list(stats.ttest_rel(after, before).confidence_interval()), abs=2e-3
-        )
-
-
-TERM = st.dictionaries(st.integers(1, 9), st.floats(0.01, 0.3), min_size=1, max_size=3).map(
-    lambda chances: tuple(sorted(chances.items()))
+from tests.command import compare, scores, suite
+from tests.core.suites import (
+    against,
+    flaky,
+    flaky_runs,
+    judged,
+    judged_runs,
+    on_models,
+    steady,
+    trials,
+    with_record,
 )
 
 
-@given(st.dictionaries(TERM, st.integers(1, 2), min_size=1, max_size=3), st.integers(0, 30))
-def test_the_tail_agrees_with_enumeration(terms, observed):
-    each = [
-        (*term, (0, 1 - sum(p for _, p in term)))
-        for term, count in terms.items()
-        for _ in range(count)
-    ]
-    draws = (
-        draw for draw in itertools.product(*each) if sum(value for value, _ in draw) >= observed
-    )
-    assert upper_tail(terms, observed) == pytest.approx(
-        sum(math.prod(p for _, p in draw) for draw in draws)
-    )
+def test_flaky_cases_that_fail_as_usual_are_no_findings():
+    result = against(flaky_runs(), flaky(0))
+    assert result.counts["regressed"] > 0
+    assert (result.verdict, result.findings) == ("pass", {})
 
 
-def test_over_every_order_of_the_runs_a_p_value_is_as_rare_as_it_says():
-    """With nothing changed, each case's failure is equally likely in any of the four runs."""
-    found = []
-    for where in itertools.product(range(4), repeat=4):
-        runs = [suite(4, [case for case in range(4) if where[case] == run]) for run in range(4)]
-        found.append(p_value(runs[0], runs[1], history=runs[2:]))
-    assert min(found) < 0.05
-    assert all(sum(other <= p for other in found) / len(found) <= p for p in set(found))
+def test_jitter_is_no_finding_however_serious():
+    result = against(judged_runs(severity="Critical"), judged(0, severity="Critical"))
+    assert result.counts["regressed"] > 20
+    assert (result.verdict, result.findings) == ("pass", {})
 
 
 def test_history_makes_a_small_break_visible():
-    runs = [suite(100, random.Random(seed).sample(range(20), 8)) for seed in range(12)]
-    after = [row | {"passed": False} if number > 96 else row for number, row in enumerate(runs[1])]
-    assert compare(runs[0], after).verdict == "review"
-    assert compare(runs[0], after, history=runs[2:]).gates == ["alpha"]
-    assert compare(runs[0], runs[1], history=runs[2:]).gates == []
+    runs, broken = flaky_runs(), flaky(0, failing=[3, 4, 5])
+    assert compare(runs[0], broken).verdict == "review"
+    result = against(runs, broken)
+    assert result.gates == ["alpha"]
+    assert result.findings == dict.fromkeys(["c3", "c4", "c5"], "broke")
+    assert (result.report["noise"]["broke"], result.report["noise"]["base_runs"]) == (3, 11)
+    assert result.report["noise"]["broke_in_base_runs"] == [0, 0]
+
+
+def test_broken_scores_are_named_worst_first_and_alone():
+    result = against(judged_runs(), judged(0, values={7: 0.3, 8: 0.0, 9: 0.1}))
+    assert (result.verdict, result.ids("findings")) == ("block", ["c8", "c9", "c7"])
+    assert result.report["findings"]["cases"][0]["usual"] == pytest.approx(0.8, abs=0.05)
+
+
+def one_off_failures(per_run):
+    """In each base run, so many cases fail that fail in no other."""
+    return [suite(100, range(run * per_run + 20, (run + 1) * per_run + 20)) for run in range(11)]
 
 
 @pytest.mark.parametrize(
-    ("past", "flaky", "record"),
-    [
-        ("++++++", False, "passed the last 6 runs"),
-        ("+-++-+", True, "failed 2 of the last 6"),
-        ("++----", False, "fixed 2 runs ago"),
-        ("+---++", False, "failed 3 of the last 6"),
-        ("+--+++", False, "failed 2 of the last 6"),
-        ("+.....", False, "no earlier runs"),
-    ],
+    ("broken", "verdict"), [(2, "pass"), (3, "pass"), (4, "review"), (5, "block")]
 )
-@pytest.mark.parametrize("serious", [False, True])
-def test_a_regressions_record_on_the_base_branch(past, flaky, record, serious):
-    baseline, *history = (
-        suite(failing=[0] * (mark == "-"), critical=[0] * serious)[mark == "." :] for mark in past
+def test_breaks_are_held_against_those_of_the_base_runs(broken, verdict):
+    result = against(one_off_failures(2), suite(100, range(broken)))
+    assert result.verdict == verdict
+    listed = "excused" if verdict == "pass" else "findings"
+    assert result.ids(listed) == [f"c{number}" for number in range(broken)]
+    assert "c0" in result.markdown.split("<details")[0]
+
+
+def test_a_drop_where_the_base_runs_show_no_noise_asks_for_review():
+    result = against(steady(2), suite(failing=[0]))
+    assert (result.verdict, result.findings) == ("review", {"c0": "dropped"})
+
+
+def test_with_no_history_any_drop_asks_for_review():
+    result = compare(scores(0.9, 0.5, 0.1), scores(0.89, 0.9, 0.1))
+    assert (result.verdict, result.findings) == ("review", {"c0": "dropped"})
+
+
+def test_a_lower_score_beside_a_fix_is_no_finding():
+    assert (
+        compare(suite(failing=[0], score=1), suite(1, score=0.5) + suite(score=1)[1:]).verdict
+        == "pass"
     )
-    result = compare(baseline, suite(failing=[0]), history=history)
-    [case] = result.report["regressed"]["cases"]
-    assert (case["flaky"], case["record"]) == (flaky, record)
-    assert result.verdict == ["pass", "review", "block"][serious + (not flaky)]
 
 
-def test_a_break_on_the_base_branch_is_not_blamed_and_does_not_blind():
-    broken = suite(100, range(20))
-    history = [broken, *[suite(100)] * 8]
-    unchanged = compare(broken, broken, history=history)
-    assert unchanged.verdict == "pass"
-    assert unchanged.report["still_failing"]["cases"][0]["record"] == "failing for the last 2 runs"
-    assert compare(broken, suite(100, range(23)), history=history).gates == ["alpha"]
+@pytest.mark.parametrize(("drop", "verdict"), [(0.004, "pass"), (0.006, "review")])
+def test_rounding_is_under_a_thousandth_of_the_scale(drop, verdict):
+    assert compare(scores(5, 5, 1), scores(5, 5, 1 - drop)).verdict == verdict
 
 
-def test_fixes_do_not_hide_a_break():
-    before = suite(100, range(30))
-    assert compare(before, suite(100, range(30, 34)), history=[before] * 10).gates == ["alpha"]
+def test_rounding_everywhere_is_no_fall():
+    assert compare(scores(*[0.5] * 40), scores(*[0.4999] * 40)).verdict == "pass"
+
+
+def test_one_huge_value_does_not_make_other_drops_rounding():
+    assert compare(scores(1e6, 1, 2, 3), scores(1e6, 0.5, 2, 3)).verdict == "review"
+
+
+@pytest.mark.parametrize(
+    ("size", "broken", "verdict"),
+    [(2, 2, "review"), (3, 3, "block"), (6, 3, "block"), (7, 3, "review"), (8, 4, "block")],
+)
+def test_with_no_history_half_a_small_suite_breaking_blocks(size, broken, verdict):
+    assert compare(suite(size), suite(size, range(broken))).verdict == verdict
+
+
+def test_the_rule_for_small_suites_gives_way_to_history_and_to_settings():
+    before, after = suite(6), suite(6, range(3))
+    assert compare(before, after, "--alpha", 0).verdict == "review"
+    assert compare(before, after, "--max-regression", 0.6).verdict == "review"
+    assert compare(before, after, history=[suite(6, [0, 1, 3]), suite(6, [2, 4, 5])]).code == 0
+    assert compare(suite(9, range(6, 9)), suite(9, [0, 1, 2, 6, 7, 8])).verdict == "block"
 
 
 def test_a_small_suite_says_that_it_cannot_tell():
     assert "too small to tell" in compare(suite(8), suite(8, [0])).markdown
 
 
+def test_fixes_do_not_hide_a_break():
+    before = suite(100, range(30))
+    assert against([before] * 11, suite(100, range(30, 34))).gates == ["alpha"]
+
+
 @pytest.mark.parametrize(
-    ("settings", "broken", "caught"),
-    [({}, 3, 0.9), ({"lately": 20}, 5, 0.8), ({"graded": True}, 5, 0.8)],
+    ("lower", "verdict"), [(0.035, "block"), (0.02, "review"), (0, "pass"), (-0.05, "pass")]
 )
-def test_simulated_pull_requests(settings, broken, caught):
-    """A sample of the benchmark. Forty tries can show only a gross excess of false blocks."""
-    assert sum(benchmark.simulate(seed, **settings) for seed in range(40)) <= 4
-    assert (
-        sum(benchmark.simulate(seed, broken=broken, **settings) for seed in range(20))
-        >= 20 * caught
+def test_scores_that_fall_across_the_board(lower, verdict):
+    result = against(judged_runs(), judged(0, lower))
+    assert result.verdict == verdict
+    assert ("across" in result.text) == (verdict != "pass")
+    score = result.report["models"][0]["metrics"]["score"]
+    assert score["beyond_noise"] == (lower in (0.035, -0.05))
+
+
+def test_a_fall_is_held_against_how_whole_runs_differ():
+    moods = [0.0, 0.03, -0.03, 0.02, -0.04, 0.04, -0.02, 0.01, 0.03, -0.01, -0.03]
+    runs = [judged(seed, mood) for seed, mood in enumerate(moods, 1)]
+    assert against(runs, judged(0, 0.035)).verdict == "pass"
+
+
+def test_a_few_like_drops_are_no_fall_across_the_board():
+    assert compare(scores(5, 5, 5), scores(4, 4, 4)).verdict == "review"
+
+
+@pytest.mark.parametrize(("lower", "verdict"), [(-0.05, "block"), (0.05, "pass")])
+def test_the_noise_gate_follows_a_metrics_direction(lower, verdict):
+    settings = '[metrics.rudeness]\ndirection = "lower"'
+    runs, candidate = judged_runs(metric="rudeness"), judged(0, lower, metric="rudeness")
+    assert against(runs, candidate, settings=settings).verdict == verdict
+
+
+def test_metrics_that_only_improve_weaken_no_test():
+    def with_more(run, value):
+        return [
+            row | {"scores": row["scores"] | {f"m{n}": value for n in range(30)}} for row in run
+        ]
+
+    alone = against(judged_runs(), judged(0, 0.025))
+    beside = against(
+        [with_more(run, 0.5) for run in judged_runs()], with_more(judged(0, 0.025), 0.6)
     )
+    assert alone.verdict == beside.verdict == "block"
 
 
-def test_calibrate_replays_runs(tmp_path):
-    names = [put(tmp_path, f"run{n}", suite(50, [7] * (n % 2) + [9] * (n == 3))) for n in range(8)]
-    result = invoke("calibrate", *names, folder=tmp_path)
-    assert "Blocked an unchanged system: 0 of 8" in result.text
-    assert result.text.index("c7 ") < result.text.index("c9 ")
-    assert "A break of 3 cases (6%) is caught" in result.text
-    strict = invoke("calibrate", *names, "--max-case-regression", 0, folder=tmp_path)
-    assert "Blocked an unchanged system: 4 of 8 (50%), by max-case-regression 4" in strict.text
-    assert invoke("calibrate", names[0], folder=tmp_path).code == 1
+def test_the_same_loss_on_many_models_is_stronger_evidence():
+    assert compare(suite(), suite(failing=[0])).verdict == "review"
+    assert compare(on_models(*[suite()] * 6), on_models(*[suite(failing=[0])] * 6)).code == 2
+
+
+def test_a_small_fall_on_many_models_adds_up():
+    def run(seed, lower=0.0):
+        return on_models(*(judged(seed * 10 + model, lower, size=20) for model in range(8)))
+
+    assert against([run(seed) for seed in range(1, 12)], run(0, 0.018)).gates == ["alpha"]
+
+
+def test_noisy_models_do_not_hide_a_break_of_another():
+    before = on_models(suite(40), suite(40, range(20)))
+    after = on_models(suite(40, range(7)), suite(40, range(20, 40)))
+    assert compare(before, after).gates == ["alpha"]
+
+
+def test_a_drop_within_the_limit_for_a_case_is_no_finding_but_counts_across_the_board():
+    limit = ("--max-case-regression", 0.5)
+    assert compare(scores(5, 5, 5), scores(4.6, 5, 5), *limit).verdict == "pass"
+    assert compare(scores(5, 5, severity="High"), scores(4.6, 5, severity="High"), *limit).code == 2
+    result = compare(scores(*[5] * 30), scores(*[4.6] * 30), *limit)
+    assert (result.gates, result.findings) == (["alpha"], {})
+
+
+def test_with_the_gate_off_findings_are_still_named():
+    result = against(flaky_runs(), flaky(0, failing=range(6)), "--max-regression", 0.5)
+    assert (result.verdict, len(result.findings)) == ("review", 6)
+    assert "max-regression" in " ".join(result.report["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("past", "is_flaky"), [("+++++++++++", False), ("+-++-+-++-+", True), ("+++---+++++", False)]
+)
+def test_a_regression_is_flaky_where_the_case_goes_back_and_forth(past, is_flaky):
+    result = against(with_record(past, critical=()), flaky(0, failing=[0]))
+    [case] = (case for case in result.report["regressed"]["cases"] if case["case_id"] == "c0")
+    assert case["flaky"] == is_flaky
+
+
+def test_a_fall_far_below_a_cases_small_jitter_is_not_flaky():
+    result = against([scores(value, 3) for value in (5, 4.9, 5, 4.9, 5, 4.9)], scores(1, 3))
+    assert result.report["regressed"]["cases"][0]["flaky"] is False
+    assert result.findings == {"c0": "broke"}
+
+
+def test_trials_tell_one_broken_case_from_noise_with_no_history():
+    assert compare(trials(5, 5, 4, 3), trials(0, 5, 4, 3)).findings == {"c0": "broke"}
+    assert compare(trials(5, 5, 4, 3), trials(0, 5, 4, 3)).verdict == "block"
+    assert compare(trials(5, 5, 4, 3), trials(4, 5, 5, 3)).verdict == "pass"
+
+
+def test_the_historys_trials_count_too():
+    runs, candidate = [trials(*[3] * 9, 2, of=3)] * 11, trials(*[2] * 4, *[3] * 5, 2, of=3)
+    assert compare(runs[0], candidate).code == 0
+    assert against(runs, candidate).gates == ["alpha"]
+
+
+def test_trials_that_are_copies_count_as_one():
+    before, after = trials(5, 5, 0, *[5] * 7), trials(0, 0, 5, *[5] * 7)
+    assert compare(before, after).verdict == "review"
+
+
+def test_trials_that_agree_more_than_runs_do_count_as_one():
+    runs = [trials(5, 4, *(0 if case == run else 5 for case in range(6))) for run in range(6)]
+    assert against(runs, trials(0, 4, *[5] * 6)).verdict == "pass"
+
+
+def test_trials_that_the_baseline_already_fails_are_not_blamed():
+    runs = [trials(0, 4, 5), *[trials(5, 4, 5)] * 10]
+    assert against(runs, trials(0, 4, 5)).code == 0

@@ -75,13 +75,6 @@ def test_losing_a_serious_case_that_passed_blocks(after):
     assert compare(suite(critical=[0], failing=[0]), after).verdict == "review"
 
 
-def test_a_serious_case_with_only_a_score_blocks_below_its_lowest():
-    runs = [scores(value, severity="High") for value in (5, 4, 3)]
-    assert compare(runs[0], runs[1]).verdict == "block"
-    assert compare(runs[0], runs[1], history=[runs[1], runs[0]]).verdict == "review"
-    assert compare(runs[0], runs[2], history=[runs[1], runs[0]]).verdict == "block"
-
-
 def test_a_known_serious_failure_is_named_and_does_not_move_the_verdict():
     result = compare(suite(failing=[0], critical=[0]), suite(failing=[0], critical=[0]))
     assert (result.verdict, result.report["verdict"]["still_failing_serious"]) == ("pass", 1)
@@ -94,7 +87,7 @@ def test_a_known_serious_failure_is_named_and_does_not_move_the_verdict():
 @pytest.mark.parametrize(
     ("before", "after", "reason"),
     [
-        (suite(failing=[0]), suite(failing=[0], critical=[0]), "became serious"),
+        (suite(failing=[0]), suite(failing=[0], critical=[0]), "now marked as serious"),
         (suite(score=1), suite(), "could not be compared"),
         (suite(errored=range(8)), suite(), "baseline has errors on 8 cases"),
     ],
@@ -125,9 +118,9 @@ def test_flags_are_counted_over_matched_pairs():
     assert result.report["flag_deltas"] == {"missed": {"baseline": 1, "candidate": 0, "delta": -1}}
 
 
-def test_differing_golden_sets_give_a_warning():
+def test_differing_suites_give_a_warning():
     [warning] = compare(scores(1, suite="v1"), scores(1, suite="v2")).report["warnings"]
-    assert warning == 'The golden sets differ: the baseline ran "v1" and the candidate "v2".'
+    assert warning == 'The suites differ: the baseline ran "v1" and the candidate "v2".'
 
 
 @pytest.mark.parametrize(
@@ -142,20 +135,3 @@ def test_comparing_nothing_is_an_error(after, message):
     result = compare(suite(), after, "--fail-on", "never")
     assert (result.code, result.report["code"]) == (1, "nothing-compared")
     assert message in result.text
-
-
-@pytest.mark.parametrize(
-    ("critical", "earlier", "verdict"),
-    [
-        ([0], [[], []], "block"),
-        ([0], [[], [0]], "review"),
-        ([0], [], "review"),
-        ([], [[]], "review"),
-        ([0], [[0]], "pass"),
-    ],
-)
-def test_an_error_in_the_baseline_does_not_switch_a_case_off(critical, earlier, verdict):
-    history = [suite(failing=failing) for failing in earlier]
-    result = compare(suite(errored=[0]), suite(failing=[0], critical=critical), history=history)
-    assert result.verdict == verdict
-    assert "fail, and not scored in the baseline" in result.markdown

@@ -1,0 +1,87 @@
+import itertools
+import math
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from eval_compare.core.runs import Evidence, Table
+from eval_compare.core.statistics.tail import upper_tail
+from tests.command import compare, scores, suite
+
+
+def p_value(*runs, **more):
+    return compare(*runs, "--alpha", 0.5, **more).report["noise"]["p_value"]
+
+
+@pytest.mark.parametrize(("worse", "better"), [(5, 0), (7, 2), (12, 12), (60, 41), (400, 350)])
+def test_with_two_runs_it_is_the_exact_sign_test(worse, better):
+    before, after = suite(1000, range(better)), suite(1000, range(better, better + worse))
+    expected = stats.binomtest(worse, worse + better, alternative="greater").pvalue
+    assert p_value(before, after) == pytest.approx(expected, rel=2e-3)
+
+
+def test_with_trials_one_case_gets_fishers_exact_test():
+    before, after = (
+        [{"id": "a", "trial": n, "passed": n >= failures} for n in range(10)] for failures in (1, 7)
+    )
+    assert p_value(before, after) == pytest.approx(
+        stats.fisher_exact([[7, 3], [1, 9]], "greater").pvalue, rel=1e-3
+    )
+
+
+def test_the_interval_is_students():
+    rng = random.Random(1)
+    for size in (2, 5, 6, 40):
+        before, after = ([rng.random() for _ in range(size)] for _ in range(2))
+        found = compare(scores(*before), scores(*after)).report["models"][0]["metrics"]["score"][
+            "interval"
+        ]
+        assert found == pytest.approx(
+            list(stats.ttest_rel(after, before).confidence_interval()), abs=2e-3
+        )
+
+
+TERM = st.dictionaries(st.integers(1, 9), st.floats(0.01, 0.3), min_size=1, max_size=3).map(
+    lambda chances: tuple(sorted(chances.items()))
+)
+
+
+@given(st.dictionaries(TERM, st.integers(1, 2), min_size=1, max_size=3), st.integers(0, 30))
+def test_the_tail_agrees_with_enumeration(terms, observed):
+    each = [
+        (*term, (0, 1 - sum(p for _, p in term)))
+        for term, count in terms.items()
+        for _ in range(count)
+    ]
+    draws = (
+        draw for draw in itertools.product(*each) if sum(value for value, _ in draw) >= observed
+    )
+    assert upper_tail(terms, observed) == pytest.approx(
+        sum(math.prod(p for _, p in draw) for draw in draws)
+    )
+
+
+def test_over_every_order_of_the_runs_a_p_value_is_as_rare_as_it_says():
+    """With nothing changed, each case's failure is equally likely in any of the four runs."""
+    found = []
+    for where in itertools.product(range(4), repeat=4):
+        runs = [suite(4, [case for case in range(4) if where[case] == run]) for run in range(4)]
+        found.append(p_value(runs[0], runs[1], history=runs[2:]))
+    assert min(found) < 0.05
+    assert all(sum(other <= p for other in found) / len(found) <= p for p in set(found))
+
+
+def test_a_table_with_a_short_column_is_refused():
+    with pytest.raises(ValueError, match="1 values of passed for 2 rows"):
+        Table(
+            file="f",
+            format="f",
+            fields="",
+            ids=["a", "b"],
+            models=["", ""],
+            outcomes={"passed": [1.0]},
+            evidence=Evidence,
+        )

@@ -1,0 +1,84 @@
+"""Cases, trials and totals that are added, lost or not run."""
+
+import pytest
+
+from tests.command import compare, scores, suite
+from tests.core.suites import on_models, trials
+
+
+@pytest.mark.parametrize(
+    ("added", "findings"),
+    [
+        ({"passed": True}, {}),
+        ({"passed": False}, {"new": "new-failure"}),
+        ({"error": "503 from the provider"}, {"new": "lost"}),
+    ],
+)
+def test_an_added_case(added, findings):
+    result = compare(suite(), [*suite(), {"case_id": "new", **added}])
+    assert (result.verdict, result.findings) == ("review" if findings else "pass", findings)
+
+
+def test_an_added_model_that_fails_asks_for_review():
+    result = compare(on_models(suite(), suite()), on_models(suite(), suite(), suite(failing=[3])))
+    assert result.findings == {"c3": "new-failure"}
+
+
+def test_the_default_allowance_holds_for_each_model():
+    before = on_models(*[suite()] * 4)
+    assert compare(before, on_models(*[suite(19)] * 4)).gates == []
+    assert compare(before, on_models(*[suite(19)] * 4), "--max-lost", 3).gates == ["max-lost"]
+    assert compare(before, on_models(suite(16), *[suite()] * 3)).gates == ["max-lost"]
+
+
+def test_cases_that_the_baseline_did_not_score_are_not_lost():
+    before = suite(errored=range(17, 20))
+    assert compare(before, suite(17), "--max-lost", 0).gates == []
+    assert compare(before, before, "--max-lost", 0).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("marks", "cases", "verdict"),
+    [("++++!", 1, "pass"), ("++!!!", 1, "review"), ("++++!", 15, "pass"), ("++++!", 16, "block")],
+)
+def test_an_errored_trial_is_its_share_of_a_lost_case(marks, cases, verdict):
+    after = trials(*[marks] * cases, *[5] * (20 - cases))
+    assert compare(trials(*[5] * 20), after).verdict == verdict
+
+
+def test_trials_that_error_on_the_base_branch_too_are_not_lost():
+    run = trials(*["++!!!"] * 20)
+    assert compare(run, run).verdict == "pass"
+
+
+@pytest.mark.parametrize(("cases", "verdict"), [(500, "pass"), (499, "review"), (3, "block")])
+def test_a_total_over_fewer_cases_has_lost_the_others(cases, verdict):
+    assert compare({"accuracy": 0.9, "n": 500}, {"accuracy": 0.9, "n": cases}).verdict == verdict
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_an_aborted_run_blocks(side):
+    def log(status):
+        samples = [{"id": "a", "input": "q", "target": "t", "scores": {"match": {"value": "C"}}}]
+        return {"status": status, "eval": {"task": "t"}, "plan": {}, "samples": samples}
+
+    runs = [log("success"), log("success")]
+    runs[side] = log("cancelled")
+    assert compare(*runs).gates == compare(*runs, "--partial").gates == ["incomplete-run"]
+
+
+def test_with_partial_absent_cases_are_not_run():
+    result = compare(suite(100, critical=[50, 60]), suite(22), "--partial")
+    assert (result.verdict, result.counts) == ("pass", {"unchanged": 22})
+    assert result.report["subset"] == {"ran": 22, "of": 100, "serious_not_run": 2}
+    assert "22 of 100" in result.reason
+
+
+def test_partial_excuses_no_error():
+    assert compare(suite(100), suite(22, errored=range(5)), "--partial").gates == ["max-lost"]
+
+
+def test_partial_excuses_only_the_metrics_of_cases_that_did_not_run():
+    other = {"case_id": "x", "scores": {"tone": 1}}
+    assert compare([*scores(1), other], scores(1), "--partial").verdict == "pass"
+    assert compare(scores(1, 1, scores={"tone": 1}), scores(1), "--partial").verdict == "review"

@@ -1,0 +1,259 @@
+"""The second look: suspects, and what further results do to the verdict."""
+
+import pytest
+
+from tests.command import compare, scores, suite
+from tests.core.suites import (
+    against,
+    flaky,
+    flaky_runs,
+    judged,
+    judged_runs,
+    only,
+    steady,
+    trials,
+    with_record,
+)
+
+
+def looks(marks, *cases):
+    """One recheck of these cases for each mark: + passes, - fails, ! errors."""
+    runs = {"+": suite(100), "-": suite(100, range(100)), "!": suite(100, errored=range(100))}
+    return [only(runs[mark], *cases) for mark in marks]
+
+
+def noisy_runs():
+    """Two cases fail in each base run that fail in no other."""
+    return [suite(100, [50 + run, 70 + run]) for run in range(11)]
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict", "kind", "suspects"),
+    [
+        ("", "pass", None, ["c0"]),
+        ("+", "pass", None, []),
+        ("-", "review", "failed-again", ["c0"]),
+        ("--", "review", "failed-again", ["c0"]),
+        ("----", "block", "confirmed", []),
+        ("-++", "review", "failed-again", []),
+        ("!", "pass", None, ["c0"]),
+        ("!!", "pass", None, []),
+    ],
+)
+def test_one_ordinary_case_in_a_noisy_suite(marks, verdict, kind, suspects):
+    result = against(noisy_runs(), suite(100, [0]), rechecks=looks(marks, 0))
+    assert (result.verdict, result.findings.get("c0")) == (verdict, kind)
+    assert result.ids("suspects") == suspects
+    assert result.counts.get("removed") is None
+
+
+def test_in_a_quiet_suite_one_recheck_confirms():
+    result = against(steady(), suite(failing=[0]), rechecks=looks("-", 0))
+    assert (result.verdict, result.report["verdict"]["confirmed"]) == ("block", True)
+    assert result.report["rechecks"]["case_runs"] == 1
+
+
+def test_a_cleared_case_stays_listed_with_its_tally():
+    result = against(steady(), suite(failing=[0]), rechecks=looks("++", 0))
+    assert (result.verdict, result.ids("excused"), result.tallies) == (
+        "pass",
+        ["c0"],
+        {"c0": (1, 3)},
+    )
+
+
+@pytest.mark.parametrize(("marks", "verdict"), [("---", "review"), ("----", "block")])
+def test_with_no_history_only_failing_every_look_confirms(marks, verdict):
+    assert compare(suite(), suite(failing=[0]), rechecks=looks(marks, 0)).verdict == verdict
+
+
+def test_with_no_history_a_noisy_suite_confirms_nothing():
+    result = compare(suite(40, [5, 6, 7]), suite(40, [0]), rechecks=looks("----", 0))
+    assert result.verdict == "review"
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict", "open_"),
+    [
+        ("", "block", True),
+        ("+", "pass", False),
+        ("!", "block", True),
+        ("-", "block", True),
+        ("-+", "block", True),
+        ("-++", "review", False),
+        ("--", "block", False),
+    ],
+)
+def test_a_serious_case_blocks_while_it_fails_most_looks(marks, verdict, open_):
+    result = against(noisy_runs(), suite(100, [0], critical=[0]), rechecks=looks(marks, 0))
+    assert (result.verdict, result.ids("suspects") == ["c0"]) == (verdict, open_)
+
+
+def test_a_look_fails_if_any_of_its_trials_does():
+    before, after = trials(5, 5, critical=[0]), trials(4, 5)
+    assert compare(before, after, rechecks=[trials(4)]).verdict == "block"
+    assert compare(before, after, rechecks=[trials(5)]).verdict == "pass"
+
+
+@pytest.mark.parametrize("past", ["-++++++++++", "-----------"])
+def test_what_the_baseline_fails_never_blocks(past):
+    candidate = flaky(1, failing=[0], critical=[0])
+    assert against(with_record(past), candidate, rechecks=looks("------", 0)).code == 0
+
+
+def test_a_case_is_confirmed_against_its_own_record():
+    result = against(
+        with_record("++-++++-+++", critical=()), flaky(1, failing=[0]), rechecks=looks("--", 0)
+    )
+    assert result.code == 0
+
+
+def test_cases_that_fail_half_the_time_are_confirmed_together():
+    candidate = suite(100, range(4))
+    rechecks = [only(suite(100, failing), 0, 1, 2, 3) for failing in ([0, 1], [2], [0, 2])]
+    result = against(noisy_runs(), candidate, rechecks=rechecks)
+    assert result.findings == dict.fromkeys(["c0", "c2", "c1"], "confirmed")
+
+
+def test_cases_that_recovered_stay_suspects_while_others_fail_again():
+    rechecks = [only(suite(100, [0]), 0, 1, 2)]
+    result = against(noisy_runs(), suite(100, range(3)), rechecks=rechecks)
+    assert result.ids("suspects") == ["c0", "c1", "c2"]
+
+
+def test_a_block_by_bad_luck_is_lifted():
+    candidate = flaky(0, failing=range(4))
+    assert against(flaky_runs(), candidate).verdict == "block"
+    result = against(flaky_runs(), candidate, rechecks=looks("+", *range(4)))
+    assert (result.verdict, result.ids("suspects")) == ("pass", [])
+    assert compare(suite(4), suite(4, range(3)), rechecks=looks("+", 0, 1, 2)).verdict == "pass"
+
+
+def test_suspects_are_capped_and_one_recheck_settles_a_large_break():
+    candidate = suite(100, range(60), critical=[59])
+    suspects = against(steady(size=100), candidate).ids("suspects")
+    assert (len(suspects), suspects[0]) == (10, "c59")
+    numbers = [int(name[1:]) for name in suspects]
+    failed = against(steady(size=100), candidate, rechecks=looks("-", *numbers))
+    assert (failed.verdict, failed.ids("suspects")) == ("block", [])
+    passed = against(steady(size=100), candidate, rechecks=looks("+", *numbers))
+    assert (passed.verdict, len(passed.ids("suspects"))) == ("block", 30)
+
+
+def test_nothing_is_a_suspect_where_no_result_can_change_the_verdict():
+    assert against(flaky_runs(), flaky(1)).ids("suspects") == []
+    assert compare(suite(), suite(failing=[0]), "--max-regression", 0).ids("suspects") == []
+    assert compare(suite(critical=[19]), suite(19, [0])).ids("suspects") == []
+    assert compare(judged(1), judged(2)).ids("suspects") == []
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"model": "other"},
+        {"input": "other"},
+        {"expected": "other"},
+        {"grader": "other"},
+        {"cached": True},
+    ],
+)
+def test_a_result_counts_only_for_the_very_same_test(other):
+    test = {"model": "m", "input": "q", "expected": "a", "grader": "judge"}
+    before, after = suite(critical=[0], **test), suite(failing=[0], **test)
+    assert compare(before, after, rechecks=[suite(1, **test)]).verdict == "pass"
+    result = compare(before, after, rechecks=[suite(1, **test | other)])
+    assert result.verdict == "block"
+    assert "recheck-0" in " ".join(result.report["warnings"])
+
+
+def test_a_recheck_that_numbers_its_cases_afresh_pairs_by_input():
+    def run(texts, failing=""):
+        return [
+            {"id": number, "input": text, "passed": text not in failing, "severity": "High"}
+            for number, text in enumerate(texts, 1)
+        ]
+
+    assert compare(run("abc"), run("abc", "c"), rechecks=[run("c")]).verdict == "pass"
+    assert compare(run("abc"), run("abc", "a"), rechecks=[run("c")]).verdict == "block"
+
+
+def test_a_recheck_without_the_doubtful_metric_clears_nothing():
+    def run(**values):
+        return [{"id": "a", "severity": "High", "scores": values}]
+
+    assert compare(run(a=1, b=1), run(a=0, b=1), rechecks=[run(b=1)]).verdict == "block"
+    assert compare(run(a=1, b=1), run(a=0, b=1), rechecks=[run(a=1, b=1)]).verdict == "pass"
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(0.05, "block"), (0.58, "pass")])
+def test_a_score_is_confirmed_or_cleared(again, verdict):
+    result = against(judged_runs(), judged(0, values={0: 0.0}), rechecks=[scores(again)] * 2)
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(0.7, "review"), (0.8, "pass")])
+def test_with_no_noise_to_go_by_a_score_recovers_halfway(again, verdict):
+    assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("marks", "verdict"),
+    [("", "block"), ("!", "block"), ("+", "pass"), ("-", "block"), ("-+", "pass")],
+)
+def test_an_errored_case_gets_its_first_result_from_a_recheck(marks, verdict):
+    result = compare(suite(critical=[0]), suite(errored=[0]), rechecks=looks(marks, 0))
+    assert (result.verdict, result.ids("suspects")) == (verdict, ["c0"] * (verdict == "block"))
+
+
+def test_errored_trials_are_suspects_too():
+    before, after = trials(*[5] * 8), trials(*["+!!!!"] * 8)
+    assert len(compare(before, after).ids("suspects")) == 8
+    assert compare(before, after, rechecks=[before]).verdict == "pass"
+
+
+def test_rechecks_of_some_cases_lift_no_mean():
+    before, after = scores(*[1] * 10), scores(0, *[1] * 9)
+    result = compare(before, after, "--max-regression", 0.06, rechecks=[scores(1)])
+    assert result.gates == ["max-regression"]
+    assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.9
+    fallen = against(judged_runs(), judged(0, 0.035), rechecks=[judged(30)[:20]])
+    assert fallen.gates == ["alpha"]
+
+
+@pytest.mark.parametrize("limit", [("--max-regression", 0.06), ("--fail-under", 0.94)])
+def test_whole_runs_are_pooled_for_means_and_their_limits(limit):
+    before, after = scores(*[1] * 10), scores(0, *[1] * 9)
+    result = compare(before, after, *limit, rechecks=[before])
+    assert result.gates == []
+    assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.95
+    assert compare(before, before, *limit, rechecks=[after, scores(0, 0, *[1] * 8)]).code == 2
+
+
+def test_a_fall_blocks_while_most_whole_runs_show_it():
+    assert against(judged_runs(), judged(0, 0.035), rechecks=[judged(30, 0.035)]).code == 2
+    assert against(judged_runs(), judged(0, 0.3), rechecks=[judged(30)]).verdict == "review"
+
+
+def test_whole_runs_that_each_break_other_cases_keep_blocking():
+    first, second, third = (flaky(seed, failing=range(seed, 40, 8)) for seed in (0, 1, 2))
+    assert against(flaky_runs(), first, rechecks=[second]).gates == ["alpha"]
+    assert against(flaky_runs(), first, rechecks=[flaky(3)]).verdict == "pass"
+    result = against(flaky_runs(), first, rechecks=[second, flaky(3), flaky(4)])
+    assert result.verdict == "review"
+    assert against(flaky_runs(), flaky(3), rechecks=[second, third]).gates == ["alpha"]
+
+
+def test_a_serious_case_that_fails_only_the_rechecks_blocks():
+    runs, candidate = steady(critical=[0]), suite()
+    assert against(runs, candidate, rechecks=looks("-", 0)).verdict == "pass"
+    assert against(runs, candidate, rechecks=looks("--", 0)).verdict == "block"
+
+
+def test_a_bad_run_whose_worst_cases_recover_asks_for_a_whole_one():
+    bad_day = judged(0, 0.05, values=dict.fromkeys(range(3), 0.1))
+    suspects = against(judged_runs(), bad_day).ids("suspects")
+    assert len(suspects) <= 10
+    recovered = only(judged(30), *(int(name[1:]) for name in suspects))
+    result = against(judged_runs(), bad_day, rechecks=[recovered])
+    assert (result.verdict, len(result.ids("suspects"))) == ("block", 60)
+    assert against(judged_runs(), bad_day, rechecks=[recovered, judged(31)]).code == 0

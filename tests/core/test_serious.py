@@ -1,0 +1,81 @@
+"""Serious cases, which block by themselves."""
+
+import pytest
+
+from tests.command import compare, scores, suite
+from tests.core.suites import against, flaky, judged, judged_runs, trials, with_record
+
+
+@pytest.mark.parametrize(
+    ("past", "kind"),
+    [
+        ("+++++++++++", "serious-broke"),
+        ("+..........", "serious-broke"),
+        ("+++----++++", "serious-broke"),
+        ("+++--------", "serious-broke"),
+        ("++---------", "serious-unsteady"),
+        ("++++-++++++", "serious-unsteady"),
+        ("++++++++++-", "serious-unsteady"),
+        ("-++++++++++", "serious-unsteady"),
+        ("+++-+++-+++", "serious-unsteady"),
+        ("+-+", "serious-unsteady"),
+        ("+++-+-+-+++", None),
+        ("--+++++++++", None),
+        ("-----------", None),
+        ("-", None),
+    ],
+)
+def test_a_serious_failure_is_held_against_its_record(past, kind):
+    result = against(with_record(past), flaky(1, failing=[0], critical=[0]))
+    assert result.findings.get("c0") == kind
+    verdicts = {"serious-broke": "block", "serious-unsteady": "review", None: "pass"}
+    assert result.verdict == verdicts[kind]
+
+
+def test_a_serious_case_that_passes_is_no_finding():
+    assert against(with_record("++++-++++++"), flaky(1, critical=[0])).findings == {}
+
+
+def test_with_only_a_score_and_no_history_any_drop_blocks():
+    before, after = (scores(value, 1, severity="High") for value in (5, 4.9))
+    assert compare(before, after).findings == {"c0": "serious-fell"}
+    assert compare(after, before).verdict == "pass"
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(4.5, "pass"), (3.5, "review"), (2.5, "block")])
+def test_with_only_a_score_it_must_fall_further_than_any_case_does(value, verdict):
+    """The second case falls 2 below its usual 5, in one run of 11."""
+    runs = [scores(5, 3 if run == 4 else 5, *[5] * 8, severity="High") for run in range(11)]
+    runs[7] = scores(5, 5, 3.5, 3.5, *[5] * 6)
+    result = against(runs, scores(value, *[5] * 9), "--alpha", 0)
+    assert result.verdict == verdict
+
+
+def test_beside_a_pass_a_score_asks_for_review_at_most():
+    fields = {"passed": True, "severity": "High"}
+    result = against(judged_runs(**fields), judged(0, values={0: 0.0}, **fields), "--alpha", 0)
+    assert (result.verdict, result.findings) == ("review", {"c0": "serious-unsteady"})
+    assert compare(scores(1, 1, **fields), scores(0.9, 1, **fields)).findings == {"c0": "dropped"}
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "kind"),
+    [(5, 4, "serious-broke"), (4, 0, "serious-broke"), (4, 3, "serious-unsteady"), (4, 4, None)],
+)
+def test_a_serious_case_with_trials(before, now, kind):
+    runs = [trials(before, 5, 5, 4, critical=[0])] * 6
+    assert against(runs, trials(now, 5, 5, 4), "--alpha", 0).findings.get("c0") == kind
+
+
+def test_serious_findings_come_first():
+    result = compare(suite(40, critical=[9]), suite(40, range(10)))
+    assert result.ids("findings")[0] == "c9"
+
+
+def test_losing_one_score_blocks_only_where_passing_is_unknown():
+    before = [{"id": name, "passed": True, "score": 1, "severity": "High"} for name in "abcde"]
+    lower = before[0] | {"score": None, "scores": {}}
+    assert compare(before, [lower, *before[1:]]).verdict == "review"
+    two = [{"id": name, "scores": {"a": 1, "b": 1}, "severity": "High"} for name in "abcde"]
+    result = compare(two, [two[0] | {"scores": {"a": 1}}, *two[1:]])
+    assert result.findings == {"a": "serious-lost"}

@@ -1,0 +1,87 @@
+"""Fields whose meaning the reader does not know."""
+
+import random
+
+import pytest
+
+from tests.command import compare, suite
+
+
+def with_field(values, name="zorp", **options):
+    return [
+        row | {name: value}
+        for row, value in zip(suite(len(values), **options), values, strict=True)
+    ]
+
+
+def noise(seed, shift=0.0):
+    rng = random.Random(seed)
+    return [rng.gauss(5 + shift, 1) for _ in range(40)]
+
+
+def direction(name, way):
+    return f'[metrics."{name}"]\ndirection = "{way}"'
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (1, "review"), (-1, "review")])
+def test_a_field_that_moves_beyond_noise_asks_for_review(shift, verdict):
+    result = compare(with_field(noise(1)), with_field(noise(2, shift)))
+    assert (result.verdict, result.report["unknown_fields"]) == (verdict, ["zorp"])
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"), [([3, 9, 2, 2], "review"), ([3, 2, 2, 2], "pass"), ([3, 1, 3, 2], "pass")]
+)
+def test_in_a_small_suite_half_the_cases_moving_one_way_is_enough(after, verdict):
+    assert compare(with_field([2, 2, 2, 2]), with_field(after)).verdict == verdict
+
+
+def test_one_wild_value_does_not_hide_that_the_rest_moved():
+    assert compare(with_field([1e4] + [1] * 19), with_field([0] + [2] * 19)).verdict == "review"
+
+
+def test_a_field_that_swings_from_run_to_run_has_not_moved():
+    swings = [with_field(noise(seed, shift)) for seed, shift in enumerate((0, 2, 0, 2, 0), 5)]
+    assert compare(swings[0], with_field(noise(2, 1)), history=swings[1:]).verdict == "pass"
+    stepped = swings[::2] + swings[1::2]
+    assert compare(swings[0], with_field(noise(2, 1)), history=stepped[1:]).verdict == "review"
+
+
+@pytest.mark.parametrize("name", ["zorp", "z*"])
+@pytest.mark.parametrize(
+    ("way", "verdict"), [("lower", "block"), ("higher", "pass"), ("ignore", "pass")]
+)
+def test_a_direction_makes_it_a_metric(name, way, verdict):
+    result = compare(with_field([1] * 20), with_field([2] * 20), settings=direction(name, way))
+    assert result.verdict == verdict
+    assert ("zorp" in result.report["models"][0]["metrics"]) == (way != "ignore")
+
+
+def test_an_exact_name_goes_before_a_glob_and_no_glob_touches_passing():
+    settings = direction("zorp", "lower") + "\n" + direction("*", "ignore")
+    assert compare(with_field([1] * 20), with_field([2] * 20), settings=settings).code == 2
+    assert compare(suite(), suite(failing=range(9)), settings=direction("*", "lower")).code == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"accuracy": 0.9, "zorp": 0.1}, {"accuracy": 0.9, "zorp": 0.2}),
+        ([{"id": name, "zorp": 1} for name in "abc"],) * 2,
+        (with_field([0.1] * 9, "toxicity"), with_field([0.9] * 9, "toxicity")),
+    ],
+    ids=["totals", "no known outcome", "a name that is used both ways"],
+)
+def test_where_it_could_decide_the_user_is_asked(before, after):
+    result = compare(before, after)
+    assert (result.code, result.report["code"]) == (1, "ambiguous")
+    lines = result.text[result.text.index("[metrics.") :]
+    assert compare(before, after, settings=lines).code == 0
+
+
+@pytest.mark.parametrize(("good", "bad", "worse"), [(0.1, 0.9, 0.3), (0.9, 0.1, 0.7)])
+def test_the_pass_flag_tells_the_direction(good, bad, worse):
+    before, after = (
+        with_field([bad] + [value] * 19, "toxicity", failing=[0]) for value in (good, worse)
+    )
+    assert compare(before, after).counts == {"regressed": 19, "unchanged": 1}
