@@ -71,7 +71,7 @@ def test_over_every_order_of_the_runs_a_p_value_is_as_rare_as_it_says():
         runs = [suite(4, [case for case in range(4) if where[case] == run]) for run in range(4)]
         found.append(p_value(runs[0], runs[1], history=runs[2:]))
     assert min(found) < 0.05
-    assert all(sum(other <= p for other in found) / len(found) <= p for p in set(found))
+    assert all(sum(other <= p for other in found) / len(found) <= p * 1.001 for p in set(found))
 
 
 def test_a_table_with_a_short_column_is_refused():

@@ -8,7 +8,7 @@ def calibrate(folder, runs, *flags):
 
 def runs(count):
     """c7 fails in every other run, and c9 in one."""
-    return [suite(50, [7] * (number % 2) + [9] * (number == 3)) for number in range(count)]
+    return [suite(50, [7] * (number % 2) + [9] * (number == 2)) for number in range(count)]
 
 
 def test_it_gives_the_rate_of_each_verdict_and_the_flakiest_cases(tmp_path):

@@ -81,7 +81,7 @@ def test_usage_gates(word, field):
 
 def test_with_only_aggregates_any_drop_blocks_until_there_is_a_limit():
     before, after = {"accuracy": 0.91, "f1": 0.8, "n": 100}, {"accuracy": 0.9, "f1": 0.9, "n": 100}
-    assert "--max-regression" in compare(before, after).reason
+    assert "max-regression" in compare(before, after).text
     assert [compare(before, after, *flags).code for flags in ([], ["--max-regression", 0.02])] == [
         2,
         0,

@@ -10,7 +10,7 @@ from tests.command import SAMPLES, compare, invoke, put, scores, suite
 def test_one_model_on_each_side_is_an_upgrade():
     result = compare(suite(model="old"), suite(failing=[1], model="new"))
     assert result.counts == {"regressed": 1, "unchanged": 19}
-    assert 'changed from "old" to "new"' in result.text
+    assert 'model "old" is compared with "new"' in result.text
 
 
 def test_models_pair_by_name_or_as_told():
@@ -235,5 +235,5 @@ def test_files_pool_where_their_rows_number_their_trials(tmp_path):
     put(tmp_path, "a", suite(3, trial=1))
     put(tmp_path, "b", suite(3, failing=[0], trial=2))
     put(tmp_path, "c", suite(3, failing=[1], trial=2))
-    assert "passes" in invoke("compare", "a.jsonl", "a.jsonl,b.jsonl", folder=tmp_path).text
+    assert "83.3%" in invoke("compare", "a.jsonl", "a.jsonl,b.jsonl", folder=tmp_path).text
     assert invoke("compare", "a.jsonl", "b.jsonl,c.jsonl", folder=tmp_path).code == 1

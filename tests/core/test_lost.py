@@ -34,7 +34,7 @@ def test_the_default_allowance_holds_for_each_model():
 def test_cases_that_the_baseline_did_not_score_are_not_lost():
     before = suite(errored=range(17, 20))
     assert compare(before, suite(17), "--max-lost", 0).gates == []
-    assert compare(before, before, "--max-lost", 0).verdict == "pass"
+    assert compare(before, before, "--max-lost", 0).gates == []
 
 
 @pytest.mark.parametrize(

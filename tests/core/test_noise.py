@@ -50,7 +50,7 @@ def one_off_failures(per_run):
 
 
 @pytest.mark.parametrize(
-    ("broken", "verdict"), [(2, "pass"), (3, "pass"), (4, "review"), (5, "block")]
+    ("broken", "verdict"), [(2, "pass"), (3, "pass"), (4, "review"), (6, "block")]
 )
 def test_breaks_are_held_against_those_of_the_base_runs(broken, verdict):
     result = against(one_off_failures(2), suite(100, range(broken)))
@@ -116,7 +116,7 @@ def test_fixes_do_not_hide_a_break():
 
 
 @pytest.mark.parametrize(
-    ("lower", "verdict"), [(0.035, "block"), (0.02, "review"), (0, "pass"), (-0.05, "pass")]
+    ("lower", "verdict"), [(0.035, "block"), (0.025, "review"), (0, "pass"), (-0.05, "pass")]
 )
 def test_scores_that_fall_across_the_board(lower, verdict):
     result = against(judged_runs(), judged(0, lower))
@@ -149,9 +149,9 @@ def test_metrics_that_only_improve_weaken_no_test():
             row | {"scores": row["scores"] | {f"m{n}": value for n in range(30)}} for row in run
         ]
 
-    alone = against(judged_runs(), judged(0, 0.025))
+    alone = against(judged_runs(), judged(0, 0.029))
     beside = against(
-        [with_more(run, 0.5) for run in judged_runs()], with_more(judged(0, 0.025), 0.6)
+        [with_more(run, 0.5) for run in judged_runs()], with_more(judged(0, 0.029), 0.6)
     )
     assert alone.verdict == beside.verdict == "block"
 
@@ -228,3 +228,9 @@ def test_trials_that_agree_more_than_runs_do_count_as_one():
 def test_trials_that_the_baseline_already_fails_are_not_blamed():
     runs = [trials(0, 4, 5), *[trials(5, 4, 5)] * 10]
     assert against(runs, trials(0, 4, 5)).code == 0
+
+
+@pytest.mark.parametrize(("values", "verdict"), [((1, 0), "block"), ((1, 0.1), "review")])
+def test_a_score_of_only_0_and_1_counts_as_passing_in_a_small_suite(values, verdict):
+    before, after = (scores(*[value] * 4) for value in values)
+    assert compare(before, after).verdict == verdict

@@ -72,10 +72,10 @@ def test_serious_findings_come_first():
     assert result.ids("findings")[0] == "c9"
 
 
-def test_losing_one_score_blocks_only_where_passing_is_unknown():
-    before = [{"id": name, "passed": True, "score": 1, "severity": "High"} for name in "abcde"]
-    lower = before[0] | {"score": None, "scores": {}}
-    assert compare(before, [lower, *before[1:]]).verdict == "review"
-    two = [{"id": name, "scores": {"a": 1, "b": 1}, "severity": "High"} for name in "abcde"]
-    result = compare(two, [two[0] | {"scores": {"a": 1}}, *two[1:]])
-    assert result.findings == {"a": "serious-lost"}
+def test_losing_one_score_blocks_unless_the_case_is_known_to_have_failed():
+    def run(passed, score):
+        return suite(1, passed=passed, score=score, severity="High") + suite(score=1)[1:]
+
+    assert compare(run(True, 1), run(True, None)).findings == {"c0": "serious-lost"}
+    assert compare(run(False, 1), run(False, None)).findings == {"c0": "lost"}
+    assert compare(run(False, 1), run(True, None)).findings == {"c0": "lost"}

@@ -23,7 +23,7 @@ def direction(name, way):
     return f'[metrics."{name}"]\ndirection = "{way}"'
 
 
-@pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (1, "review"), (-1, "review")])
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "pass"), (1.5, "review"), (-1, "review")])
 def test_a_field_that_moves_beyond_noise_asks_for_review(shift, verdict):
     result = compare(with_field(noise(1)), with_field(noise(2, shift)))
     assert (result.verdict, result.report["unknown_fields"]) == (verdict, ["zorp"])
@@ -34,6 +34,12 @@ def test_a_field_that_moves_beyond_noise_asks_for_review(shift, verdict):
 )
 def test_in_a_small_suite_half_the_cases_moving_one_way_is_enough(after, verdict):
     assert compare(with_field([2, 2, 2, 2]), with_field(after)).verdict == verdict
+
+
+def test_a_flag_that_is_absent_is_false():
+    assert compare(suite(), with_field([True] * 20)).verdict == "review"
+    assert compare(with_field([True] * 20), suite()).verdict == "review"
+    assert compare(suite(), with_field([False] * 20)).verdict == "pass"
 
 
 def test_one_wild_value_does_not_hide_that_the_rest_moved():

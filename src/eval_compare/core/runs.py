@@ -15,7 +15,10 @@ from msgspec import Struct
 from eval_compare.core.columns import errored_rows
 
 PASSED = "passed"
-"""The outcome column that holds the pass flag, as 1 or 0. Every other outcome column is a score."""
+"""The outcome column that holds the pass flag: 1, 0, or between for a partial pass.
+
+Every other outcome column is a score.
+"""
 
 ERRORED = math.nan
 """A value that should be there and is not. `None` is a value that does not apply, as in a skip."""

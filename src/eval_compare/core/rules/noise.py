@@ -162,23 +162,29 @@ class NoiseGate:
 
     def most_cases_broke(self, cleared: Collection[int]) -> Iterator[Reason]:
         """With no history, a small suite has too few cases for any test."""
-        if PASSED not in self.gated or any(self._has_history(model) for model in self.usual):
-            return
-        for values in self._pairs.values.values():
-            if PASSED not in values:
-                continue
-            passed = broke = 0
-            for row, was, now in zip(*values[PASSED], strict=True):
-                passed += was == 1
-                if was == 1 and now <= 0.5 and row not in cleared:
-                    broke += row in self.gated_breaks.drops
-            if broke >= _FEWEST_BROKEN and 2 * broke >= passed:
-                yield MostCasesBroke(broke=broke, passed=passed)
-                return
+        for model, usual in self.usual.items():
+            for metric, history in usual.histories.items():
+                if metric not in self.gated or history.has_history:
+                    continue
+                if metric == PASSED or PASSED not in usual.histories:
+                    passed, broke = self._passed_and_broke(model, metric, cleared)
+                    if broke >= _FEWEST_BROKEN and 2 * broke >= passed:
+                        yield MostCasesBroke(broke=broke, passed=passed)
+                        return
 
-    def _has_history(self, model: str) -> bool:
-        history = self.usual[model].histories.get(PASSED)
-        return history is not None and history.has_history
+    def _passed_and_broke(
+        self, model: str, metric: str, cleared: Collection[int]
+    ) -> tuple[int, int]:
+        """A score that is only ever 0 or 1 says pass or fail as well."""
+        paired = self._pairs.values.get(model, {}).get(metric)
+        if paired is None or (metric != PASSED and {*paired.baseline, *paired.candidate} != {0, 1}):
+            return 0, 0
+        good = 1.0 if self._runs.metrics.sign(metric) > 0 else 0.0
+        broke = 0
+        for row, was, now in zip(*paired, strict=True):
+            if was == good and abs(now - was) >= 0.5 and row not in cleared:
+                broke += row in self.gated_breaks.drops
+        return paired.baseline.count(good), broke
 
     def breaks_needed(self) -> int:
         """The fewest steady cases whose failing could block, were there no noise at all."""

@@ -78,7 +78,8 @@ class Signals:
             if standing is None:
                 continue
             if metric == PASSED:
-                kind = _serious_failure(standing)
+                drop = self._noise.breaks.drops.get(row)
+                kind = _serious_failure(standing, broke=drop is not None and drop.is_break)
             elif not has_flag and beyond_all_noise(history, standing):
                 kind = Kind.SERIOUS_FELL
             else:
@@ -152,7 +153,7 @@ def beyond_all_noise(history: MetricHistory, standing: Standing) -> bool:
     return standing.depth > 0 and drop > history.largest_base_drop + history.rounding
 
 
-def _serious_failure(standing: Standing) -> Kind | None:
+def _serious_failure(standing: Standing, *, broke: bool) -> Kind | None:
     if standing.value == 1:
         return None
     failed = [run for run, value in enumerate(standing.base) if value < 1]
@@ -160,7 +161,7 @@ def _serious_failure(standing: Standing) -> Kind | None:
         return Kind.SERIOUS_BROKE
     if standing.depth and standing.value < min(standing.base):
         # It fails some trials on the base branch too, but never this many.
-        return Kind.SERIOUS_BROKE if standing.is_break else Kind.SERIOUS_UNSTEADY
+        return Kind.SERIOUS_BROKE if broke else Kind.SERIOUS_UNSTEADY
     is_known_failure = failed[:2] == [0, 1] or len(failed) == len(standing.base)
     is_rare = len(failed) <= max(1, _RARELY * len(standing.base))
     if not is_known_failure and (is_rare or is_one_stretch(failed)):

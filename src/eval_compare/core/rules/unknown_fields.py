@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from eval_compare.core import refusals
 from eval_compare.core.columns import mean, scored
+from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
 from eval_compare.core.reasons import Reason, UnknownFieldMoved
-from eval_compare.core.runs import Run
+from eval_compare.core.runs import Column, Run
 from eval_compare.core.statistics.differences import estimate, standard_errors
 
 _BEYOND_NOISE = 2.6
@@ -45,13 +46,23 @@ def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs) -> list[Reason]:
 
 
 def _paired_fields(runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[str, Paired]]:
-    if not any(table.unknown for table in runs.candidate.run.tables):
-        return
-    before = runs.baseline.keyed.unknown
-    for field, column in runs.candidate.unknown.items():
-        for rows in pairs.rows.values():
-            paired = paired_column(runs, rows, before.get(field), column)
-            yield field, paired.without(pairs.unscored)
+    before, after = runs.baseline.keyed, runs.candidate
+    for field in sorted({*before.unknown, *after.unknown}):
+        was, now = before.unknown.get(field), after.unknown.get(field)
+        if _is_flag(was) and _is_flag(now):
+            was, now = _false_where_absent(was, before), _false_where_absent(now, after)
+        if now is not None:
+            for rows in pairs.rows.values():
+                yield field, paired_column(runs, rows, was, now).without(pairs.unscored)
+
+
+def _is_flag(column: Column | None) -> bool:
+    return set(column or ()) <= {0, 1, None}
+
+
+def _false_where_absent(flags: Column | None, run: KeyedRun) -> Column:
+    """A flag such as "leaked" is often written only where it is true."""
+    return [flag or 0.0 for flag in flags or [None] * len(run.keys)]
 
 
 def _largest_move(field: str, totals: Paired) -> Move:

@@ -1,6 +1,7 @@
 """Each run of the candidate reduced to which cases failed in it, and how its means did."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from eval_compare.core.columns import mean
@@ -13,6 +14,7 @@ from eval_compare.core.rules.signals import Signal, beyond_all_noise
 from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory
+from eval_compare.errors import EvalCompareError
 
 _WHOLE = 0.9
 """The share of the cases that a run must have results for, to count towards the means."""
@@ -77,7 +79,9 @@ def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
         len(recheck.results) + len(recheck.unusable) >= cases
         and len(recheck.results) >= _WHOLE * cases
     ):
-        whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
+        # It may have nothing in common with the baseline, though it has with the candidate.
+        with suppress(EvalCompareError):
+            whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
     return Seen(failed, passed, unusable, recheck.run.size, whole)
 
 

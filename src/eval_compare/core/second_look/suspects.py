@@ -16,6 +16,7 @@ _CAP = 10
 _STILL_OPEN = 0.4
 """Cases that recovered once stay suspects while their group looks at least this unlikely."""
 
+_PASSES_TO_CLEAR_A_GROUP = 4
 _ERRORS_TO_GIVE_UP = 2
 
 
@@ -75,12 +76,22 @@ def _could_change_the_verdict(row: int, tallies: Tallies) -> bool:
     left = MOST_LOOKS - case.tally.looks
     if found is None or left <= 0:
         return False
-    if case.tally.looks > 1 and len(tallies.group) > 1 and tallies.together <= _STILL_OPEN:
+    if case.tally.looks > 1 and _group_is_open(tallies):
         return True
     if_all_fail = found._replace(
         failed_again=found.failed_again + left, other_looks=found.other_looks + left
     )
     return case.mostly_fails and tallies.is_beyond_chance(if_all_fail)
+
+
+def _group_is_open(tallies: Tallies) -> bool:
+    """Cases that now fail half the time often pass a recheck, but seldom several in a row."""
+    group = tallies.group
+    some_failed_again = any(case.failed_again for case in group)
+    results = sum(case.other_looks for case in group)
+    if len(group) < 2 or (not some_failed_again and results >= _PASSES_TO_CLEAR_A_GROUP):
+        return False
+    return tallies.together <= _STILL_OPEN
 
 
 def suspect(look: FirstLook, row: int) -> Suspect:
