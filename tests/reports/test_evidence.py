@@ -108,3 +108,13 @@ def test_an_edit_shows_both_texts(shown):
 
 def test_a_shared_edit_is_shown_once(shown):
     assert shown(scenes.changed_judge()).count("o4-mini") == 1
+
+
+def test_a_password_among_a_calls_arguments_is_hidden_and_its_change_is_not(shown):
+    def logging_in(password):
+        return Evidence(tool_calls=(ToolCall("login", {"password": password}),))
+
+    text = shown(broken(logging_in("correct horse"), logging_in("battery staple")))
+    assert "login(password=[redacted])" in text
+    assert "The two sides differ" in text
+    assert "horse" not in text

@@ -45,3 +45,10 @@ def test_a_failed_gate_and_a_note_have_their_words():
     assert [gate["gate"] for gate in report["gate_failures"]] == ["fail-under"]
     assert "0.95" in report["gate_failures"][0]["message"]
     assert any('the baseline ran "a"' in warning for warning in report["warnings"])
+
+
+def test_the_noise_gate_is_listed_once_though_two_of_its_tests_fail():
+    report = scenes.changed_judge()
+    assert len(report.comparison.failed_gates) > 1
+    gates = json.loads(report.json())["comparison"]["gate_failures"]
+    assert [gate["gate"] for gate in gates] == ["alpha"]

@@ -11,9 +11,10 @@ from eval_compare.core.result import Case, Change, Details, Finding, Kind, Statu
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Origin
-from eval_compare.reports.evidence import Exhibit, Exhibits, readable
+from eval_compare.reports.evidence import Exhibit, Exhibits
 from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages import cases as words
+from eval_compare.reports.texts import readable
 
 _LONGEST_ERROR = 160
 _BLOCKING_ALONE = (Kind.CONFIRMED, Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL, Kind.SERIOUS_LOST)

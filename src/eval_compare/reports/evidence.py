@@ -1,13 +1,12 @@
 """What a reviewer reads about one case, as labelled rows that are redacted and cut to length."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 
 from eval_compare.core.result import Case, Details, Result, TestPart
-from eval_compare.core.runs import Check, Evidence, ToolCall, Turn, as_text, decoded
+from eval_compare.core.runs import Check, Evidence, ToolCall, Turn
 from eval_compare.errors import plural, quote
 from eval_compare.reports.differ import Marked, differences
 from eval_compare.reports.messages.cases import (
@@ -19,12 +18,15 @@ from eval_compare.reports.messages.cases import (
 )
 from eval_compare.reports.messages.numbers import number
 from eval_compare.reports.redact import Redactor
+from eval_compare.reports.secret_shapes import MASK
+from eval_compare.reports.texts import fields_of, readable, without_middle
 
 _FEWEST_TURNS = 6
 _FEWEST_CHECKS = 12
 _MOST_INPUT_FIELDS = 12
 _PART_LABELS: dict[TestPart, str] = {"input": "Input", "expected": "Expected", "grader": "Grader"}
 _NO_EVIDENCE = Evidence()
+_DIFFER_UNSEEN = "The two sides differ, in a part that is cut or redacted."
 
 
 class Exhibit(Struct, frozen=True, gc=False):
@@ -129,33 +131,33 @@ class Exhibits:
 
     def _question(self, value: object) -> str:
         """Long context is cut in the middle and field by field, so that the question stays."""
-        if isinstance(value, bytes):
-            value = decoded(value)
-        if not isinstance(value, dict) or not 1 < len(value) <= _MOST_INPUT_FIELDS:
-            return _without_middle(self._redact(readable(value)), self._length)
-        lines = [self._redact(line) for line in _named_fields(value, ": ")]
+        lines = [self._redact(line) for line in fields_of(value, ": ")]
+        if len(lines) > _MOST_INPUT_FIELDS:
+            return without_middle("\n".join(lines), self._length)
         long_lines = sum(len(line) > self._length // len(lines) for line in lines)
         room = self._length // max(1, long_lines)
-        return "\n".join(_without_middle(line, room) for line in lines)
+        return "\n".join(without_middle(line, room) for line in lines)
 
     def _turns(self) -> Iterator[Exhibit]:
         if self._hidden_turns:
             yield Exhibit("Turns", f"{plural(self._hidden_turns, 'earlier turn')} not shown")
         for turn in self._shown_turns:
             room = self._length if _is_users(turn) else self._length // 2
-            text = _without_middle(self._redact(readable(turn.text)), room)
+            text = without_middle(self._redact(readable(turn.text)), room)
             role = self._redact.start_of(turn.role, 40)
             yield Exhibit("Turn", quote(role), _unmarked(text))
 
     def _tool_calls(self) -> Iterator[Exhibit]:
         before, now = self._calls(self._before.tool_calls), self._calls(self._now.tool_calls)
-        if before or now:
+        if before == now and self._before.tool_calls != self._now.tool_calls:
+            yield self._exhibit("Tool calls", now, note=_DIFFER_UNSEEN)
+        elif before or now:
             yield from self._both_sides("Tool calls", before, now, "(none)")
 
     def _calls(self, calls: Sequence[ToolCall]) -> str:
         lines = []
         for call in calls:
-            line = f"{call.name}({_arguments(call.arguments)})"
+            line = f"{call.name}({', '.join(fields_of(call.arguments, '='))})"
             if call.result is not None:
                 line += f" → {self._redact.start_of(readable(call.result), self._length // 4)}"
             lines.append(line)
@@ -169,7 +171,11 @@ class Exhibits:
             label, output = ("Output before", before) if now is None else ("Output now", now)
             yield self._exhibit(label, output, note="" if readable(output).strip() else "(empty)")
             return
-        yield from self._both_sides("Output", readable(before), readable(now), "(empty)")
+        old, new = readable(before), readable(now)
+        if old == new and before != now and MASK in new:
+            yield self._exhibit("Output", new, note=_DIFFER_UNSEEN)
+        else:
+            yield from self._both_sides("Output", old, new, "(empty)")
 
     def _both_sides(self, label: str, before: str, now: str, when_blank: str) -> Iterator[Exhibit]:
         if self._details.baseline is None:
@@ -249,35 +255,8 @@ class Exhibits:
         yield Exhibit("All changes", self._redact(", ".join(texts)))
 
 
-def readable(value: object) -> str:
-    """Every field keeps its name, as a secret is often known only by the name that it is under."""
-    if isinstance(value, bytes):
-        value = decoded(value)
-    if isinstance(value, dict):
-        return "\n".join(_named_fields(value, ": "))
-    return as_text(value)
-
-
-def _named_fields(fields: dict[str, object], separator: str) -> list[str]:
-    texts = []
-    for name in sorted(fields, key=str):
-        value = fields[name]
-        if not isinstance(value, str):
-            value = json.dumps(value, ensure_ascii=False, sort_keys=True, default=to_builtins)
-        texts.append(f"{name}{separator}{value}")
-    return texts
-
-
 def _unmarked(text: str) -> Marked:
     return [(text, False)] if text.strip() else []
-
-
-def _arguments(arguments: object) -> str:
-    if isinstance(arguments, bytes):
-        arguments = decoded(arguments)
-    if isinstance(arguments, dict):
-        return ", ".join(_named_fields(arguments, "="))
-    return readable(arguments)
 
 
 def _shown_trial(result: Result) -> str:
@@ -305,10 +284,3 @@ def _turns_to_show(turns: Sequence[Turn], most: int) -> list[Turn]:
     if not any(map(_is_users, shown)):
         shown[:0] = list(filter(_is_users, turns))[-1:]
     return shown
-
-
-def _without_middle(text: str, length: int) -> str:
-    if len(text) <= length:
-        return text
-    head = length // 3
-    return f"{text[:head]} … {text[len(text) - (length - head) :]}"

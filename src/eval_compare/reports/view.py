@@ -41,6 +41,7 @@ from eval_compare.reports.terminal import printable
 from eval_compare.settings import direction_lines
 
 _MOST_UNKNOWN_FIELDS = 30
+_NOISE_GATE = "alpha"
 
 
 class SharedEditView(Struct, frozen=True):
@@ -106,9 +107,15 @@ class View:
 
     @cached_property
     def failed_gates(self) -> list[FailedGate]:
-        gates = []
+        """The noise gate is one gate, however many of its tests fail."""
+        gates, noise_messages = [], []
         for reason in self._comparison.failed_gates:
-            gates.append(FailedGate(reason.gate or "", self._words_for(reason)))
+            if reason.gate == _NOISE_GATE:
+                noise_messages.append(self._words_for(reason))
+            else:
+                gates.append(FailedGate(reason.gate or "", self._words_for(reason)))
+        if noise_messages:
+            gates.append(FailedGate(_NOISE_GATE, " ".join(noise_messages)))
         return gates
 
     @cached_property

@@ -122,8 +122,11 @@ def _accept_entries(view: View, detail: Detail) -> str:
     if entries is None:
         return ""
     path = gfm.code(view.context.settings_path)
+    how_long = "It holds until you remove it."
+    if view.context.job_url:
+        how_long = "It holds for this pull request only."
     parts = [
-        f"Add this to {path}, and write the reason. It holds for this pull request only.",
+        f"Add this to {path}, and write the reason. {how_long}",
         gfm.fence(entries.toml, "toml"),
     ]
     if entries.left_out:

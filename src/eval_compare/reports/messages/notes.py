@@ -57,7 +57,7 @@ def _model_renamed(reason: reasons.ModelRenamed, scope: Scope) -> Message:
 @describe.register
 def _suites_differ(reason: reasons.SuitesDiffer, scope: Scope) -> Message:
     return Message(
-        f"The golden sets differ: the baseline ran {quote_some(reason.baseline)} "
+        f"The suites differ: the baseline ran {quote_some(reason.baseline)} "
         f"and the candidate {quote_some(reason.candidate)}.",
         leads=True,
     )
