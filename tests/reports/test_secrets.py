@@ -186,3 +186,11 @@ def test_nothing_that_the_action_publishes_holds_a_secret(seed):
         if artifact is not baseline:
             published[artifact.name] = artifact.data.decode()
     assert_no_leak(published)
+
+
+def test_a_password_of_plain_words_in_a_tool_call_is_hidden():
+    call = {"name": "login", "arguments": {"password": "correct horse", "user": "ann"}}
+    before = [{"case_id": "a", "passed": True, "tool_calls": [call]}]
+    _, outputs = command_outputs(before, [before[0] | {"passed": False}])
+    assert "login(password=[redacted], user=ann)" in outputs["console"]
+    assert "horse" not in str(outputs)
