@@ -13,14 +13,15 @@ from eval_compare.core import refusals
 from eval_compare.core.columns import scored
 from eval_compare.core.conclusion import Conclusion
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.matching.keyed import KeyedRun
-from eval_compare.core.matching.matched import ABSENT, BaseRun, MatchedRuns, match_runs
+from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.matched import BaseRun, MatchedRuns, match_runs
 from eval_compare.core.matching.passing import headline_scores
 from eval_compare.core.matching.rechecks import Recheck, Result
 from eval_compare.core.reasons import Effect, HistoryRunUnusable
 from eval_compare.core.rounds import Round
 from eval_compare.core.runs import PASSED, TOLERANCE, Run
 from eval_compare.core.second_look.tallies import MOST_LOOKS
+from eval_compare.core.sparse import copied, held
 from eval_compare.settings import Policy
 
 RUNS_FOR_RECHECKS = MOST_LOOKS + 3
@@ -172,7 +173,7 @@ class _Replayer:
 
     def _with_breaks(self, run: KeyedRun, broken: set[int]) -> KeyedRun:
         rows = [trial for row in broken for trial in run.trial_rows(row)]
-        columns = {metric: list(column) for metric, column in run.trial_outcomes.items()}
+        columns = {metric: copied(column) for metric, column in run.trial_outcomes.items()}
         for metric, column in columns.items():
             for row in rows:
                 if column[row] is not None:
@@ -202,7 +203,7 @@ def _causes(conclusion: Conclusion) -> set[str]:
 def _worst_values(runs: MatchedRuns) -> dict[str, float]:
     worst = {}
     for metric, column in runs.candidate.trial_outcomes.items():
-        values = set(scored(column))
+        values = set(scored(held(column)))
         if runs.metrics.sign(metric) < 0:
             worst[metric] = max(values, default=0.0)
         elif metric == PASSED or len(values) < 2:

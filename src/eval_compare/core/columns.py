@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, repeat
-from operator import is_, is_not, ne
+from operator import is_, ne
 from typing import TypeGuard, TypeVar
+
+from eval_compare.core.sparse import Sparse, filled_rows, numbered
 
 T = TypeVar("T")
 
@@ -28,6 +30,8 @@ def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
 
 
 def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
+    if isinstance(column, Sparse):
+        return (row for row, value in numbered(column) if is_errored(value))
     return differing(column, column)
 
 
@@ -37,13 +41,10 @@ def unscored_rows(column: Sequence[float | None]) -> Iterator[int]:
         yield from compress(count(), map(is_, column, repeat(None)))
 
 
-def filled_rows(column: Iterable[object]) -> Iterator[int]:
-    """The positions that hold anything but None."""
-    return compress(count(), map(is_not, column, repeat(None)))
-
-
-def blank(columns: Iterable[Sequence[object]], size: int) -> set[int]:
+def blank(columns: Sequence[Sequence[object]], size: int) -> set[int]:
     """The positions where no column has a value."""
+    if any(None not in column for column in columns if not isinstance(column, Sparse)):
+        return set()
     return set(range(size)).difference(*map(filled_rows, columns))
 
 

@@ -1,8 +1,8 @@
 """A case's evidence and record, fetched when a report shows it."""
 
 from eval_compare.core.columns import is_scored, pick, scored
-from eval_compare.core.matching.keyed import KeyedRun
-from eval_compare.core.matching.matched import ABSENT, MatchedRuns
+from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Case, Details, Result
 from eval_compare.core.runs import PASSED, Evidence, as_text
@@ -74,4 +74,4 @@ class CaseDetails:
 
 
 def _row_of(case: Case, run: KeyedRun) -> int:
-    return run.cases.get(case.model, {}).get(case.key, ABSENT)
+    return run.row_of(case.model, case.key)

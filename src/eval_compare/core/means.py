@@ -15,6 +15,7 @@ from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
 from eval_compare.core.result import FlagCount, ModelSummary, Shift, TagSummary
 from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Names
+from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import differences
 
 _BEYOND_NOISE = 2.6
@@ -113,9 +114,9 @@ def means_of(
     rows = list(run.cases[model].values())
     means = {}
     for metric in in_reading_order(run.outcomes):
-        kept = rows
+        kept = narrowed(rows, run.outcomes[metric])
         if left_out and metric in left_out:
-            kept = [row for row in rows if row not in left_out[metric]]
+            kept = [row for row in kept if row not in left_out[metric]]
         if values := scored(pick(run.outcomes[metric], kept)):
             means[metric] = _tidy(mean(values))
     return means

@@ -7,6 +7,7 @@ rows that a report shows.
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -252,6 +253,7 @@ def _no_evidence(_: int) -> Evidence:
     return Evidence()
 
 
+@lru_cache(maxsize=65536)
 def plain(name: str) -> str:
     """A field's name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()

@@ -2,16 +2,20 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
 import msgspec
 
+from eval_compare.core import sparse
 from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names, as_text
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+Numbers = MutableSequence[float | None]
+"""A column that a reader is still filling."""
 
 
 class Record(msgspec.Struct, gc=False):
@@ -73,13 +77,24 @@ def labels_of(metadata: Sequence[AnyMetadata]) -> list[Labels]:
     return per_distinct(convert, metadata)
 
 
-def transposed(rows: Sequence[Mapping[str, T]]) -> dict[str, list[T | None]]:
-    return {name: [row.get(name) for row in rows] for name in sorted(set[str]().union(*rows))}
+def transposed(rows: Sequence[Mapping[str, T]]) -> dict[str, MutableSequence[T | None]]:
+    """A column for each name. Where rows have few names in common, the columns are sparse."""
+    objects = sparse.held(rows)
+    keys = sorted(set[str]().union(*objects))
+    values = sum(map(len, objects))
+    if objects is rows and not sparse.is_worthwhile(rows=len(rows) * len(keys), values=values):
+        return {key: [row.get(key) for row in rows] for key in keys}
+    cells: dict[str, dict[int, T]] = {key: {} for key in keys}
+    for row, found in sparse.numbered(rows):
+        for key, value in found.items():
+            if value is not None:
+                cells[key][row] = value
+    return {key: sparse.column_of(len(rows), cells[key]) for key in keys}
 
 
 def outcome_columns(
-    scores: Mapping[str, list[float | None]],
-    passed: list[float | None] | None = None,
+    scores: Mapping[str, Numbers],
+    passed: Numbers | None = None,
     errored: Iterable[int] = (),
 ) -> dict[str, Column]:
     """Scores and the pass flag together. What a tool wrote for an errored row is no outcome."""

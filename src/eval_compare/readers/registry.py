@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from eval_compare.core import sparse
 from eval_compare.core.runs import ERRORED, PASSED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
@@ -132,6 +133,9 @@ def _without_infinities(table: Table) -> Table:
 
 
 def _finite(column: Column, instead: float | None) -> Column:
-    if sum(map(abs, filter(None, column))) < _LARGEST:
+    def replaced(values: Column) -> list[float | None]:
+        return [value if value is None or abs(value) < _LARGEST else instead for value in values]
+
+    if sum(map(abs, filter(None, sparse.held(column)))) < _LARGEST:
         return column
-    return [value if value is None or abs(value) < _LARGEST else instead for value in column]
+    return sparse.converted(column, replaced)

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from eval_compare.core import refusals
 from eval_compare.core.columns import (
     errored_rows,
-    filled_rows,
     is_scored,
     joined,
     mean,
@@ -21,7 +20,11 @@ from eval_compare.core.columns import (
 from eval_compare.core.matching.models import spellings
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.runs import ERRORED, NO_LABELS, Column, Labels, Run, Table
+from eval_compare.core.sparse import Sparse, copied, filled_rows, sliced, stacked
 from eval_compare.settings import Policy, Severity
+
+ABSENT = -1
+"""The row of a case that a run does not have."""
 
 _MANY_METRICS = 32
 
@@ -104,7 +107,7 @@ class KeyedRun:
         tables = []
         for table, start in zip(self.run.tables, self._starts, strict=False):
             stop = start + len(table.ids)
-            outcomes = {metric: columns[metric][start:stop] for metric in table.outcomes}
+            outcomes = {metric: sliced(columns[metric], start, stop) for metric in table.outcomes}
             tables.append(replace(table, outcomes=outcomes))
         return self.with_tables(tables)
 
@@ -119,6 +122,10 @@ class KeyedRun:
     def locate(self, row: int) -> tuple[Table, int]:
         index = bisect_right(self._starts, row) - 1
         return self.run.tables[index], row - self._starts[index]
+
+    def row_of(self, model: str, key: str) -> int:
+        """ABSENT where the run does not have the case."""
+        return self.cases.get(model, {}).get(key, ABSENT)
 
     def trial_rows(self, row: int) -> list[int]:
         return self.trials.get(row) or [row]
@@ -174,18 +181,25 @@ class KeyedRun:
     def _pooled(self, tables: Sequence[Mapping[str, Column]]) -> dict[str, Column]:
         if len(tables) == 1:
             return dict(sorted(tables[0].items()))
-        pooled: dict[str, list[float | None]] = {}
+        parts: dict[str, dict[int, Column]] = {}
         for columns, start in zip(tables, self._starts, strict=False):
             for name, column in columns.items():
-                if name not in pooled:
-                    pooled[name] = [None] * self._starts[-1]
-                pooled[name][start : start + len(column)] = column
-        return dict(sorted(pooled.items()))
+                parts.setdefault(name, {})[start] = column
+        return {name: stacked(self._starts[-1], parts[name]) for name in sorted(parts)}
 
     def _averaged(self, columns: dict[str, Column]) -> dict[str, Column]:
         if not self.trials:
             return columns
-        return {name: _averaged(column, self.trials) for name, column in columns.items()}
+        return {
+            name: _averaged(column, self._trials_in(column)) for name, column in columns.items()
+        }
+
+    def _trials_in(self, column: Column) -> dict[int, list[int]]:
+        """At least those of the cases that have a value."""
+        if not isinstance(column, Sparse):
+            return self.trials
+        firsts = {self.row_of(self.models[row], self.keys[row]) for row in column.cells}
+        return {first: self.trials[first] for first in firsts if first in self.trials}
 
 
 def _index(
@@ -206,7 +220,7 @@ def _index(
 
 
 def _averaged(column: Column, trials: dict[int, list[int]]) -> Column:
-    averaged = list(column)
+    averaged = copied(column)
     for first, rows in trials.items():
         values = pick(column, rows)
         if numbers := scored(values):

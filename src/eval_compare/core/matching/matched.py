@@ -11,20 +11,18 @@ from eval_compare.core import refusals
 from eval_compare.core.columns import is_scored, joined
 from eval_compare.core.matching.ids import Keys, case_keys, tasks_of
 from eval_compare.core.matching.inputs import InputText, in_the_candidates_prompt
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.keyed import ABSENT, KeyedRun
 from eval_compare.core.matching.metrics import Metrics
 from eval_compare.core.matching.models import ModelNames
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_renames
 from eval_compare.core.reasons import HistoryRunUnusable, ModelRenamed, Reason
-from eval_compare.core.runs import Run
+from eval_compare.core.runs import Column, Run
+from eval_compare.core.sparse import Sparse, among
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Policy
 
 T = TypeVar("T")
-
-ABSENT = -1
-"""The row of a case that a run does not have."""
 
 
 class BaseRun:
@@ -57,6 +55,15 @@ class BaseRun:
             return list(column[rows.start : rows.stop])
         ours = map(self.rows.__getitem__, rows)
         return [None if row == ABSENT else column[row] for row in ours]
+
+    def narrowed(self, rows: Sequence[int], theirs: Column, ours: Column) -> Sequence[int]:
+        """Of the candidate's rows, at least those with a value in this run's column or its own."""
+        if not isinstance(theirs, Sparse) or not isinstance(ours, Sparse):
+            return rows
+        filled = set(ours.cells)
+        for row in theirs.cells:
+            filled.add(self._candidate.row_of(self.keyed.models[row], self.keyed.keys[row]))
+        return among(rows, filled)
 
     def value(self, metric: str, row: int) -> float | None:
         """For one of the candidate's rows. None where this run did not score it."""

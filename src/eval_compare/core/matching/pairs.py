@@ -7,15 +7,16 @@ from typing import NamedTuple, cast
 from eval_compare.core.columns import (
     as_range,
     differing,
-    filled_rows,
     is_scored,
     pick,
     unscored_rows,
 )
-from eval_compare.core.matching.matched import ABSENT, MatchedRuns
+from eval_compare.core.matching.keyed import ABSENT
+from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Change
 from eval_compare.core.runs import PASSED, TOLERANCE, Column
+from eval_compare.core.sparse import filled_rows, narrowed
 
 Values = list[float | None]
 
@@ -90,8 +91,9 @@ class Pairs:
     def _compare_metric(self, metric: str, rows: Sequence[int], gaps: set[int]) -> Paired:
         """Record this metric's changes. `gaps` gets the cases that have it on one side only."""
         baseline, sign = self._runs.baseline, self._runs.metrics.sign(metric)
-        before = baseline.pick(baseline.keyed.outcomes[metric], rows)
-        after = pick(self._runs.candidate.outcomes[metric], rows)
+        theirs, ours = baseline.keyed.outcomes[metric], self._runs.candidate.outcomes[metric]
+        rows = baseline.narrowed(rows, theirs, ours)
+        before, after = baseline.pick(theirs, rows), pick(ours, rows)
         for index in list(differing(before, after)):
             was, now, row = before[index], after[index], rows[index]
             if not is_scored(was) or not is_scored(now):
@@ -123,6 +125,7 @@ def paired_column(
     runs: MatchedRuns, rows: Sequence[int], baseline: Column | None, candidate: Column
 ) -> Paired:
     """Of a column that is no outcome, such as the cost."""
+    rows = narrowed(rows, candidate)
     before, after = runs.baseline.pick(baseline, rows), pick(candidate, rows)
     for index in {*unscored_rows(before), *unscored_rows(after)}:
         before[index] = after[index] = None

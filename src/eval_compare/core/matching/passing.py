@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from eval_compare.core.columns import is_scored
 from eval_compare.core.runs import ERRORED, PASSED, TOLERANCE, Column, Table
+from eval_compare.core.sparse import by_row, converted
 
 
 def headline_scores(metrics: Iterable[str]) -> list[str]:
@@ -42,17 +43,17 @@ def with_pass_flag(
 
 
 def _at_least(column: Column, threshold: float, sign: int) -> Column:
-    return [
-        float(sign * (value - threshold) >= -TOLERANCE) if is_scored(value) else value
-        for value in column
-    ]
+    def reaches(value: float | None) -> float | None:
+        return float(sign * (value - threshold) >= -TOLERANCE) if is_scored(value) else value
+
+    return converted(column, lambda values: list(map(reaches, values)))
 
 
 def all_pass(checks: Sequence[Column]) -> Column:
     """One pass flag from several columns of them."""
     if len(checks) == 1:
         return checks[0]
-    return [passes_all(row) for row in zip(*checks, strict=True)]
+    return list(map(passes_all, by_row(checks)))
 
 
 def passes_all(checks: Sequence[float | None]) -> float | None:

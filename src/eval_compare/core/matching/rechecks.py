@@ -15,8 +15,10 @@ from eval_compare.core.matching.edits import COLUMNS, text_of
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.runs import PASSED, Column, Evidence, Run, Table
+from eval_compare.core.sparse import copied, numbered
 
 Unused = Literal["errored", "cached", "another-test"]
+_Values = dict[str, float | None]
 
 
 class Result(NamedTuple):
@@ -44,14 +46,13 @@ class RecheckMatcher:
     def match(self, run: Run) -> Recheck:
         recheck = Recheck(run, {}, set(), Counter())
         for table in self._runs.metrics.applied_to(run).tables:
-            for row in range(len(table.ids)):
-                self._add(recheck, table, row)
+            for row, values in enumerate(_values_by_row(table)):
+                self._add(recheck, table, row, values)
         recheck.unusable.difference_update(recheck.results)
         return recheck
 
-    def _add(self, recheck: Recheck, table: Table, row: int) -> None:
+    def _add(self, recheck: Recheck, table: Table, row: int, values: _Values) -> None:
         case = self._case_of(table, row)
-        values = {name: column[row] for name, column in table.outcomes.items()}
         scores = {name: value for name, value in values.items() if is_scored(value)}
         if case is None:
             recheck.unused["another-test"] += 1
@@ -108,6 +109,14 @@ class RecheckMatcher:
         return _grouped((text(inputs[row]), row) for row in candidate.rows) if inputs else {}
 
 
+def _values_by_row(table: Table) -> list[_Values]:
+    rows: list[_Values] = [{} for _ in table.ids]
+    for metric, column in table.outcomes.items():
+        for row, value in numbered(column):
+            rows[row][metric] = value
+    return rows
+
+
 def _cell(table: Table, name: str, row: int) -> object:
     column = getattr(table, name)
     return column[row] if column else None
@@ -149,7 +158,7 @@ def _mended(table: Table, mends: dict[int, Result]) -> Table:
         return table
     outcomes: dict[str, Column] = {}
     for metric, column in table.outcomes.items():
-        values = list(column)
+        values = copied(column)
         for row, result in mends.items():
             if is_errored(values[row]) and metric in result.values:
                 values[row] = result.values[metric]

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eval_compare.core.columns import errored_rows, filled_rows, pick, scored
+from eval_compare.core.columns import errored_rows, pick, scored
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns
+from eval_compare.core.sparse import filled_rows
 from eval_compare.core.statistics.levels import Record
 from eval_compare.core.statistics.trials import Trials
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from eval_compare.core.columns import is_errored, is_scored
-from eval_compare.core.matching.keyed import KeyedRun
-from eval_compare.core.matching.matched import ABSENT, MatchedRuns
+from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs, paired_column
 from eval_compare.core.reasons import (
     BaselineErrored,

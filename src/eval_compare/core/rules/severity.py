@@ -1,6 +1,7 @@
 """How serious a case is. Wherever two sources disagree, the higher holds."""
 
-from eval_compare.core.matching.matched import ABSENT, MatchedRuns
+from eval_compare.core.matching.keyed import ABSENT
+from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.names import Globs
 from eval_compare.core.result import Level
 from eval_compare.settings import Severity

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from eval_compare.core.matching.edits import Edits
-from eval_compare.core.matching.matched import ABSENT, MatchedRuns
+from eval_compare.core.matching.keyed import ABSENT
+from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Case, Change, Kind, Level, Status
 from eval_compare.core.rules.accepts import Accepts

@@ -12,6 +12,7 @@ from eval_compare.core.matching.series import series_of, trials_of
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
 from eval_compare.core.runs import PASSED
+from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import trials
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
 from eval_compare.core.statistics.levels import known
@@ -61,7 +62,8 @@ class UsualResults:
         totals = runs.candidate.total_rows
         rows = as_range([row for row in cases if row not in totals] if totals else list(cases))
         for metric in _comparable_metrics(runs):
-            series = series_of(runs, metric, _not_accepted(rows, metric, accepts))
+            its_rows = narrowed(rows, runs.candidate.outcomes[metric])
+            series = series_of(runs, metric, _not_accepted(its_rows, metric, accepts))
             if any(run.count(None) < len(run) for run in series.base_runs):
                 self.histories[metric] = MetricHistory(
                     *series,

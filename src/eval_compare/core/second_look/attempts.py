@@ -11,6 +11,7 @@ from eval_compare.core.looks import Look, hashed
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.runs import Run, as_text
 from eval_compare.core.second_look.seen import Seen, WholeRun
+from eval_compare.core.sparse import numbered
 
 
 def digest_of(run: Run) -> str:
@@ -18,7 +19,7 @@ def digest_of(run: Run) -> str:
     found = blake2b(digest_size=8)
     for table in run.tables:
         columns = (table.ids, table.models, table.outcomes, table.usage, table.run_id)
-        found.update(msgspec.msgpack.encode(columns, order="deterministic"))
+        found.update(msgspec.msgpack.encode(columns, enc_hook=numbered, order="deterministic"))
     return found.hexdigest()
 
 

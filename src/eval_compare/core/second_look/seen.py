@@ -12,6 +12,7 @@ from eval_compare.core.result import Kind
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.rules.signals import Signal, beyond_all_noise
 from eval_compare.core.runs import PASSED
+from eval_compare.core.sparse import column_of
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.errors import EvalCompareError
@@ -130,15 +131,14 @@ def _fails_again(
 def _as_candidate(look: FirstLook, recheck: Recheck) -> KeyedRun:
     """A whole recheck, in the candidate's rows."""
     candidate = look.runs.candidate
-    columns: dict[str, list[float | None]] = {
-        metric: [None] * len(candidate.keys) for metric in candidate.outcomes
-    }
+    cells: dict[str, dict[int, float]] = {metric: {} for metric in candidate.outcomes}
     for case, results in recheck.results.items():
         rows = candidate.trial_rows(case)
         trials = [result.values for result in results]
         if len(trials) > len(rows):
             trials = [_means(results)]
         for row, values in zip(rows, trials, strict=False):
-            for metric in values.keys() & columns.keys():
-                columns[metric][row] = values[metric]
+            for metric in values.keys() & cells.keys():
+                cells[metric][row] = values[metric]
+    columns = {metric: column_of(len(candidate.keys), cells[metric]) for metric in cells}
     return candidate.with_outcomes(columns)

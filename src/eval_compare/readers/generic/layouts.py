@@ -92,7 +92,7 @@ def _is_list_of_others(file: str, value: object) -> bool:
 
 def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Records:
     if columns := _by_column(top):
-        return Records(file, len(next(iter(columns.values()))), columns)
+        return Records(file, len(next(iter(columns.values()))), dict(columns))
     if _is_one_case(top):
         return _joined(file, list(_innermost(_Place((), [top]))))
     places: list[_Place] = []

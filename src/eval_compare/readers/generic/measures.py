@@ -73,7 +73,7 @@ _PHRASES = {
 }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def meaning(path: str) -> Meaning:
     """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
     *above, name = steps(path)

@@ -2,9 +2,12 @@
 
 import ast
 import json
+from collections.abc import MutableSequence, Sequence
+from functools import partial
 from typing import Any
 
 from eval_compare.core.runs import plain
+from eval_compare.core.sparse import converted, held, numbered
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.files import limits
 from eval_compare.readers.generic.measures import Meaning, is_measure, is_outcome, meaning
@@ -36,30 +39,34 @@ def flatten(records: Records) -> None:
 
 def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     column = records.columns[name]
-    kinds = set(map(type, column))
+    kinds = set(map(type, held(column)))
     if not is_nested and kinds & {dict, list}:
-        limits.check_depth(records.file, column)
+        limits.check_depth(records.file, held(column))
     is_evidence = plain(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
     if is_evidence and not records.totals:
         return
-    if str in kinds and _is_written_out(name, next(filter(None, column), "")):
-        column = records.columns[name] = per_distinct(_parsed, column)
+    if str in kinds and _is_written_out(name, next(filter(None, held(column)), "")):
+        column = records.columns[name] = converted(column, partial(per_distinct, _parsed))
     elif not kinds & {dict, list}:
         return
 
     if list in kinds and meaning(name) is Meaning.LOWER and not records.totals:
         # A list of faults may be the only outcome. Its items may also be outages or warnings.
-        lengths = [len(cell) if isinstance(cell, list) else None for cell in column]
-        records.columns[f"{name}.length"] = lengths
+        records.columns[f"{name}.length"] = converted(column, _lengths)
     keyed = records.totals or last_step(name) in _NAMED_SCORES
-    objects = [_as_object(records, name, value, keyed) for value in column]
+
+    def as_objects(values: Sequence[object]) -> list[dict[str, Any]]:
+        return [_as_object(records, name, value, keyed) for value in values]
+
+    objects = converted(column, as_objects)
     if is_measure(name) or records.is_declared_score(name):
         _take_scores(column, objects)
-    keys = set[str]().union(*objects)
-    is_sparse = len(keys) > _MANY_KEYS and len(keys) * len(objects) > 10 * sum(map(len, objects))
+    keys = set[str]().union(*held(objects))
+    filled = sum(map(len, held(objects)))
+    is_sparse = len(keys) > _MANY_KEYS and len(keys) * len(objects) > 10 * filled
     if is_sparse and plain(name) != "scores":
         # The keys are data, such as the ids of documents, so their values are one field.
-        objects = [{"values": list(inner.values())} for inner in objects]
+        objects = [{"values": list(inner.values()) if inner else []} for inner in objects]
         keys = {"values"}
         records.averaged.add(name)
     limits.check_table(records.file, rows=records.size, fields=len(records.columns) + len(keys))
@@ -70,6 +77,10 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
         if name in records.averaged:
             records.averaged.add(path)
         _open(records, path)
+
+
+def _lengths(cells: Sequence[object]) -> list[int | None]:
+    return [len(cell) if isinstance(cell, list) else None for cell in cells]
 
 
 def _is_written_out(name: str, cell: object) -> bool:
@@ -115,7 +126,7 @@ def _as_object(records: Records, name: str, value: object, keyed: bool) -> dict[
     if records.totals:
         return {f"#{number}": item for number, item in enumerate(items, 1)}
     records.averaged.add(name)
-    return transposed(items)
+    return {key: list(values) for key, values in transposed(items).items()}
 
 
 def _label(item: dict[str, Any], any_text: bool) -> str:
@@ -125,9 +136,9 @@ def _label(item: dict[str, Any], any_text: bool) -> str:
     return next((text for text in texts if isinstance(text, str)), "")
 
 
-def _take_scores(column: list[Any], objects: list[dict[str, Any]]) -> None:
+def _take_scores(column: MutableSequence[Any], objects: MutableSequence[dict[str, Any]]) -> None:
     """A score may be an object, with the number beside its reason. The number takes its place."""
-    for row, inner in enumerate(objects):
+    for row, inner in numbered(objects):
         for key in ("score", "value"):
             if key in inner:
                 column[row] = inner[key]
@@ -141,7 +152,7 @@ def split_trials(records: Records) -> None:
     for name in filter(is_outcome, records.columns.keys() - records.averaged - records.packed):
         if last_step(name) in ("result", "status"):
             continue
-        has_lists = list in set(map(type, records.columns[name]))
+        has_lists = list in set(map(type, held(records.columns[name])))
         if has_lists and records.sample(name) and records.is_numeric(name):
             lists.append(name)
     if not lists:

@@ -1,18 +1,20 @@
 """Rows of any origin, stored by field, before anyone has decided what the fields mean."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, repeat
 from typing import Any, TypeVar
 from unicodedata import normalize
 
 import msgspec
 
+from eval_compare.core import sparse
 from eval_compare.core.columns import mean
 from eval_compare.core.runs import as_text, decoded, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.columns import per_distinct
+from eval_compare.readers.columns import Numbers, per_distinct
 from eval_compare.readers.files import limits
 from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, word
 
@@ -30,7 +32,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 class Records:
     file: str
     size: int = 0
-    columns: dict[str, list[Any]] = field(default_factory=dict)
+    columns: dict[str, MutableSequence[Any]] = field(default_factory=dict)
     """By the field's name, or by its path with points between the names."""
     lines: Sequence[int] | None = None
     keys: list[str] | None = None
@@ -57,7 +59,7 @@ class Records:
             self.columns[name] = [None] * self.size
         for name, column in self.columns.items():
             values = map(dict.get, rows, repeat(name))
-            column += map(msgspec.json.encode, values) if name in self.packed else values
+            column.extend(map(msgspec.json.encode, values) if name in self.packed else values)
         self.size += len(rows)
         return self
 
@@ -84,7 +86,7 @@ class Records:
         holder = self.holders.get(name) or name.partition(".")[0]
         return holder != name and plain(holder) == "scores"
 
-    def column(self, name: str) -> list[Any]:
+    def column(self, name: str) -> MutableSequence[Any]:
         if name in self.packed:
             self.packed.remove(name)
             self.columns[name] = list(map(decoded, self.columns[name]))
@@ -105,7 +107,9 @@ class Records:
 
     def sample(self, name: str) -> list[Any]:
         """The field's first values that are not empty."""
-        values = map(self.cells(name), range(self.size))
+        values: Iterable[Any] = sparse.held(self.columns[name])
+        if name in self.packed:
+            values = map(decoded, values)
         return list(islice((value for value in values if value not in (None, "", [])), _SAMPLE))
 
     def select(self, path: str) -> str | None:
@@ -129,8 +133,8 @@ class Records:
     def listed(self) -> str:
         return quote_some(filter(None, self.columns), 25)
 
-    def converted(self, name: str, convert: Callable[[Any], T], fix: str) -> list[T]:
-        """`convert` raises ValueError, with what is wrong with the value."""
+    def converted(self, name: str, convert: Callable[[Any], T], fix: str) -> MutableSequence[T]:
+        """`convert` raises ValueError, with what is wrong with the value. It leaves None as it is."""
         column = self.column(name)
 
         def checked(value: object) -> T:
@@ -142,13 +146,13 @@ class Records:
                 problem = f"{place} has {shown} in {quote(name)}, which is {error}."
                 raise EvalCompareError("unreadable", problem, fix) from None
 
-        return per_distinct(checked, column)
+        return sparse.converted(column, partial(per_distinct, checked))
 
-    def numbers(self, name: str, *, lenient: bool = False) -> list[float | None]:
+    def numbers(self, name: str, *, lenient: bool = False) -> Numbers:
         """The field as numbers. With `lenient`, what is no number is left out and not refused."""
         if not self.decimal_commas:
             try:
-                return msgspec.convert(self.column(name), list[float | None], strict=False)
+                return sparse.converted(self.column(name), _plain_numbers)
             except (msgspec.ValidationError, OverflowError):
                 pass
         convert = self._number_if_any if lenient else self._number
@@ -197,6 +201,10 @@ class Records:
         if not _NUMBER.fullmatch(text):
             raise ValueError("not a number")
         return float(text.replace(",", "."))
+
+
+def _plain_numbers(values: Sequence[Any]) -> list[float | None]:
+    return msgspec.convert(values, list[float | None], strict=False)
 
 
 def compiled(expression: str, option: str) -> Callable[[object], Any]:

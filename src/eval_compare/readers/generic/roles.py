@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from eval_compare.core.columns import scored
 from eval_compare.core.runs import as_text, plain
+from eval_compare.core.sparse import held
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import is_numbering
 from eval_compare.readers.generic import nesting
@@ -260,7 +261,7 @@ def _is_metric(records: Records, name: str) -> bool:
         is_check = plain(steps(name)[0]) in ROLES["checks"] and last_step(name) == "score"
         return last_step(name) in ("passed", "pass", "correct") or is_check
     sample = records.sample(name)
-    if not sample and (len(steps(name)) > 1 or [] in records.column(name)):
+    if not sample and (len(steps(name)) > 1 or [] in held(records.column(name))):
         return False
     if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
         return False
@@ -274,7 +275,7 @@ def _is_beside_the_point(records: Records, name: str) -> bool:
         return True
     if any(word(value) in ("true", "false", "yes", "no") for value in records.sample(name)):
         return False
-    numbers = scored(records.numbers(name, lenient=True))
+    numbers = scored(held(records.numbers(name, lenient=True)))
     if meaning(name) in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
         # As 1 or 0, "on_time" and "date" may say whether the case got that right.
         return not (words(name)[-1:] in (("time",), ("date",)) and set(numbers) <= {0, 1})

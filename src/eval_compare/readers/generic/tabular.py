@@ -4,13 +4,20 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import compress, count
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from eval_compare.core.columns import blank
+from eval_compare.core.columns import blank, is_scored
 from eval_compare.core.matching.passing import all_pass
 from eval_compare.core.runs import ERRORED, USAGE, Column, Labels, Names, Table, as_text, plain
+from eval_compare.core.sparse import converted
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers.columns import is_numbering, make_labels, outcome_columns, per_distinct
+from eval_compare.readers.columns import (
+    Numbers,
+    is_numbering,
+    make_labels,
+    outcome_columns,
+    per_distinct,
+)
 from eval_compare.readers.generic import totals
 from eval_compare.readers.generic.evidence import evidence_of
 from eval_compare.readers.generic.measures import Meaning, meaning
@@ -27,8 +34,6 @@ from eval_compare.readers.generic.vocabulary import (
 )
 from eval_compare.readers.outages import is_outage
 
-Numbers = list[float | None]
-
 _NO_ERROR = {"", "none", "null", "false", "no", "0", "0.0", "na", "n/a", "nan", "-", "[]", "{}"}
 
 
@@ -41,7 +46,7 @@ class _Outcomes(NamedTuple):
 
 def build(records: Records, roles: Roles, format_name: str) -> Table:
     def column(role: str) -> list[object] | None:
-        return records.column(roles.fields[role]) if role in roles.fields else None
+        return list(records.column(roles.fields[role])) if role in roles.fields else None
 
     def names(role: str) -> list[str] | None:
         return per_distinct(_name, column(role) or []) or None
@@ -96,7 +101,7 @@ def _is_yes(value: object) -> bool:
 
 
 def _ids(records: Records, roles: Roles) -> list[str | None]:
-    given = records.keys
+    given: Sequence[Any] | None = records.keys
     if "id" in roles.fields:
         given = records.column(roles.fields["id"])
     elif given is None and "input" not in roles.fields:
@@ -218,7 +223,7 @@ def _pass_flag(
     for metric, name in roles.scores.items():
         if not records.totals and _is_right_or_wrong(records, name):
             right = 0 if meaning(metric) is Meaning.LOWER else 1
-            checks[metric] = per_distinct(partial(_is_equal, right), scores[metric])
+            checks[metric] = converted(scores[metric], partial(_are_equal, right))
     return (list(all_pass(list(checks.values()))) if checks else None), tuple(checks)
 
 
@@ -232,8 +237,8 @@ def worst(*flags: float | None) -> float | None:
     return min((flag for flag in flags if flag is not None), default=None)
 
 
-def _is_equal(right: float, value: float | None) -> float | None:
-    return value if value is None or value != value else float(value == right)
+def _are_equal(right: float, values: Column) -> list[float | None]:
+    return [float(value == right) if is_scored(value) else value for value in values]
 
 
 def _is_right_or_wrong(records: Records, name: str) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from eval_compare.core.columns import scored
 from eval_compare.core.runs import as_text, plain
+from eval_compare.readers.columns import Numbers
 from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import (
@@ -135,7 +136,7 @@ def pivot(records: Records) -> None:
     records.columns[holder] = list(by_case.values())
 
 
-def case_counts(records: Records) -> list[float | None] | None:
+def case_counts(records: Records) -> Numbers | None:
     """How many cases each row of totals stands for."""
     for within in ("", *WRAPPERS):
         for name in records.find(within + alias for alias in COUNTS):

@@ -84,18 +84,18 @@ def word(value: object) -> str:
     return re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def words(name: str) -> tuple[str, ...]:
     """The whole words of a name: "hitRate@5" is "hit" and "rate"."""
     return tuple(_WORD.findall(_NEW_WORD.sub(" ", name).casefold()))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def steps(path: str) -> tuple[str, ...]:
     """The names along a nested field's path. The point of "mAP@0.5" is part of its name."""
     return tuple(_NESTING_DOT.split(path))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65536)
 def last_step(path: str) -> str:
     return plain(steps(path)[-1])

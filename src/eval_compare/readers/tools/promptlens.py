@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from eval_compare.core.runs import Check, Evidence, Table
-from eval_compare.readers.columns import Record, outcome_columns, per_distinct, transposed
+from eval_compare.readers.columns import Numbers, Record, outcome_columns, per_distinct, transposed
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document, first_of
 from eval_compare.readers.tools.chat import objects_in, tool_call
@@ -117,7 +117,7 @@ def read(document: Document, _: Settings) -> Table:
     )
 
 
-def _scores(judgements: list[_Judgement]) -> dict[str, list[float | None]]:
+def _scores(judgements: list[_Judgement]) -> dict[str, Numbers]:
     scores = transposed([judgement.criteria_scores or {} for judgement in judgements])
     scores["score"] = [judgement.score for judgement in judgements]
     for name in ("tool_usage_score", "tool_efficiency_score"):

@@ -9,6 +9,7 @@ from msgspec import Raw
 from eval_compare.core.runs import ERRORED, Check, Evidence, Table, as_text, decoded
 from eval_compare.readers.columns import (
     AnyMetadata,
+    Numbers,
     Record,
     labels_of,
     outcome_columns,
@@ -218,7 +219,7 @@ def _evaluator(source: bytes) -> _Evaluator:
 
 
 def _mark_failed_evaluators(
-    cases: list[_Case], results: list[dict[str, _Result]], scores: dict[str, list[float | None]]
+    cases: list[_Case], results: list[dict[str, _Result]], scores: dict[str, Numbers]
 ) -> None:
     """A failed evaluator's results are absent. The other cases show which they would have been."""
     produced = set()

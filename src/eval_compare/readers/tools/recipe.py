@@ -1,7 +1,7 @@
 """A recipe says where a tool keeps each field, and the generic reader does the rest."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableSequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,7 +88,7 @@ def read(document: Document, recipe: Recipe, rows: list[Row]) -> Table:
         problem = f"{quote(document.name)} has no results."
         raise EvalCompareError("unreadable", problem, "Check that the eval ran its cases.")
     columns = _columns(document, recipe, rows)
-    evidence: dict[str, list[Any]] = {
+    evidence: dict[str, MutableSequence[Any]] = {
         role: columns.pop(role) for role in ("checks", "grader") if role in columns
     }
     records = Records(document.name, len(rows), columns, repeated=recipe.repeats)
@@ -121,10 +121,12 @@ def _path(document: Document, recipe: Recipe, path: str) -> Any:
     return checked
 
 
-def _columns(document: Document, recipe: Recipe, rows: list[Row]) -> dict[str, list[Any]]:
+def _columns(
+    document: Document, recipe: Recipe, rows: list[Row]
+) -> dict[str, MutableSequence[Any]]:
     """The rows in our own format."""
     source = Records(document.name).extend(rows)
-    columns: dict[str, list[Any]] = {}
+    columns: dict[str, MutableSequence[Any]] = {}
     for role, path in recipe.fields.items():
         column = list(map(_path(document, recipe, path), rows))
         if column.count(None) < len(column):

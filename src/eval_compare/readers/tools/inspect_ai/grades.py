@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from eval_compare.core.columns import is_scored
 from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.runs import ERRORED, Names, as_text
-from eval_compare.readers.columns import transposed
+from eval_compare.core.sparse import filled_rows, held
+from eval_compare.readers.columns import Numbers, transposed
 from eval_compare.readers.tools.inspect_ai.shapes import Sample, Score
 
 _WORDS = {
@@ -17,7 +19,7 @@ _SCORER_FAILURES = ("grader_failed", "scoring_failed")
 
 
 class Grades(NamedTuple):
-    scores: dict[str, list[float | None]]
+    scores: dict[str, Numbers]
     passed: list[float | None] | None
     right_or_wrong: Names
     """The scores that are written as grades, from which `passed` is made."""
@@ -88,13 +90,14 @@ def _passed(verdicts: list[float]) -> float | None:
     return 0.0 if passed is None else passed
 
 
-def _spread_errors(scores: dict[str, list[float | None]]) -> None:
+def _spread_errors(scores: dict[str, Numbers]) -> None:
     """A scorer with several values that fails has one NaN, which stands for them all."""
     for scorer in list(scores):
-        parts = [column for name, column in scores.items() if name.startswith(f"{scorer}.")]
-        if not parts or any(value is not None and value == value for value in scores[scorer]):
+        if any(map(is_scored, held(scores[scorer]))):
             continue
-        for row, value in enumerate(scores.pop(scorer)):
-            if value is not None:
-                for column in parts:
-                    column[row] = ERRORED
+        parts = [column for name, column in scores.items() if name.startswith(f"{scorer}.")]
+        if not parts:
+            continue
+        for row in filled_rows(scores.pop(scorer)):
+            for column in parts:
+                column[row] = ERRORED

@@ -57,7 +57,7 @@ def parse_if_from_pytest(name: str, data: Bytes) -> Tests | None:
     except (EvalCompareError, ValueError):
         return None
     recorded = {key: column for key, column in columns.items() if column.count(None) < len(column)}
-    tests.properties = Records(name, len(names), recorded)
+    tests.properties = Records(name, len(names), dict(recorded))
     return tests
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from eval_compare.core.runs import Column, Evidence, Table, plain
 from eval_compare.errors import quote
@@ -102,7 +102,7 @@ def _selectable(names: list[str], ids: list[str]) -> list[str] | None:
     return [name if name == case else name.partition("[")[0] for name, case in pairs]
 
 
-def _recorded(records: Records, roles: Roles, role: str) -> list[object] | None:
+def _recorded(records: Records, roles: Roles, role: str) -> Sequence[object] | None:
     return records.column(roles.fields[role]) if role in roles.fields else None
 
 

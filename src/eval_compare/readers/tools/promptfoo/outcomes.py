@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from eval_compare.core.runs import ERRORED, as_text, decoded
-from eval_compare.readers.columns import transposed
+from eval_compare.readers.columns import Numbers, transposed
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.promptfoo.definitions import is_judged
 from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Row, Test
@@ -19,7 +19,7 @@ _JUDGE_OUTAGE = re.compile(
 
 class Outcomes(NamedTuple):
     passed: list[float | None]
-    scores: dict[str, list[float | None]]
+    scores: dict[str, Numbers]
     errors: dict[int, object]
 
 

@@ -1,0 +1,141 @@
+"""Columns that are empty in nearly every row, as where each case has a metric of its own.
+
+A sparse column can stand wherever a list can, so code that does not know of it is right, and only
+slow. Work that is done for every column goes through the functions here, which take either kind.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
+from itertools import compress, count, repeat
+from operator import is_not
+from typing import Any, TypeVar
+
+_ROWS_PER_VALUE = 20
+"""With more than this, skipping the empty rows in Python beats passing over them in C."""
+
+T = TypeVar("T")
+
+
+class Sparse(MutableSequence[Any]):
+    """Its length is fixed. A row that is not in `cells` holds None."""
+
+    def __init__(self, size: int, cells: dict[int, Any]) -> None:
+        self._rows = range(size)
+        self.cells = cells
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.cells.get, self._rows)
+
+    def __getitem__(self, row: int | slice) -> Any:
+        if isinstance(row, slice):
+            return list(map(self.cells.get, self._rows[row]))
+        return self.cells.get(self._rows[row])
+
+    def __setitem__(self, row: Any, value: Any) -> None:
+        if value is None:
+            self.cells.pop(self._rows[row], None)
+        else:
+            self.cells[self._rows[row]] = value
+
+    def __delitem__(self, row: int | slice) -> None:
+        raise TypeError("A column keeps its length.")
+
+    def insert(self, index: int, value: Any) -> None:
+        raise TypeError("A column keeps its length.")
+
+
+def is_worthwhile(*, rows: int, values: int) -> bool:
+    return rows > _ROWS_PER_VALUE * values
+
+
+def column_of(size: int, cells: dict[int, Any]) -> MutableSequence[Any]:
+    """Of whichever kind suits it."""
+    column = Sparse(size, cells)
+    return column if is_worthwhile(rows=size, values=len(cells)) else list(column)
+
+
+def numbered(column: Sequence[T]) -> Iterable[tuple[int, T]]:
+    """Rows with their values, in order. Empty rows may be left out."""
+    if isinstance(column, Sparse):
+        return sorted(column.cells.items())
+    return enumerate(column)
+
+
+def held(column: Sequence[T]) -> Sequence[T]:
+    """The values, in order. Empty rows may be left out."""
+    if isinstance(column, Sparse):
+        return [value for _, value in numbered(column)]
+    return column
+
+
+def converted(
+    column: Sequence[Any], convert: Callable[[Sequence[Any]], list[T]]
+) -> MutableSequence[T]:
+    """A column of the same kind. `convert` is given what is `held`, and returns as many values."""
+    values = convert(held(column))
+    if isinstance(column, Sparse):
+        cells = zip(sorted(column.cells), values, strict=True)
+        return Sparse(len(column), {row: value for row, value in cells if value is not None})
+    return values
+
+
+def copied(column: Sequence[T]) -> MutableSequence[T]:
+    return converted(column, list)
+
+
+def sliced(column: Sequence[T], start: int, stop: int) -> Sequence[T]:
+    if not isinstance(column, Sparse):
+        return column[start:stop]
+    cells = {row - start: value for row, value in column.cells.items() if start <= row < stop}
+    return Sparse(stop - start, cells)
+
+
+def filled_rows(column: Sequence[object]) -> Iterable[int]:
+    """The positions that hold anything but None, in order."""
+    if isinstance(column, Sparse):
+        return sorted(column.cells)
+    return compress(count(), map(is_not, column, repeat(None)))
+
+
+def narrowed(rows: Sequence[int], column: Sequence[object]) -> Sequence[int]:
+    """Of ascending rows, at least those in which the column has a value."""
+    return among(rows, column.cells) if isinstance(column, Sparse) else rows
+
+
+def among(rows: Sequence[int], few: Iterable[int]) -> list[int]:
+    """Those of the few that are among the ascending rows, in order."""
+    found = []
+    for row in sorted(few):
+        place = bisect_left(rows, row)
+        if place < len(rows) and rows[place] == row:
+            found.append(row)
+    return found
+
+
+def by_row(columns: Sequence[Sequence[T]]) -> Iterable[Sequence[T]]:
+    """Each row's values, in no set order. Those that are None may be left out."""
+    if not any(isinstance(column, Sparse) for column in columns):
+        return zip(*columns, strict=True)
+    rows: list[list[T]] = [[] for _ in range(len(columns[0]))]
+    for column in columns:
+        for row, value in numbered(column):
+            rows[row].append(value)
+    return rows
+
+
+def stacked(size: int, parts: Mapping[int, Sequence[T]]) -> MutableSequence[T | None]:
+    """One column from parts of it, which are given by the row at which each starts."""
+    values = sum(len(held(part)) for part in parts.values())
+    if not is_worthwhile(rows=size, values=values):
+        column: list[T | None] = [None] * size
+        for start, part in parts.items():
+            column[start : start + len(part)] = part
+        return column
+    sparse = Sparse(size, {})
+    for start, part in parts.items():
+        for row, value in numbered(part):
+            sparse[start + row] = value
+    return sparse
