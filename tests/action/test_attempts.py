@@ -4,6 +4,7 @@ import base64
 import sys
 import zlib
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -259,3 +260,14 @@ def test_the_command_does_not_run_with_a_privileged_event_or_on_main(github, job
     command = recheck_command(step, "open('ran', 'w')\n" + answering(True))
     assert step.on_host().run(BAD, recheck_command=command).verdict != "pass"
     assert not (step.workspace / "ran").exists()
+
+
+def test_version_1_of_the_record_still_opens():
+    data = (
+        b'{"attempts":[{"run_id":7,"number":2,"base":"abc","reported":true,"blockers":["0f"],'
+        b'"last_comment":9,"looks":[{"digest":"1e","parts":["2d"],"suite":"3c","failed":["4b"],'
+        b'"passed":[],"unusable":["5a"],"results":20,"breaks_p":0.5,"falls":{"69":1.5},'
+        b'"means":{"69":-0.1}}]}],"has_gaps":true}'
+    )
+    stored = record.read(f"<!-- record:1:{base64.b64encode(zlib.compress(data)).decode()} -->")
+    assert msgspec.json.decode(msgspec.json.encode(stored)) == msgspec.json.decode(data)

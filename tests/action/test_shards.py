@@ -84,3 +84,33 @@ def test_a_run_whose_shards_lie_on_two_pages_is_read_whole(github, job):
         github.upload(other, b"", "other")
     gate(github, job, shards())
     assert sum(call.path.endswith("/zip") for call in github.calls) == 6
+
+
+def rerun_verdicts(github, job, *attempts):
+    """Each attempt is the cases that fail, and each shard's time, which tells its runs apart."""
+    for run in range(11):
+        land(github, shards([45 + run, 60 + run]))
+    step = job(github.open_pull())
+    verdicts = []
+    for failing, times in attempts:
+        parts = shards(failing)
+        for name, time in zip(parts, times, strict=True):
+            parts[name] = parts[name].replace("}", f', "latency_ms": {time}}}')
+        verdicts.append(step.write(downloaded(parts)).run(results="out", artifact="eval-*").verdict)
+        step.again()
+    return verdicts
+
+
+def test_running_one_shard_again_confirms_nothing_in_another(github, job):
+    attempts = [([3], (1, time, 1)) for time in range(4)]
+    assert rerun_verdicts(github, job, *attempts, ([], (2, 5, 2))) == ["pass"] * 5
+
+
+def test_running_one_shard_again_confirms_a_break_in_it(github, job):
+    attempts = [([3], (time, 1, 1)) for time in range(4)]
+    assert rerun_verdicts(github, job, *attempts)[-1] == "block"
+
+
+def test_a_shard_that_was_kept_counts_against_its_serious_case(github, job):
+    attempts = ([89], (1, 1, 1)), ([89], (1, 2, 1)), ([], (3, 3, 3))
+    assert rerun_verdicts(github, job, *attempts) == ["block"] * 3

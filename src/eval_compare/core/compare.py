@@ -126,8 +126,10 @@ class Assessment:
         return self._rounds[len(rechecks)]
 
     def _looks(self, latest: Round, stored: Attempts) -> tuple[Look, ...]:
-        digests = [self._digest, *(digest_of(recheck.run) for recheck in latest.rechecks)]
-        return tuple(map(stored.stored, [latest.first, *latest.seen], digests))
+        looks = [stored.stored_first(latest.first, self._digest)]
+        for seen, recheck in zip(latest.seen, latest.rechecks, strict=True):
+            looks.append(stored.stored(seen, digest_of(recheck.run)))
+        return tuple(looks)
 
 
 def _files_of(runs: Sequence[Run]) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ def hashed(*names: str) -> str:
 class Look(Struct, frozen=True, kw_only=True):
     digest: str
     """Of all its results. Two attempts with one digest may be one file judged twice."""
+    parts: tuple[str, ...] = ()
+    """A digest of each file of a first run that has several. A re-run may renew only some."""
     suite: str | None
     """Of its cases and their tests, where it ran them all. Then every case not listed passed."""
     failed: tuple[str, ...]

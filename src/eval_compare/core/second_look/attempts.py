@@ -1,6 +1,7 @@
 """Between the looks of this attempt, known by rows, and stored ones, known by hashes."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 
@@ -9,9 +10,11 @@ import msgspec
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.looks import Look, hashed
 from eval_compare.core.rules.noise import Subject
-from eval_compare.core.runs import Run, as_text
+from eval_compare.core.runs import PASSED, Run, as_text
 from eval_compare.core.second_look.seen import Seen, WholeRun
 from eval_compare.core.sparse import numbered
+
+_MOST_PARTS = 256
 
 
 def digest_of(run: Run) -> str:
@@ -27,6 +30,9 @@ class Attempts:
     def __init__(self, look: FirstLook) -> None:
         self._look = look
         self._candidate = look.runs.candidate
+
+    def stored_first(self, seen: Seen, digest: str) -> Look:
+        return msgspec.structs.replace(self.stored(seen, digest), parts=self._parts)
 
     def stored(self, seen: Seen, digest: str) -> Look:
         ranked = sorted(seen.failed, key=self._most_telling_first)
@@ -50,19 +56,51 @@ class Attempts:
     def seen(self, attempts: Sequence[Sequence[Look]], digest: str) -> list[Seen]:
         """Every look of the earlier attempts. `digest` is that of this attempt's first run."""
         digests = {digest}
+        parts = set(enumerate(self._parts))
         found = []
-        for looks in attempts:
-            for place, look in enumerate(looks):
-                found.append(self._seen(look, is_repeat=place == 0 and look.digest in digests))
-            digests.update(look.digest for look in looks[:1])
+        for first, *rechecks in filter(None, attempts):
+            seen = self._seen(first)
+            if first.digest in digests:
+                found.append(replace(seen, is_repeat=True))
+            elif len(first.parts) == len(self._parts):
+                repeated = {place for place, _ in parts.intersection(enumerate(first.parts))}
+                found += self._split(seen, repeated)
+            else:
+                found.append(seen)
+            found += map(self._seen, rechecks)
+            digests.add(first.digest)
+            parts.update(enumerate(first.parts))
         return found
+
+    def _split(self, seen: Seen, repeated_files: set[int]) -> Iterator[Seen]:
+        """What an attempt ran anew, and then the failures in the files that another has too."""
+        rows: set[int] = set()
+        has_scores = False
+        start = 0
+        for place, table in enumerate(self._candidate.run.tables):
+            end = start + len(table.ids)
+            if place in repeated_files:
+                rows.update(range(start, end))
+                has_scores |= bool(table.outcomes.keys() - {PASSED})
+            start = end
+        failed_again = rows.intersection(seen.failed)
+        yield Seen(
+            failed=set(seen.failed) - rows,
+            passed=None if seen.passed is None else set(seen.passed) - rows,
+            unusable=rows.union(seen.unusable),
+            results=max(0, seen.results - len(rows)),
+            # Its totals would count those failures and scores a second time.
+            whole=None if failed_again or has_scores else seen.whole,
+        )
+        if failed_again:
+            yield Seen(failed=failed_again, passed=(), is_repeat=True)
 
     def differ(self, attempts: Sequence[Sequence[Look]]) -> bool:
         """Whether an attempt with failures ran other cases, models or graders."""
         first_looks = (looks[0] for looks in attempts if looks)
         return any(look.failed and look.suite not in (None, self._suite) for look in first_looks)
 
-    def _seen(self, look: Look, *, is_repeat: bool) -> Seen:
+    def _seen(self, look: Look) -> Seen:
         whole = None
         if look.means:
             falls = self._by_subject(look.falls, self._look.noise.fall_subjects)
@@ -74,7 +112,6 @@ class Attempts:
             unusable=self._rows(look.unusable),
             results=look.results,
             whole=whole,
-            is_repeat=is_repeat,
         )
 
     def _by_subject(
@@ -100,6 +137,13 @@ class Attempts:
     @cached_property
     def _rows_by_hash(self) -> dict[str, int]:
         return {self._hash(row): row for row in self._candidate.rows}
+
+    @cached_property
+    def _parts(self) -> tuple[str, ...]:
+        tables = self._candidate.run.tables
+        if not 1 < len(tables) <= _MOST_PARTS:
+            return ()
+        return tuple(hashed(digest_of(Run("", (table,)))) for table in tables)
 
     @cached_property
     def _suite(self) -> str:

@@ -40,9 +40,9 @@ def _recheck_results_unused(reason: reasons.RecheckResultsUnused, scope: Scope) 
 @describe.register
 def _repeated_attempts(reason: reasons.RepeatedAttempts, scope: Scope) -> Message:
     return Message(
-        f"{plural(reason.attempts, 'attempt')} gave exactly the results of another. That may be "
-        "one file judged again, so it confirms nothing. Check that a re-run runs the evals, "
-        "with the tool's cache off.",
+        f"{plural(reason.attempts, 'attempt')} had a file with exactly the results of another. "
+        "That may be one file judged again, so it confirms nothing. Check that a re-run runs the "
+        "evals, with the tool's cache off.",
         leads=True,
     )
 
