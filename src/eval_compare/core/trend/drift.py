@@ -1,0 +1,80 @@
+"""Telling a slow drift from steps, by which of the two fits the runs' means better."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain, combinations
+from statistics import linear_regression
+from typing import NamedTuple
+
+from eval_compare.core.columns import mean
+from eval_compare.core.statistics.differences import Estimate, standard_errors
+
+_FEWEST_RUNS = 8
+_PLACES_TRIED = 10
+_CLEAR_SLOPE = 3.8
+"""Standard errors. The best of many ramps is tested, so the bar is high."""
+_COST_OF_A_STEP = 8
+_COST_OF_A_BEND = 3
+"""Variances by which a further step, or a level part of a ramp, must improve the fit."""
+
+
+class Ramp(NamedTuple):
+    """Level up to `start`, a straight line from there to `end`, and level again."""
+
+    start: int
+    end: int
+    before: float
+    after: float
+    misfit: float
+    slope: Estimate
+
+
+def find_ramp(stretches: Sequence[Sequence[float]], errors: Sequence[float]) -> Ramp | None:
+    """The ramp through neighbouring stretches of means, where it beats their steps.
+
+    `errors` are the means' own, without which one case in a quiet suite would make a slope.
+    """
+    values = list(chain.from_iterable(stretches))
+    if len(values) < _FEWEST_RUNS:
+        return None
+    last = len(values) - 1
+    step_misfit = math.fsum(map(_misfit, stretches))
+    variance = step_misfit / len(values)
+
+    def cost(ramp: Ramp) -> float:
+        bends = (ramp.start > 0) + (ramp.end < last)
+        return ramp.misfit + _COST_OF_A_BEND * bends * variance
+
+    places = sorted({last * part // _PLACES_TRIED for part in range(_PLACES_TRIED + 1)})
+    ramps = []
+    for start, end in combinations(places, 2):
+        if end - start + 1 >= _FEWEST_RUNS:
+            ramps.append(_fit(values, errors, start, end))
+    best = min(ramps, key=cost)
+    further_steps = max(0, len(stretches) - 2)
+    beats_steps = cost(best) <= step_misfit + _COST_OF_A_STEP * further_steps * variance
+    if beats_steps and abs(standard_errors(best.slope)) > _CLEAR_SLOPE:
+        return best
+    return None
+
+
+def _fit(values: Sequence[float], errors: Sequence[float], start: int, end: int) -> Ramp:
+    places = [min(max(place, start), end) for place in range(len(values))]
+    slope, intercept = linear_regression(places, values)
+    misfit = _misfit([value - slope * place for place, value in zip(places, values, strict=True)])
+    centre, width = mean(places), _misfit(places)
+    pulls = [(place - centre) * error for place, error in zip(places, errors, strict=True)]
+    slope_error = max(math.sqrt(misfit / (len(values) - 2) / width), math.hypot(*pulls) / width)
+    return Ramp(
+        start=start,
+        end=end,
+        before=intercept + slope * start,
+        after=intercept + slope * end,
+        misfit=misfit,
+        slope=Estimate(slope, slope_error, len(values) - 1),
+    )
+
+
+def _misfit(values: Sequence[float]) -> float:
+    """The sum of squares about the mean."""
+    return math.dist(values, [mean(values)] * len(values)) ** 2

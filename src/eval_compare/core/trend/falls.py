@@ -1,0 +1,225 @@
+"""What is below its earlier level in the newest run, and has been neither repaired nor accepted."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from functools import cached_property
+from itertools import accumulate, combinations
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from eval_compare.core.columns import pick
+from eval_compare.core.looks import hashed
+from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.rules.accepts import Accepts
+from eval_compare.core.rules.limits import Limits
+from eval_compare.core.runs import TOLERANCE
+from eval_compare.core.statistics.levels import known
+from eval_compare.core.trend.changes import SeriesChanges
+from eval_compare.core.trend.series import Series
+from eval_compare.core.trend.trend import Trend
+from eval_compare.settings import Accept, Policy
+
+_MOST_CASES_OF_A_MEAN = 100
+_SHARE_THAT_SETTLES_A_MEAN = 0.75
+_RUNS_UNTIL_GONE = 3
+"""One run may lack a case only because its shard failed."""
+_RUNS_KNOWN_TO_BE_LATER = 10
+_NEAR = 2.5
+_CLEARLY_ABOVE = 3.5
+"""Standard errors."""
+
+
+class RunId(Struct, frozen=True, array_like=True):
+    commit: str
+    number: int
+
+
+class Fall(Struct, frozen=True, array_like=True):
+    """It can be stored, and judged again when its runs are gone. Names are hashed."""
+
+    series: str
+    cases: tuple[str, ...]
+    """The one case, or those that moved a mean most. None where it fell across the board."""
+    is_mean: bool
+    is_drift: bool
+    earlier: float
+    lower: float
+    last_good: RunId
+    first_bad: RunId
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        return (self.series,) if self.is_mean else (self.series, *self.cases)
+
+
+class Down(NamedTuple):
+    fall: Fall
+    series: Series
+    rows: list[int]
+    """The fall's cases that still count."""
+    now: float
+    is_serious: bool
+
+
+class Acceptance(NamedTuple):
+    """What people have said since a fall's last good run."""
+
+    entries: Sequence[Accept]
+    spent: Sequence[Accept]
+    """Those that the last good run's commit already had. They were meant for something else."""
+    is_whole: bool = False
+    """Whether the pull request that caused it was accepted."""
+
+
+class Falls:
+    def __init__(self, trend: Trend, runs: Sequence[RunId], policy: Policy, today: date) -> None:
+        self._trend = trend
+        self._runs = runs
+        self._today = today
+        matched = trend.matched
+        self._limits = Limits(matched, Pairs(matched), Accepts(matched, (), (), today), policy)
+
+    def down(self, remembered: Sequence[Fall] = ()) -> list[Down]:
+        """The oldest fall of each case and mean comes first."""
+        found: list[Down] = []
+        for changes in self._trend.by_series:
+            judge = _SeriesFalls(self._trend, changes, self._runs)
+            ours = [fall for fall in remembered if fall.series == judge.name]
+            for fall in (*ours, *judge.of_means(), *judge.of_cases()):
+                down = judge.still_down(fall)
+                if down and not self._is_within_limits(down):
+                    found.append(down)
+        return found
+
+    def _is_within_limits(self, down: Down) -> bool:
+        """A drop that the user's limits let a pull request make is no news on the base branch."""
+        metric, model = down.series.metric, down.series.model
+        limit = self._limits.on_mean(metric, model)
+        if not down.fall.is_mean:
+            if down.is_serious:
+                return False
+            on_case = self._limits.on_case(metric, model)
+            limit = limit if on_case is None else on_case
+        return limit is not None and down.fall.earlier - down.fall.lower <= limit + TOLERANCE
+
+    def not_accepted(
+        self, found: Sequence[Down], acceptance: Callable[[RunId, RunId], Acceptance]
+    ) -> list[Down]:
+        """One for each case and mean. `acceptance` takes a last good run and a first bad one."""
+        accepts: dict[tuple[RunId, RunId], Accepts | None] = {}
+        kept: dict[tuple[str, ...], Down] = {}
+        for down in found:
+            runs = down.fall.last_good, down.fall.first_bad
+            if runs not in accepts:
+                said = acceptance(*runs)
+                in_force = Accepts(self._trend.matched, said.entries, said.spent, self._today)
+                accepts[runs] = None if said.is_whole else in_force
+            if not _is_accepted(down, accepts[runs]):
+                kept.setdefault(down.fall.subject, down)
+        return list(kept.values())
+
+
+def _is_accepted(down: Down, accepts: Accepts | None) -> bool:
+    if accepts is None:
+        return True
+    series = down.series
+    keys = pick(series.keys, down.rows) or series.keys
+    left = sum(accepts.find(key, series.model, series.metric) is None for key in keys)
+    return _is_settled(left, len(down.fall.cases) or len(keys))
+
+
+def _is_settled(left: int, cases: int) -> bool:
+    """A few of a mean's cases are there by chance. One that really fell is also watched alone."""
+    return left <= (1 - _SHARE_THAT_SETTLES_A_MEAN) * cases
+
+
+class _SeriesFalls:
+    def __init__(self, trend: Trend, changes: SeriesChanges, runs: Sequence[RunId]) -> None:
+        self._trend = trend
+        self._changes = changes
+        self._series = series = changes.series
+        self._runs = pick(runs, series.runs)
+        self.name = hashed(series.model, series.metric)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        """Of the cases that still run, by their hashed keys."""
+        series = self._series
+        present: set[str] = set()
+        for run in self._trend.keyed[-_RUNS_UNTIL_GONE:]:
+            if run and series.metric in run.outcomes:
+                present.update(run.cases.get(series.model, ()))
+        return {hashed(key): row for row, key in enumerate(series.keys) if key in present}
+
+    def of_means(self) -> Iterator[Fall]:
+        for change in self._changes.changes:
+            if change.shift is None or not change.is_down:
+                continue
+            moves = change.moves[:_MOST_CASES_OF_A_MEAN]
+            explained = sum(move.before - move.after for move in change.moves)
+            depth = change.shift.mean_before - change.shift.mean_after
+            if explained < depth * self._series.sizes[change.end] / 2:
+                moves = []
+            yield Fall(
+                series=self.name,
+                cases=tuple(hashed(self._series.keys[move.row]) for move in moves),
+                is_mean=True,
+                is_drift=change.is_drift,
+                earlier=change.shift.mean_before,
+                lower=change.shift.mean_after,
+                last_good=self._runs[change.start],
+                first_bad=self._runs[change.start + 1 if change.is_drift else change.end],
+            )
+
+    def of_cases(self) -> Iterator[Fall]:
+        for spell in self._changes.spells:
+            if spell.is_open and (before := spell.before):
+                yield Fall(
+                    series=self.name,
+                    cases=(hashed(self._series.keys[spell.row]),),
+                    is_mean=False,
+                    is_drift=False,
+                    earlier=self._series.case_mean(spell.row, before),
+                    lower=self._series.case_mean(spell.row, spell.low),
+                    last_good=self._runs[before[-1]],
+                    first_bad=self._runs[spell.low[0]],
+                )
+
+    def still_down(self, fall: Fall) -> Down | None:
+        series = self._series
+        rows = [self._rows[case] for case in fall.cases if case in self._rows]
+        if not self._rows or (fall.cases and _is_settled(len(rows), len(fall.cases))):
+            return None
+        if fall.is_mean:
+            down = Down(fall, series, rows, series.means[-1], is_serious=False)
+            return None if self._has_recovered(fall) else down
+        now = known(series.records[rows[0]])[-1]
+        if now > (fall.earlier + fall.lower) / 2:
+            return None
+        is_serious = self._trend.is_serious(series.model, series.keys[rows[0]])
+        return Down(fall, series, rows, now, is_serious)
+
+    def _has_recovered(self, fall: Fall) -> bool:
+        """Whether some runs in a row were back at the earlier level. A later fall is a new one."""
+        means = pick(self._series.means, self._columns_after(fall))
+        sums = [0.0, *accumulate(means)]
+        depth = fall.earlier - fall.lower
+        for start, stop in combinations(range(len(sums)), 2):
+            level = (sums[stop] - sums[start]) / (stop - start)
+            error = self._changes.noise / math.sqrt(stop - start)
+            is_back = fall.earlier - level <= max(_NEAR * error, depth / 10)
+            if is_back and level - fall.lower > max(_CLEARLY_ABOVE * error, depth / 2):
+                return True
+        return False
+
+    def _columns_after(self, fall: Fall) -> list[int]:
+        """A drift's first runs are still near the earlier level, so it counts from its low end."""
+        columns = self._series.columns
+        start = max(0, len(columns) - _RUNS_KNOWN_TO_BE_LATER)
+        if fall.first_bad in self._runs:
+            start = self._runs.index(fall.first_bad) + 1
+        if fall.is_drift:
+            start = min(columns[start:] or [len(columns) - 1], key=self._series.means.__getitem__)
+        return [column for column in columns[start:] if column not in self._changes.odd]

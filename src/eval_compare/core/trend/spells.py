@@ -1,0 +1,123 @@
+"""Cases that stayed low for longer, or went low together in greater number, than chance allows."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from eval_compare.core.runs import PASSED
+from eval_compare.core.statistics.patterns import Pattern, pattern_of
+from eval_compare.core.trend.series import Series
+
+_RUNS_TO_KNOW_A_SCORE = 8
+_NEIGHBOURS = 12
+
+
+class Spell(NamedTuple):
+    """An unbroken stretch of runs in which one case was at the lower of its two levels."""
+
+    row: int
+    low: list[int]
+    """Its columns."""
+    pattern: Pattern
+    """Of the case's whole record."""
+
+    @property
+    def before(self) -> list[int]:
+        """The runs that led up to it, if the case mostly did well in them."""
+        earlier = [column for column in _scored(self.pattern) if column < self.low[0]]
+        return self._if_high(earlier[-_NEIGHBOURS:])
+
+    @property
+    def after(self) -> list[int]:
+        """The runs that followed it, if the case mostly did well in them."""
+        later = [column for column in _scored(self.pattern) if column > self.low[-1]]
+        return self._if_high(later[:_NEIGHBOURS])
+
+    def _if_high(self, columns: list[int]) -> list[int]:
+        highs = len(set(columns).intersection(self.pattern.high))
+        return columns if highs > len(columns) / 2 or highs >= _NEIGHBOURS / 3 else []
+
+    @property
+    def is_open(self) -> bool:
+        return self.low[-1] > self.pattern.high[-1]
+
+    @property
+    def is_only_one(self) -> bool:
+        return len(self.low) == len(self.pattern.low)
+
+
+def find_spells(series: Series, chance: float, is_serious: Callable[[str], bool]) -> list[Spell]:
+    """`chance` is how often an unchanged series may have any."""
+    patterns = _patterns(series)
+    # In an unchanged system cases rise as often as they drop, so the rises measure its noise.
+    risen = sum(pattern.low[0] < pattern.high[-1] for pattern in patterns.values())
+    flakiness = (risen + 1) / (len(series.records) + 1)
+
+    together: dict[tuple[int, bool], list[Spell]] = {}
+    found: dict[tuple[int, int], Spell] = {}
+    for row, pattern in patterns.items():
+        for spell in _lasting_spells(row, pattern):
+            if _is_first_failure(spell, series) and is_serious(series.keys[row]):
+                found[row, spell.low[0]] = spell
+            together.setdefault((spell.low[0], spell.is_open), []).append(spell)
+
+    for (_, is_open), spells in together.items():
+        # A spell that is over could have been anywhere. An open one ends at the newest run.
+        places = 2 if is_open else 2 * len(series.columns)
+        for spell in _unlikely(spells, len(series.records), flakiness, chance / places):
+            found[spell.row, spell.low[0]] = spell
+    return list(found.values())
+
+
+def _patterns(series: Series) -> dict[int, Pattern]:
+    patterns = {}
+    for row, record in series.moved.items():
+        pattern = pattern_of(record)
+        if pattern is None:
+            continue
+        high, low = series.values(row, [pattern.high[0], pattern.low[0]])
+        if high - low > series.rounding:
+            patterns[row] = pattern
+    return patterns
+
+
+def _scored(pattern: Pattern) -> list[int]:
+    return sorted(pattern.low + pattern.high)
+
+
+def _lasting_spells(row: int, pattern: Pattern) -> Iterator[Spell]:
+    scored = _scored(pattern)
+    for is_low, columns in groupby(scored, key=set(pattern.low).__contains__):
+        if is_low:
+            low = list(columns)
+            if len(low) > 1 or low[-1] == scored[-1]:
+                yield Spell(row, low, pattern)
+
+
+def _is_first_failure(spell: Spell, series: Series) -> bool:
+    """For a serious case that is enough, as it is in the verdict."""
+    is_known = series.metric == PASSED or len(spell.pattern.high) >= _RUNS_TO_KNOW_A_SCORE
+    return spell.is_open and spell.is_only_one and is_known
+
+
+def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) -> list[Spell]:
+    """Of spells that began in one run, the group that chance explains least, if it does not."""
+    ranked = sorted((_log_chance(spell, flakiness), spell) for spell in spells)
+    best, size = math.log(chance), 0
+    log_ways = 0.0
+    for count, (log_chance, _) in enumerate(ranked, start=1):
+        log_ways += math.log((cases - count + 1) / count)
+        log_expected = log_ways + count * log_chance
+        if log_expected < best:
+            best, size = log_expected, count
+    return [spell for _, spell in ranked[:size]]
+
+
+def _log_chance(spell: Spell, flakiness: float) -> float:
+    """Of so many low runs in a row, given the case's other runs (the beta-binomial's forecast)."""
+    length = len(spell.low)
+    lows = len(spell.pattern.low) - length + flakiness
+    runs = lows + len(spell.pattern.high) + flakiness
+    ways_low = math.lgamma(lows + length) - math.lgamma(lows)
+    return ways_low - math.lgamma(runs + length) + math.lgamma(runs)
