@@ -110,12 +110,28 @@ class BaselineSearch:
                 return
 
     def recent(self, commit: str, count: int) -> list[Upload]:
-        """The branch's last uploads up to a commit, newest first. Their downloads begin."""
+        """The branch's last uploads up to a commit, newest first."""
         walk = self._uploads.nearest_first(commit, _MOST_PAGES)
-        uploads = sorted(history.earlier_uploads(walk, count), key=_nearness)
+        return sorted(history.earlier_uploads(walk, count), key=_nearness)
+
+    def load_all(
+        self, uploads: Sequence[Upload], settings: Settings
+    ) -> Iterator[tuple[Upload, Run | HistoryRunUnusable]]:
+        """Each upload's keys and numbers, or why it has none."""
         for upload in uploads:
             self._downloads.start(upload.artifacts)
-        return uploads
+        like: list[Run] = []
+        for upload in uploads:
+            try:
+                run = without_text(self.load(upload, settings, text=False), like, whole=True)
+            except EvalCompareError as error:
+                has_expired = isinstance(error, GitHubError) and error.status == artifacts.EXPIRED
+                if error.code in _NOT_THE_RUNS_FAULT and not has_expired:
+                    raise
+                yield upload, HistoryRunUnusable(run=upload.name, problem=error.problem)
+            else:
+                like = [run]
+                yield upload, run
 
     def load(self, upload: Upload, settings: Settings, *, text: bool = True) -> Run:
         files = self._downloads.files(upload.artifacts)

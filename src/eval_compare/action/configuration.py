@@ -91,7 +91,7 @@ class SettingsReader:
         base_values = self._values_at(base)
         if path is None and base_values:
             path = self._path_at(base)
-        base_policy = _policy_in(base_values)
+        base_policy = policy_in(base_values)
         if target.gates:
             _refuse_placeholder(settings, base_policy, path)
             guarded = _following_the_base(values, base_values)
@@ -115,7 +115,7 @@ class SettingsReader:
         return settings.model_copy(update={"partial": False, "recheck_command": None})
 
     def policy_at(self, sha: str) -> Policy:
-        return _policy_in(self._values_at(sha))
+        return policy_in(self._values_at(sha))
 
     def at_a_glance(self) -> Settings:
         """What can be told with no request and no error: enough to begin the downloads."""
@@ -227,7 +227,7 @@ def _following_the_base(values: Values, base_values: Values | None) -> dict[str,
     return _without(values, FOLLOW_THE_BASE) | _valid(_only(base_values, FOLLOW_THE_BASE))
 
 
-def _policy_in(values: Values | None) -> Policy:
+def policy_in(values: Values | None) -> Policy:
     return layer(None, _valid(_only(values or {}, ("severity", "accept"))))
 
 

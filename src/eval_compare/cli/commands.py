@@ -3,6 +3,8 @@
 import gc
 import os
 import shlex
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,16 @@ import click
 from msgspec.structs import replace
 
 from eval_compare import __version__, readers
-from eval_compare.api import interrupts, library, outputs
+from eval_compare.api import Report, interrupts, library, outputs
 from eval_compare.api.sides import load_side
-from eval_compare.cli.flags import PER_COMPARISON, READING, given, setting_flags
+from eval_compare.cli.flags import (
+    PER_COMPARISON,
+    READING,
+    SEARCHING,
+    given,
+    search_flags,
+    setting_flags,
+)
 from eval_compare.cli.progress import progress
 from eval_compare.core.runs import without_text
 from eval_compare.errors import EvalCompareError
@@ -26,9 +35,13 @@ def _examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  eval-compare {line}" for line in lines)
 
 
-def _configure(flags: dict[str, Any]) -> tuple[Settings, Context]:
+def _configure(flags: dict[str, Any], *, in_clone: bool = False) -> tuple[Settings, Context]:
     typed = given(flags)
     file = library.settings_file(typed)
+    if file is None and in_clone:
+        from eval_compare.cli.clone import settings_at_root
+
+        file = settings_at_root()
     return layer(file, typed, "--{}"), library.context_for(file)
 
 
@@ -57,31 +70,89 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
 
     Each is a file, folder, glob, zip or run id, or several of them with commas between.
     """
+
+    def judge(settings: Settings, context: Context) -> Report:
+        return library.compare_sides(
+            baseline, current, (), settings, context, may_start_process=True
+        )
+
+    return _report(judge, [baseline, current], flags)
+
+
+def _report(
+    judge: Callable[[Settings, Context], Report],
+    sides: list[str],
+    flags: dict[str, Any],
+    *,
+    in_clone: bool = False,
+) -> int:
+    """Write and print what `judge` finds. After an error no earlier report stands."""
+    invocation = click.get_current_context()
     context = library.context_for(None)
     paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
     inputs = []
-    for side in (baseline, current, *flags["history"], *flags["recheck"]):
+    for side in (*sides, *flags["history"], *flags["recheck"]):
         inputs += readers.split(side)
     try:
         outputs.check_paths(paths, inputs)
         with interrupts.as_errors():
-            settings, context = _configure(flags)
+            settings, context = _configure(flags, in_clone=in_clone)
             paths = outputs.paths_in(settings)
             outputs.check_paths(paths, inputs)
-            words = ["eval-compare", "compare", baseline, current, *as_flags(given(flags))]
-            repeatable = replace(context, commands=(shlex.join(words),))
+            words = [*invocation.command_path.split(), *sides, *as_flags(given(flags))]
+            for name, value in given(flags).items():
+                if name in SEARCHING:
+                    words += [f"--{name}", str(value)]
             # A recheck command shows its own progress.
             with progress("Comparing", shown=not settings.recheck_command):
-                report = library.compare_sides(
-                    baseline, current, (), settings, repeatable, may_start_process=True
-                )
+                report = judge(settings, replace(context, commands=(shlex.join(words),)))
                 outputs.write_report(report, paths)
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
-    click.get_current_context().ensure_object(list).append(report)
+    invocation.ensure_object(list).append(report)
     click.echo(console.render(report.view), err="/dev/stdout" in paths.values())
     return 0 if report.ok else 2
+
+
+@commands.command(
+    epilog=_examples("check results.json", "check results.json --artifact evals --html report.html")
+)
+@click.argument("results")
+@search_flags(SEARCHING)
+@setting_flags()
+def check(results: str, **flags: Any) -> int:
+    """Compare RESULTS with the base branch's results on GitHub, as the action would.
+
+    Run it in a clone. The token comes from GH_TOKEN, GITHUB_TOKEN or gh.
+    """
+    from eval_compare.cli.check import check_results
+
+    return _report(partial(check_results, results), [results], flags, in_clone=True)
+
+
+@commands.command(epilog=_examples("trend --runs 100 --html trend.html", "trend nightly/*.json"))
+@click.argument("files", nargs=-1, metavar="[RUN]...")
+@click.option(
+    "--runs",
+    type=click.IntRange(2, 500),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="With no RUN, how many of the base branch's last runs to download.",
+)
+@search_flags(["artifact", "baseline-branch"])
+@setting_flags((*READING, "pair-model", "html").__contains__)
+def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
+    """Show lasting steps, slow drift and the flakiest cases over many runs.
+
+    Each RUN is one run, oldest first. With none, it takes the base branch's runs from GitHub.
+    """
+    from eval_compare.cli.trend import show_trend
+
+    settings, context = _configure(flags, in_clone=not files)
+    # The settings file's html is the place of the comparison's page.
+    show_trend(files, runs, flags["html"], settings, context)
 
 
 @commands.command(

@@ -1,6 +1,6 @@
 """Flags, derived from the settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 import click
@@ -31,13 +31,22 @@ PER_COMPARISON = (
     "max-rechecks",
     "partial",
 )
+SEARCHING = ("artifact", "baseline-branch", "history-runs")
+"""The action's inputs that say which runs of the base branch to download."""
 
 
 def setting_flags(keep: Callable[[str], bool] = lambda _: True) -> Callable[[F], F]:
     """Values stay text here. The settings validate them, as they do the file's and the action's."""
+    return _flags(Place.FLAG, keep)
 
+
+def search_flags(names: Collection[str]) -> Callable[[F], F]:
+    return _flags(Place.INPUT, names.__contains__)
+
+
+def _flags(place: Place, keep: Callable[[str], bool]) -> Callable[[F], F]:
     def decorate(command: F) -> F:
-        for option in reversed(options_in(Place.FLAG)):
+        for option in reversed(options_in(place)):
             if keep(option.name):
                 command = _flag(option)(command)
         return command

@@ -173,6 +173,14 @@ class Client:
                 return
             path, query = following[1], {}
 
+    def login(self, need: Need) -> str | None:
+        """Whose token this is. REST's /user refuses the job's token, and GraphQL does not."""
+        try:
+            answer = self.graphql("query { viewer { login } }", need)
+            return str(answer["data"]["viewer"]["login"])
+        except (GitHubError, LookupError, TypeError):
+            return None
+
     def graphql(self, query: str, need: Need) -> Any:
         if not self._graphql_url:
             self._graphql_url = self._requester.graphql_url
@@ -181,7 +189,7 @@ class Client:
     @property
     def _requester(self) -> Requester:
         """A requester keeps the request in flight on its connection, so threads cannot share it."""
-        if not re.fullmatch(r"[!-~]+", self._token):
+        if not is_token(self._token):
             raise GitHubError(
                 "The github-token input is empty or not a token.",
                 "Remove github-token from the step to use the job's own token, "
@@ -199,6 +207,11 @@ class Client:
             ).requester
         requester: Requester = self._per_thread.requester
         return requester
+
+
+def is_token(text: str) -> bool:
+    """Whether it can be sent in a header."""
+    return re.fullmatch(r"[!-~]+", text) is not None
 
 
 class _Complaint(msgspec.Struct):

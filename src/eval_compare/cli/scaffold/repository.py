@@ -63,14 +63,14 @@ class Repository:
         return None
 
     def default_branch(self) -> str:
-        if remote := self._git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+        if remote := self.git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
             return remote.removeprefix("refs/remotes/origin/")
         for name in ("main", "master"):
-            if self._git("for-each-ref", f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
+            if self.git("for-each-ref", f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
                 return name
-        return self._git("branch", "--show-current") or "main"
+        return self.git("branch", "--show-current") or "main"
 
-    def _git(self, *words: str) -> str:
+    def git(self, *words: str) -> str:
         """Empty where git is missing or has no answer."""
         try:
             result = subprocess.run(["git", *words], cwd=self.root, capture_output=True)

@@ -1,0 +1,92 @@
+"""`trend`: get the runs, from files or from GitHub, and show their trend."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from eval_compare.api import interrupts, outputs
+from eval_compare.api.sides import load_side
+from eval_compare.cli.progress import progress
+from eval_compare.core.reasons import HistoryRunUnusable
+from eval_compare.core.runs import Run, without_text
+from eval_compare.core.trend.trend import Trend
+from eval_compare.errors import EvalCompareError, plural, quote
+from eval_compare.reports.context import Context
+from eval_compare.reports.trend import console
+from eval_compare.reports.trend.view import RunLabel, TrendView
+from eval_compare.settings import Settings
+
+
+def show_trend(
+    files: Sequence[str], count: int, html: str | None, settings: Settings, context: Context
+) -> None:
+    paths = {"html": html} if html else {}
+    try:
+        with interrupts.as_errors(), progress("Reading"):
+            outputs.check_paths(paths, files)
+            runs = _from_files(files, settings) if files else _from_github(count, settings)
+            outputs.check_paths(paths, [table.file for run in runs.runs for table in run.tables])
+            trend = Trend(runs.runs, settings)
+            view = TrendView(trend, runs.labels, runs.unusable, context.redact)
+            if html:
+                from eval_compare.reports.trend import page  # Its templates are slow to import.
+
+                outputs.write_files({html: page.render(view)})
+    except EvalCompareError as error:
+        outputs.write_failure(error, context, paths)
+        raise
+    click.get_current_context().ensure_object(list).append(view)
+    click.echo(console.render(view), err=html == "/dev/stdout")
+
+
+class _Runs:
+    """Oldest first."""
+
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self.labels: list[RunLabel] = []
+        self.unusable: list[HistoryRunUnusable] = []
+
+
+def _from_files(files: Sequence[str], settings: Settings) -> _Runs:
+    if len(files) < 2:
+        raise EvalCompareError(
+            "usage",
+            f"A trend needs two runs or more, and {quote(files[0])} counts as one.",
+            "Name each run by itself, oldest first. Leave a glob unquoted, as in runs/*.json.",
+        )
+    found = _Runs()
+    for file in files:
+        run = load_side(file, settings, text=False)
+        found.runs.append(without_text(run, found.runs[-1:], whole=True))
+        found.labels.append(RunLabel(name=run.name))
+    return found
+
+
+def _from_github(count: int, settings: Settings) -> _Runs:
+    # The GitHub client is slow to import.
+    from eval_compare.cli.clone import connect
+    from eval_compare.cli.scaffold.repository import Repository
+
+    found = _Runs()
+    with connect(Repository(Path()), settings) as github:
+        uploads = github.search.recent(github.branch, count)[::-1]
+        for upload, run in github.search.load_all(uploads, settings):
+            if isinstance(run, HistoryRunUnusable):
+                found.unusable.append(run)
+                continue
+            sha = upload.commit.sha
+            url = github.site.url(f"commit/{sha}")
+            found.runs.append(run)
+            found.labels.append(RunLabel(sha[:7], date=f"{upload.created:%Y-%m-%d}", url=url))
+    if len(found.runs) < 2:
+        problem = (
+            f"A trend needs two runs or more, and {quote(github.branch)} has "
+            f"{plural(len(found.runs), 'usable run')} with the artifact {quote(settings.artifact)}."
+        )
+        if found.unusable:
+            problem += f" {found.unusable[-1].problem}"
+        fix = "Check --artifact and --baseline-branch, or name result files."
+        raise EvalCompareError("not-found", problem, fix)
+    return found

@@ -1,0 +1,1 @@
+"""What people read of a trend: on the console, on a page, and in the issue about a branch."""
