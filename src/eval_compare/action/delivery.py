@@ -85,7 +85,7 @@ class Delivery:
             key = comment_key(settings)
             self._comment = StickyComment(client, conversation, key, target.head_sha)
 
-    def report(self, report: Report) -> int:
+    def report(self, report: Report, *, fails_on_main: bool) -> int:
         if self._comment:
             self._comment.prepare()
         page = report.html()
@@ -93,7 +93,8 @@ class Delivery:
         report = replace(report, context=msgspec.structs.replace(report.context, page_url=page_url))
         texts = outputs.write_report(report, self._paths, rendered={"html": page})
 
-        failing = not report.ok and self._target is not None and self._target.gates
+        gates = self._target is not None and self._target.gates
+        failing = fails_on_main or (gates and not report.ok)
         log(console.render(report.view))
         for line in annotations(report.view, failing=failing):
             log(line)

@@ -16,6 +16,7 @@ from eval_compare.action.target import Target, tested_base
 from eval_compare.api import Report
 from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.core import circumstances
+from eval_compare.core.reasons import Reason
 from eval_compare.core.result import Comparison
 from eval_compare.core.runs import Run
 from eval_compare.errors import EvalCompareError
@@ -43,6 +44,8 @@ class Evaluation:
         self._reader = reader
         self._target = target
         self._conversation = conversation
+        self._commits = commits
+        self.fails_on_main = False
         self._sides = Sides(runner, client, commits, downloads, target)
         self._base = self._find_base(commits)
         self._configuration = reader.read(target, self._base)
@@ -75,6 +78,7 @@ class Evaluation:
         judgement = self._judge.as_configured()
         facts = self._earlier_attempts(attempt)
         facts.reasons += settings_edits.notes(self._configuration, gates=self._target.gates)
+        facts.reasons += self._watch(judgement, context)
         accepts = self._find_accepts()
         facts.waiver = accepts.waiver
 
@@ -123,6 +127,24 @@ class Evaluation:
         if lifted := self._judge.lifted_block(judgement.candidate, facts):
             facts.reasons.append(lifted)
         return judgement
+
+    def _watch(self, judgement: Judgement, context: Context) -> list[Reason]:
+        if self._target.gates or self.settings.on_main == "report":
+            return []
+        from eval_compare.action.watch import Watch  # Pull requests need not wait for it.
+
+        watch = Watch(
+            runner=self._runner,
+            client=self._client,
+            commits=self._commits,
+            search=self._sides.search(self.settings, self._target.branch),
+            reader=self._reader,
+            target=self._target,
+            settings=self.settings,
+        )
+        reasons = watch.look(judgement.candidate, judgement.base_runs, context)
+        self.fails_on_main = bool(reasons) and self.settings.on_main == "fail"
+        return reasons
 
     def _refuse_command_in_container(self) -> None:
         if self._runner.inputs().get("recheck-command") and not self._runner.is_host_action:

@@ -104,7 +104,8 @@ class Step:
             )
             self._settings = evaluation.settings
             report = self._judge(evaluation, self._attempt)
-            return self._delivery(evaluation.settings).report(report)
+            delivery = self._delivery(evaluation.settings)
+            return delivery.report(report, fails_on_main=evaluation.fails_on_main)
 
     def _judge(self, evaluation: Evaluation, attempt: ThisAttempt) -> Report:
         return evaluation.report(self._context(evaluation.settings), attempt)

@@ -74,15 +74,11 @@ class Conversation:
         return sorted(comments, key=lambda comment: comment.id)
 
     def _ask_login(self, marked: list[Comment]) -> str:
-        """REST's /user refuses the job's token, and GraphQL does not."""
-        try:
-            answer = self._client.graphql("query { viewer { login } }", _WRITE)
-            return str(answer["data"]["viewer"]["login"])
-        except (GitHubError, LookupError, TypeError):
-            if any(comment.author == _JOB_LOGIN for comment in marked):
-                return _JOB_LOGIN
-            problem = "GitHub did not say whose token this is."
-            raise GitHubError(problem, "Run the job again.") from None
+        if login := self._client.login(_WRITE):
+            return login
+        if any(comment.author == _JOB_LOGIN for comment in marked):
+            return _JOB_LOGIN
+        raise GitHubError("GitHub did not say whose token this is.", "Run the job again.")
 
 
 class StickyComment:

@@ -20,6 +20,11 @@ class _File(Struct):
     previous_filename: str | None = None
 
 
+class _MergedPull(PullRequest):
+    merged_at: str | None = None
+    merge_commit_sha: str | None = None
+
+
 class _Permission(Struct):
     permission: str
 
@@ -47,6 +52,12 @@ def tested_by(client: Client, run: WorkflowRun) -> PullRequest | None:
         if pull.head.sha == run.head_sha and pull.head.repo and pull.head.repo.id == source.id:
             return pull
     return None
+
+
+def merged_as(client: Client, sha: str) -> list[PullRequest]:
+    """The pull requests that were merged, squashed or rebased, and left the branch at a commit."""
+    listed = client.get(f"/commits/{sha}/pulls", list[_MergedPull], _READ)
+    return [pull for pull in listed if pull.merged_at and pull.merge_commit_sha == sha]
 
 
 def changed_paths(client: Client, number: int) -> set[str]:

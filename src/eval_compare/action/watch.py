@@ -1,0 +1,147 @@
+"""`on-main`: telling people while the base branch is below its earlier level."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from eval_compare.action import falls_record
+from eval_compare.action.accepts import AcceptFinder, comment_key
+from eval_compare.action.baseline import BaselineSearch, BaseRuns
+from eval_compare.action.configuration import SettingsReader
+from eval_compare.action.falls_record import FallsRecord
+from eval_compare.action.target import Target
+from eval_compare.action.watch_runs import EarlierRuns, run_id
+from eval_compare.api import library
+from eval_compare.core.reasons import Reason
+from eval_compare.core.runs import Run
+from eval_compare.core.trend.falls import Acceptance, Fall, Falls, RunId
+from eval_compare.core.trend.trend import Trend
+from eval_compare.errors import EvalCompareError
+from eval_compare.github import pulls
+from eval_compare.github.client import Client, GitHubError, MissingPermissionError
+from eval_compare.github.comments import Conversation
+from eval_compare.github.commits import Commits
+from eval_compare.github.issues import IssueText, KeptIssue
+from eval_compare.github.runner import Runner
+from eval_compare.reports.context import Context
+from eval_compare.reports.trend.watch import WatchView
+from eval_compare.settings import Settings
+
+_COMMITTED_BASELINE = RunId("", 0)
+_UNKNOWN_COMMIT = (404, 422)
+
+
+class Watch:
+    def __init__(
+        self,
+        *,
+        runner: Runner,
+        client: Client,
+        commits: Commits,
+        search: BaselineSearch,
+        reader: SettingsReader,
+        target: Target,
+        settings: Settings,
+    ) -> None:
+        self._runner = runner
+        self._client = client
+        self._commits = commits
+        self._search = search
+        self._reader = reader
+        self._branch = target.branch
+        self._settings = settings
+        self._this_run = RunId(target.head_sha, target.run_id)
+
+    def look(self, candidate: Run, base_runs: BaseRuns, context: Context) -> list[Reason]:
+        """The reason for the verdict, if the branch is down. It also keeps the issue."""
+        issue = None
+        remembered: Sequence[Fall] = ()
+        if self._settings.on_main == "issue":
+            issue = KeptIssue(self._client, comment_key(self._settings))
+            if record := falls_record.read(issue.current_text()):
+                remembered = record.falls
+
+        found = self._find_falls(candidate, base_runs)
+        if found is None:
+            return []
+        falls, trend = found
+        down = falls.not_accepted(falls.down(remembered), self._acceptance)
+        view = WatchView(down, trend, self._branch, context, self._runner.url)
+        issue_url = self._keep(issue, view) if issue else None
+        if not down:
+            return []
+        with suppress(EvalCompareError):  # The verdict says it too.
+            self._runner.add_summary(view.markdown() + "\n\n")
+        return [view.reason(issue_url)]
+
+    def _find_falls(self, candidate: Run, base_runs: BaseRuns) -> tuple[Falls, Trend] | None:
+        """None where there is no earlier run, which shows neither a fall nor a recovery."""
+
+        def falls_in(ids: list[RunId], runs: list[Run]) -> tuple[Falls, Trend]:
+            trend = Trend([*runs, candidate], self._settings)
+            return Falls(trend, [*ids, self._this_run], self._settings, library.today()), trend
+
+        if self._settings.baseline:
+            runs = [*reversed(base_runs.history), base_runs.baseline]
+            return falls_in([_COMMITTED_BASELINE] * len(runs), runs)
+        earlier = EarlierRuns(self._search, self._this_run.commit, self._settings)
+        sample = earlier.oldest_first()
+        if not sample:
+            return None
+        falls, trend = falls_in(list(sample), list(sample.values()))
+        if not earlier.fill_gaps(down.fall for down in falls.down()):
+            return falls, trend
+        sample = earlier.oldest_first()
+        return falls_in(list(sample), list(sample.values()))
+
+    def _acceptance(self, last_good: RunId, first_bad: RunId) -> Acceptance:
+        """An entry that came with the fall still counts after it has been tidied away."""
+        if last_good == _COMMITTED_BASELINE:
+            return Acceptance(self._settings.accept, ())
+        entries = (*self._settings.accept, *self._reader.policy_at(first_bad.commit).accept)
+        spent = self._reader.policy_at(last_good.commit).accept
+        is_new_commit = first_bad.commit != last_good.commit
+        return Acceptance(entries, spent, is_new_commit and self._was_accepted(first_bad.commit))
+
+    def _was_accepted(self, sha: str) -> bool:
+        """Whether the commit merged a pull request whose block a comment accepted."""
+        try:
+            for pull in pulls.merged_as(self._client, sha):
+                conversation = Conversation(self._client, pull.number)
+                if AcceptFinder(self._client, conversation, self._settings).find(pull).waiver:
+                    return True
+        except GitHubError as error:
+            if not isinstance(error, MissingPermissionError) and error.status != 422:
+                raise
+        return False
+
+    def _keep(self, issue: KeptIssue, view: WatchView) -> str | None:
+        """Runs finish out of order, and only the newest may speak for the branch."""
+        newest = self._search.recent(self._branch, 1)
+        if newest and self._is_newer(run_id(newest[0])):
+            return None
+
+        def may_replace(text: str) -> bool:
+            record = falls_record.read(text)
+            return record is None or not self._is_newer(record.run)
+
+        record = FallsRecord(self._this_run, [down.fall for down in view.down])
+        body = f"{falls_record.write(record)}\n{view.markdown()}"
+        try:
+            return issue.publish(IssueText(view.title, body, bool(view.down)), may_replace)
+        except GitHubError as error:
+            if not view.down:
+                raise
+            problem = f"{view.headline} {error.problem}"
+            raise GitHubError(problem, error.fix, error.status) from None
+
+    def _is_newer(self, other: RunId) -> bool:
+        ours = self._this_run
+        if other.commit == ours.commit:
+            return other.number > ours.number
+        try:
+            return self._commits.merge_base(other.commit, ours.commit) == ours.commit
+        except GitHubError as error:
+            # After a force push, the other commit can be gone.
+            if error.status not in _UNKNOWN_COMMIT:
+                raise
+            return False

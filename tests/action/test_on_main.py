@@ -1,0 +1,363 @@
+"""`on-main`: the job fails, or an issue is open, for as long as main is below its earlier level."""
+
+import copy
+import itertools
+import random
+import re
+
+import pytest
+
+from tests.action.conftest import BAD, GOOD, downloads
+from tests.action.test_faults import injector, requests_of
+from tests.command import jsonl, scores, suite
+from tests.fake_github import BOT, FAULTS, TOKEN, Job, issues
+from tests.fake_github.world import HOME, Run
+
+HEALTHY = jsonl(suite(100, failing=range(5)))
+FALLEN = jsonl(suite(100, failing=range(28)))
+
+
+class Main:
+    """The base branch, and its jobs."""
+
+    def __init__(self, github, folder):
+        self.github = github
+        self.folder = folder
+        github.permissions["issues"] = "write"
+
+    def land(self, *results):
+        return [self.github.land(content).run.sha for content in results]
+
+    def job(self, content, mode, files=None, *, event="push", uploads=True, **inputs):
+        """Its results are uploaded, and its gate has yet to run."""
+        github = self.github
+        before = github.branches["main"]
+        sha = github.commit(files) if event == "push" else before
+        job = Job(github, self.folder, event, {"before": before} if event == "push" else {}, sha)
+        run = Run(job.run_id, sha, "main", event, HOME, "completed", github.now())
+        github.runs[run.id] = run
+        if uploads:
+            github.upload(run, content)
+        return job.given(content, on_main=mode, upload_page=False, **inputs)
+
+    def push(self, *arguments, **options):
+        return self.job(*arguments, **options).run()
+
+    @property
+    def tip(self):
+        return self.github.branches["main"]
+
+    @property
+    def states(self):
+        return [issue.state for issue in self.github.issues]
+
+
+@pytest.fixture
+def main(github, tmp_path):
+    return Main(github, tmp_path)
+
+
+def accept(case="*"):
+    return {"eval-compare.toml": f'[[accept]]\ncase = "{case}"\nreason = "A stricter judge"'}
+
+
+def noisy(rng, shift=0.0):
+    return jsonl(scores(*(round(0.5 + n / 100 + shift + rng.gauss(0, 0.08), 2) for n in range(40))))
+
+
+def flaky(rng):
+    chances = [0] * 35 + [0.03] * 10 + [0.2] * 8 + [0.5] * 4 + [0.95] * 3
+    return jsonl(suite(60, failing=[n for n, odds in enumerate(chances) if rng.random() < odds]))
+
+
+@pytest.mark.parametrize("earlier_runs", [1, 10])
+@pytest.mark.parametrize("event", ["push", "schedule"])
+def test_the_job_fails_until_main_recovers(main, earlier_runs, event):
+    main.land(*[HEALTHY] * earlier_runs)
+    assert main.push(FALLEN, "fail", event=event).code == 2
+    first_bad = main.tip
+    after = main.push(FALLEN, "fail", event=event)
+    assert (after.code, after.verdict) == (2, "review")
+    assert f'below its earlier level, since "{first_bad[:7]}"' in after.log
+    assert "95% → 72%" in after.log
+    assert "::error" in after.log
+    assert "| `c27` | pass → fail |" in after.summary
+    for _ in range(2):
+        assert main.push(HEALTHY, "fail", event=event).code == 0
+    assert main.github.issues == []
+
+
+def test_by_default_a_fall_is_only_reported(main):
+    main.land(HEALTHY, HEALTHY)
+    assert main.push(FALLEN, "report").code == 0
+    assert not any("issues" in call.path for call in main.github.calls)
+
+
+def test_the_first_run_of_all_passes(main):
+    assert main.push(FALLEN, "fail").code == 0
+
+
+def test_a_pull_request_is_judged_as_ever_and_keeps_no_issue(main, job):
+    main.land(HEALTHY, HEALTHY, FALLEN)
+    assert job(main.github.open_pull()).run(FALLEN, on_main="issue").code == 0
+    assert main.github.issues == []
+
+
+def test_a_pull_request_hears_that_main_is_down_and_since_when(main, job):
+    main.land(*[HEALTHY] * 8)
+    first_bad, _ = main.land(FALLEN, FALLEN)
+    outcome = job(main.github.open_pull()).run(FALLEN)
+    assert outcome.verdict == "review"
+    assert "on `main` itself" in main.github.comments[0].body
+    assert f"/commit/{first_bad}" in main.github.comments[0].body
+
+
+def test_one_issue_names_the_first_bad_commit_and_closes_on_recovery(main):
+    main.land(*[HEALTHY] * 5)
+    assert main.push(HEALTHY, "issue").code == 0
+    last_good = main.tip
+    assert main.states == []
+    assert main.push(FALLEN, "issue").code == 0
+    first_bad = main.tip
+    after = main.push(FALLEN, "issue")
+    [issue] = main.github.issues
+    assert (issue.state, issue.title, after.verdict) == ("open", "Evals are down on main", "review")
+    assert re.search(f"Pass rate . 95% → 72% .*/{first_bad}.*/{last_good}", issue.body)
+    assert f"/issues/{issue.number}" in after.log
+    main.push(HEALTHY, "issue")
+    assert main.states == ["closed"]
+    main.push(HEALTHY, "issue")
+    main.push(FALLEN, "issue")
+    assert main.states == ["closed", "open"]
+    assert first_bad not in main.github.issues[1].body
+
+
+def test_a_serious_case_counts_at_once_and_an_ordinary_one_when_it_lasts(main):
+    main.land(*[GOOD] * 20)
+    assert main.push(BAD, "fail").code == 2
+    one_broken = jsonl(suite(critical=[0], failing=[7]))
+    assert [main.push(one_broken, "fail").code for _ in range(3)] == [0, 2, 2]
+
+
+def test_a_partial_repair_keeps_the_issue_open(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    main.push(jsonl(suite(100, failing=range(6))), "issue")
+    [issue] = main.github.issues
+    assert issue.state == "open"
+    assert "`c5`" in issue.body
+    assert "`c6`" not in issue.body
+
+
+def test_errors_are_no_recovery_and_a_removal_takes_three_runs(main):
+    main.land(*[GOOD] * 3)
+    main.push(BAD, "issue")
+    main.push(jsonl(suite(critical=[0], errored=[0])), "issue")
+    without = jsonl(suite()[1:])
+    for state in ("open", "open", "closed"):
+        main.push(without, "issue")
+        assert main.states == [state]
+
+
+def test_a_fall_older_than_the_history_still_fails_and_names_its_commit(main):
+    main.land(*[HEALTHY] * 12)
+    first_bad = main.land(*[FALLEN] * 70)[0]
+    outcome = main.push(FALLEN, "fail", history_runs=3)
+    assert outcome.code == 2
+    assert f"/commit/{first_bad}" in outcome.summary
+    assert downloads(main.github) <= 40
+
+
+@pytest.mark.parametrize("kind", ["cases", "scores"])
+def test_the_issue_outlasts_every_good_run(main, kind):
+    rng = random.Random(1)
+
+    def results(is_good):
+        if kind == "cases":
+            return HEALTHY if is_good else FALLEN
+        return noisy(rng, 0 if is_good else -0.1)
+
+    main.land(*(results(True) for _ in range(8)))
+    main.push(results(False), "issue")
+    main.push(results(False), "issue")
+    first_bad = main.github.commits[main.tip].parents[0]
+    for artifact in main.github.artifacts.values():
+        artifact.expired = True
+    for _ in range(4):
+        main.push(results(False), "issue")
+    assert main.states == ["open"]
+    assert first_bad in main.github.issues[0].body
+    main.push(results(True), "issue")
+    assert main.states == ["closed"]
+
+
+def test_a_slow_drift_fails_the_job_until_it_is_undone(main):
+    rng = random.Random(2)
+    main.land(*(noisy(rng, -0.17 * run / 30) for run in range(29)))
+    outcome = main.push(noisy(rng, -0.17), "fail")
+    assert outcome.code == 2
+    assert "a slow drift" in outcome.summary
+    assert main.push(noisy(rng), "fail").code == 0
+
+
+@pytest.mark.parametrize("results", [noisy, flaky])
+def test_an_unchanged_noisy_main_stays_quiet(main, results):
+    rng = random.Random(3)
+    assert [main.push(results(rng), "fail").code for _ in range(15)] == [0] * 15
+
+
+def test_a_drop_within_the_users_limit_is_no_fall(main):
+    main.land(*[jsonl(scores(*[0.8] * 30))] * 5)
+    lower = jsonl(scores(*[0.77] * 30))
+    assert main.push(lower, "fail", max_regression=0.05).code == 0
+    assert main.push(lower, "fail", max_regression=0.02).code == 2
+
+
+def test_an_accept_entry_settles_this_fall_and_not_the_next(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    main.push(FALLEN, "issue", accept("c5"))
+    assert main.states == ["open"]
+    assert "`c5`" not in main.github.issues[0].body
+    main.push(FALLEN, "issue", accept())
+    main.push(FALLEN, "issue")
+    assert main.states == ["closed"]
+    main.push(jsonl(suite(100, failing=range(60))), "issue")
+    assert main.states == ["closed", "open"]
+    assert "`c27`" not in main.github.issues[1].body
+
+
+def test_an_entry_that_came_with_the_fall_may_be_tidied_away(main):
+    main.land(*[HEALTHY] * 5)
+    assert main.push(FALLEN, "fail", accept()).code == 0
+    assert main.push(FALLEN, "fail", {"eval-compare.toml": ""}).code == 0
+
+
+@pytest.mark.parametrize(("author", "code"), [("maintainer", 0), ("contributor", 2)])
+def test_a_block_that_a_comment_accepted_is_no_fall(main, author, code):
+    github = main.github
+    main.land(*[HEALTHY] * 5)
+    pull = github.open_pull()
+    github.comment(pull, author, f"/evals accept {pull.head} A stricter judge")
+    github.branches["main"] = pull.merge
+    github.upload(github.start_run(pull.merge), FALLEN)
+    assert main.push(FALLEN, "fail").code == code
+
+
+def test_a_committed_baseline_is_the_earlier_level(main):
+    files = {"baseline.jsonl": HEALTHY}
+    assert main.push(HEALTHY, "fail", files, baseline="baseline.jsonl").code == 0
+    for _ in range(2):
+        assert main.push(FALLEN, "fail", baseline="baseline.jsonl", uploads=False).code == 2
+
+
+@pytest.mark.parametrize("uploads", [True, False])
+def test_a_good_run_that_finishes_late_does_not_close_the_issue(main, uploads):
+    main.land(*[HEALTHY] * 5)
+    slow = main.job(HEALTHY, "issue")
+    main.push(FALLEN, "issue", uploads=uploads)
+    assert slow.run().code == 0
+    assert main.states == ["open"]
+
+
+def test_a_bad_run_that_finishes_after_the_repair_opens_none(main):
+    main.land(*[HEALTHY] * 5)
+    slow = main.job(FALLEN, "issue")
+    main.push(HEALTHY, "issue")
+    slow.run()
+    assert main.states == []
+
+
+def test_runs_that_open_an_issue_at_the_same_moment_leave_one(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    rival = main.github.issues.pop()
+
+    def appear_late(call):
+        if call.verb == "POST" and call.path.endswith("/issues"):
+            main.github.issues.append(rival)
+
+    main.github.fault = appear_late
+    newer = main.job(FALLEN, "issue")
+    newer.run()
+    assert main.states == ["open", "closed"]
+    assert f"/runs/{newer.run_id}" in rival.body
+
+
+def test_each_key_has_its_issue_and_lookalikes_are_left_alone(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    body = main.github.issues[0].body
+    issues.open_issue(main.github, "contributor", "A copy", body)
+    issues.open_issue(main.github, BOT, "A pull request", body, is_pull=True)
+    main.push(FALLEN, "issue", comment_key="safety")
+    main.push(HEALTHY, "issue")
+    assert main.states == ["closed", "open", "open", "open"]
+    assert main.github.issues[3].title == "Evals (safety) are down on main"
+
+
+def test_an_issue_that_was_edited_or_closed_by_hand_comes_back(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    [issue] = main.github.issues
+    issue.body = issue.body.replace("falls:", "falls:AAAA").replace("\n", "\r\n")
+    main.push(FALLEN, "issue")
+    assert "AAAA" not in issue.body[:80]
+    issue.state = "closed"
+    main.push(FALLEN, "issue")
+    assert main.states == ["closed", "open"]
+
+
+def test_names_stay_text_and_very_many_fit(main):
+    def results(passed):
+        rows = []
+        for number in range(3000):
+            name = f"@everyone <img src=x> | #1 {TOKEN} {number} " + "`|" * 200
+            rows.append({"case_id": name, "passed": passed, "model": f"**m{number % 2}**"})
+        return jsonl(rows)
+
+    main.land(results(True), results(True))
+    assert main.push(results(False), "issue").code == 0
+    [issue] = main.github.issues
+    assert TOKEN not in issue.body
+    assert "@everyone" in issue.body
+    outside_code = re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", issue.body)
+    assert not re.search(r"@everyone|<img|#1|\*\*", outside_code)
+
+
+def test_where_no_issue_can_be_written_the_job_fails_and_says_why(main):
+    main.land(*[HEALTHY] * 5)
+    main.github.has_issues = False
+    outcome = main.push(FALLEN, "issue")
+    assert outcome.code == 1
+    assert "below its earlier level" in outcome.log
+    assert "Turn on issues" in outcome.log
+    del main.github.permissions["issues"]
+    outcome = main.push(FALLEN, "issue")
+    assert outcome.code == 1
+    assert "issues: write" in outcome.log
+
+
+@pytest.mark.parametrize(("mode", "is_open"), [("fail", False), ("issue", False), ("issue", True)])
+@pytest.mark.parametrize("lasting", [False, True])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_no_fault_at_any_request_hides_a_fall_or_leaves_two_issues(
+    main, mode, is_open, fault, lasting
+):
+    github = main.github
+    main.land(GOOD)
+    main.push(BAD, mode if is_open else "report")
+    before = copy.deepcopy(github.issues)
+    step = main.job(BAD, mode)
+    github.calls.clear()
+    step.run()
+
+    for request, skipped in itertools.product(requests_of(github), range(3)):
+        if skipped and not request[1].endswith("/issues"):
+            continue
+        github.issues[:] = copy.deepcopy(before)
+        github.fault = injector(request, fault, skipped=skipped, lasting=lasting)
+        outcome = step.run()
+        assert outcome.code != 0 or main.states == ["open"], (request, outcome.log)
+        assert main.states in (before and ["open"], ["open"]), request
+        assert "Traceback" not in outcome.log
