@@ -247,7 +247,7 @@ def _is_right_or_wrong(records: Records, name: str) -> bool:
     sample = records.sample(name)
     said = {word(value) for value in sample if isinstance(value, bool | str)}
     has_verdict = any(FLAG_WORDS.get(one) in (0, 1) and not one[0].isdigit() for one in said)
-    return has_verdict and said <= FLAG_WORDS.keys() and meaning(name) is not Meaning.EITHER_WAY
+    return has_verdict and said <= FLAG_WORDS.keys()
 
 
 def _errored_and_skipped(
