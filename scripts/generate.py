@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -65,9 +66,16 @@ def report_schema():
 
 
 def example_comment():
+    """With every fold closed."""
     with contextlib.chdir(ROOT / "examples/runs"):
         report = compare("main.jsonl", "pr.jsonl", history=sorted(Path().glob("earlier-*.csv")))
-    return "\n".join(f"> {line}".rstrip() for line in report.markdown().splitlines())
+    lines = []
+    for line in report.markdown().splitlines():
+        if fold := re.search("<summary>(.*)</summary>", line):
+            lines.append(f"▸ {fold[1]}<br>")
+        elif not any(earlier.startswith("▸") for earlier in lines):
+            lines.append(line)
+    return "\n".join(f"> {line}".rstrip() for line in lines)
 
 
 def _with_block(name, text):

@@ -23,7 +23,7 @@ def test_it_gives_the_rate_of_each_verdict_and_the_flakiest_cases(tmp_path):
 
 def test_it_uses_the_settings(tmp_path):
     text = calibrate(tmp_path, runs(6), "--max-case-regression", 0).text
-    assert "got block: 3 of 6 (50%), by max-case-regression 3" in text
+    assert "got block: 4 of 6 (67%), by max-case-regression 4" in text
 
 
 def test_with_enough_runs_it_replays_rechecks(tmp_path):

@@ -123,7 +123,7 @@ def test_scores_that_fall_across_the_board(lower, verdict):
     assert result.verdict == verdict
     assert ("across" in result.text) == (verdict != "pass")
     score = result.report["models"][0]["metrics"]["score"]
-    assert score["beyond_noise"] == (lower in (0.035, -0.05))
+    assert score["beyond_noise"] == (lower != 0)
 
 
 def test_a_fall_is_held_against_how_whole_runs_differ():

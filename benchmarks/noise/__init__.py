@@ -1,0 +1,1 @@
+"""How often the default gate blocks an unchanged system, and how often it catches a break."""
