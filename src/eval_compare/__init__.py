@@ -4,5 +4,5 @@ from eval_compare.api import Report, compare, load
 from eval_compare.core.runs import Run
 from eval_compare.errors import EvalCompareError
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["EvalCompareError", "Report", "Run", "compare", "load"]
