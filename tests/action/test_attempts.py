@@ -112,6 +112,12 @@ def test_with_no_record_a_later_attempt_is_review_at_best(github, step, loss):
     assert UNKNOWN in github.comments[-1].body.partition("<details")[0]
 
 
+def test_a_damaged_record_is_unknown_to_another_run_of_the_commit_too(github, job, step):
+    verdicts(step, results(0, 50))
+    github.comments[0].body = github.comments[0].body.replace("record:1:", "record:1:AAAA")
+    assert [job(github.pulls[1]).run(results(n)).verdict for n in (51, 52)] == ["review"] * 2
+
+
 def test_where_there_is_no_comment_a_rerun_is_review_at_best(github, tmp_path, step):
     queued = Job.in_queue(github, tmp_path, github.pulls[1])
     assert verdicts(queued, results(), results()) == ["pass", "review"]

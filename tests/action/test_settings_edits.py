@@ -112,14 +112,15 @@ def test_an_edit_that_lifts_nothing_is_a_pass(github, job):
 
 
 def test_an_edit_of_how_results_are_read_stays_review_however_often_it_runs(github, job):
-    def rows(*failing):
-        return jsonl(row | {"ran": True} for row in suite(60, failing, critical=[0]))
+    def rows(safety, latency):
+        fields = {"severity": "Critical", "latency_ms": latency}
+        serious = {"case_id": "a", "scores": {"safety": safety, "style": 5}, **fields}
+        return jsonl([serious, {"case_id": "b", "scores": {"safety": 5, "style": 5}}])
 
-    github.land(rows(), {FILE: 'field = { passed = "passed" }'})
-    step = job(github.open_pull({FILE: 'field = { passed = "ran" }'}))
-    for attempt in range(2):
-        results = rows(0).replace("}", f', "latency_ms": {100 + attempt}}}')
-        assert step.run(results).verdict == "review"
+    github.land(rows(5, 100))
+    step = job(github.open_pull({FILE: '[metrics.safety]\ndirection = "ignore"'}))
+    for attempt in range(3):
+        assert step.run(rows(1, 101 + attempt)).verdict == "review"
         assert "without that edit it is blocked" in top(github)
         step.again()
 
@@ -135,7 +136,7 @@ def test_pointing_at_other_results_is_held_against_the_base_too(github, job):
 )
 def test_a_broken_file_can_be_mended(github, job, broken):
     github.land(GOOD, {FILE: broken})
-    outcome = job(github.open_pull({FILE: "alpha = 0.05"})).run(GOOD)
+    outcome = job(github.open_pull({FILE: "comment = false"})).run(GOOD)
     assert (outcome.code, outcome.verdict) == (0, "review")
     assert "without that edit there is an error" in top(github)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.action.conftest import downloads
 from tests.command import jsonl, suite
 
 
@@ -82,8 +83,8 @@ def test_a_run_whose_shards_lie_on_two_pages_is_read_whole(github, job):
     other = github.start_run(github.branches["main"], "other", "pull_request")
     for _ in range(94):
         github.upload(other, b"", "other")
-    gate(github, job, shards())
-    assert sum(call.path.endswith("/zip") for call in github.calls) == 6
+    gate(github, job, shards(), history_runs=1)
+    assert downloads(github) == 6
 
 
 def rerun_verdicts(github, job, *attempts):
