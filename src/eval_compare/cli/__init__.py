@@ -10,10 +10,7 @@ from typing import NoReturn
 
 import click
 
-from eval_compare.cli.commands import commands
 from eval_compare.errors import EvalCompareError
-from eval_compare.reports.redact import Redactor
-from eval_compare.reports.terminal import inert_lines
 
 
 def main(arguments: Sequence[str] | None = None, keep: list[object] | None = None) -> int:
@@ -21,6 +18,11 @@ def main(arguments: Sequence[str] | None = None, keep: list[object] | None = Non
 
     A command adds its results to `keep`, so that the caller decides when they are freed.
     """
+    # These imports are most of a short run, and go faster once `run` has stopped the collector.
+    from eval_compare.cli.commands import commands
+    from eval_compare.reports.redact import Redactor
+    from eval_compare.reports.terminal import inert_lines
+
     colour = False if os.environ.get("NO_COLOR") else None
     try:
         code = commands.main(

@@ -1,7 +1,9 @@
 """Every format, recognised by content."""
 
+import sys
 from collections.abc import Callable
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Any, Protocol, cast
 
 from msgspec.structs import replace
 
@@ -11,16 +13,6 @@ from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
-from eval_compare.readers.tools import (
-    deepeval,
-    inspect_ai,
-    junit,
-    lm_eval,
-    promptfoo,
-    promptlens,
-    pydantic_evals,
-    recipes,
-)
 from eval_compare.settings import Settings
 
 
@@ -38,22 +30,28 @@ class Reader(Protocol):
     def read(self, document: Document, settings: Settings, /) -> Table: ...
 
 
-READERS: list[Reader] = [
-    promptfoo,
-    inspect_ai,
-    promptlens,
-    deepeval,
-    pydantic_evals,
-    lm_eval,
-    junit,
-]
-"""What none of these recognises is read by a recipe, or as a home-made file."""
+READERS = {
+    "promptfoo": ["json"],
+    "inspect_ai": ["json", "zip"],
+    "promptlens": ["json", "text"],
+    "deepeval": ["json"],
+    "pydantic_evals": ["json"],
+    "lm_eval": ["json"],
+    "junit": ["xml"],
+}
+"""Each module with the kinds of document that it is offered. It is imported when first offered one.
 
+What none of these recognises is read by a recipe, or as a home-made file.
+"""
+
+_TOOLS = "eval_compare.readers.tools"
 _LARGEST = 1e100
 
 
 def hooks(name: str) -> list[Callable[..., Any]]:
-    return [getattr(reader, name) for reader in (*READERS, recipes) if hasattr(reader, name)]
+    """A module that has not been imported has read nothing, and is left out."""
+    modules = [sys.modules.get(f"{_TOOLS}.{module}") for module in (*READERS, "recipes")]
+    return [getattr(module, name) for module in modules if hasattr(module, name)]
 
 
 def reader_for(document: Document, settings: Settings) -> Reader | None:
@@ -66,7 +64,12 @@ def reader_for(document: Document, settings: Settings) -> Reader | None:
 
 
 def _first_to_recognise(document: Document) -> Reader | None:
-    return next((reader for reader in READERS if reader.recognises(document)), None)
+    for module, kinds in READERS.items():
+        if document.kind in kinds:
+            reader = cast(Reader, import_module(f"{_TOOLS}.{module}"))
+            if reader.recognises(document):
+                return reader
+    return None
 
 
 def read_table(document: Document, settings: Settings) -> Table:
@@ -93,6 +96,8 @@ def _read(document: Document, settings: Settings) -> Table:
         fix = "See docs/formats.md for the file that each tool should write."
         raise EvalCompareError("unrecognised", problem, fix)
     if reader is None:
+        from eval_compare.readers.tools import recipes
+
         return recipes.read(document, settings)
     table = _with_known_names(reader.read(document, settings))
     if settings.field and not getattr(reader, "USES_FIELDS", False):

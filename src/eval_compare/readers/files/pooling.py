@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from eval_compare.core.runs import Run, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import registry
-from eval_compare.readers.files import folders, limits
+from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document, Source
 from eval_compare.readers.files.references import Found, is_readable, may_hold_results
 from eval_compare.settings import Settings
@@ -114,6 +114,11 @@ class _Reading:
         for pooled in registry.hooks("pooled"):
             tables, set_aside = pooled(tables)
             notes += set_aside
+        if len(tables) == 1 and not refusals:
+            return tables, notes
+
+        from eval_compare.readers.files import folders
+
         if refusals and all(map(folders.holds_settings, tables)):
             raise refusals[0]
         if not tables:

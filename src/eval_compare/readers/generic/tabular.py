@@ -126,10 +126,12 @@ def _ids(records: Records, roles: Roles) -> list[str | None]:
 
 
 def _id_kind(ids: list[str | None], roles: Roles) -> Literal["names", "labels", "numbers"]:
-    if is_numbering(ids):
+    is_label = last_step(roles.fields.get("id", "")) in LABELS and "input" in roles.fields
+    # A number with a prefix is treated as any name is, so a long column need not be looked at.
+    may_matter = is_label or str(ids[0]).isdigit()
+    if may_matter and is_numbering(ids):
         return "numbers"
-    is_label = last_step(roles.fields.get("id", "")) in LABELS
-    return "labels" if is_label and "input" in roles.fields else "names"
+    return "labels" if is_label else "names"
 
 
 def _within_groups(
