@@ -121,14 +121,14 @@ OUTAGE = "write(lambda _: {'error': '503 from the provider'})"
 ANOTHER_CASE = "cases = [{'case_id': 'c5'}]; write(lambda _: {'passed': True})"
 
 
-@pytest.mark.parametrize("behave", [OUTAGE, ANOTHER_CASE])
-def test_a_failure_that_got_no_second_look_is_no_pass(scene, behave):
+def test_a_failure_that_got_no_second_look_is_no_pass(scene):
     sides = {"candidate": suite(60, failing=[1]), "baseline": suite(60)}
     scene.history = [suite(60, failing=[20 + number]) for number in range(10)]
     assert scene.compare(**sides).verdict == "pass"
-    result = scene.recheck(behave=behave, **sides)
+    assert scene.recheck(behave=OUTAGE, **sides).verdict == "review"
+    result = scene.recheck(behave=ANOTHER_CASE, **sides)
     assert (result.code, result.report["code"]) == (1, "recheck")
-    assert 'no usable result for "c1"' in result.text
+    assert 'no result for "c1"' in result.text
     assert scene.recheck(behave="write(lambda _: {'passed': True})", **sides).verdict == "pass"
 
 

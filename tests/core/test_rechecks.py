@@ -36,8 +36,8 @@ def noisy_runs():
         ("--", "review", "failed-again", ["c0"]),
         ("----", "block", "confirmed", []),
         ("-++", "review", "failed-again", []),
-        ("!", "pass", None, ["c0"]),
-        ("!!", "pass", None, []),
+        ("!", "review", "broke", ["c0"]),
+        ("!!", "review", "broke", []),
     ],
 )
 def test_one_ordinary_case_in_a_noisy_suite(marks, verdict, kind, suspects):

@@ -49,8 +49,7 @@ def refuse_unchecked_pass(asked: Sequence[Suspect], comparison: Comparison) -> N
     if unchecked:
         raise EvalCompareError(
             "recheck",
-            f"The recheck command gave no usable result for {quote_some(unchecked)}, "
-            "which did worse than usual. The results were missing or errored.",
-            "See its output in the log. Check that it runs those cases and has the model's key. "
-            "If the provider was down, run the job again.",
+            f"The recheck command gave no result for {quote_some(unchecked)}, "
+            "which did worse than usual.",
+            "See its output in the log, and check that it runs those cases.",
         )

@@ -83,6 +83,8 @@ class Findings:
         if self._adds_to_breaks(row, signal) and self._breaks > effect:
             effect = self._breaks
             kind = Kind.BROKE if kind is Kind.DROPPED else kind
+        if signal.is_break and self._tallies.is_unchecked(row):
+            effect = max(effect, Effect.REVIEW)
         usual = signal.usual
         if usual is not None:
             usual *= self._look.runs.metrics.sign(signal.metric)

@@ -130,6 +130,11 @@ class Tallies:
         first = max(self._alpha, self._first.whole.breaks_chance if self._first.whole else 1.0)
         return repeats.both(first, again)
 
+    def is_unchecked(self, row: int) -> bool:
+        """It was run again, and that gave only errors or cached results."""
+        was_run = any(row in seen.unusable for seen in self._looks[1:])
+        return was_run and row in self.cases and self.cases[row].tally.looks == 1
+
     def kind_of(self, row: int) -> Kind:
         case = self.cases[row]
         if case.tally.looks == 1:
