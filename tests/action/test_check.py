@@ -218,13 +218,13 @@ def test_no_lasting_fault_gives_a_pass_or_spoils_the_cache(project, github, faul
     project.land(BAD)
     project.land(GOOD)
     project.check_out()
-    project.check(BAD)
+    project.check(BAD, "--history-runs", "0")
     for request in dict.fromkeys(call[:3] for call in github.calls):
         shutil.rmtree(project.clone.parent / ".cache")
         github.fault = lambda call, request=request: call[:3] == request and fault
-        assert project.check(BAD).code in (1, 2), request
+        assert project.check(BAD, "--history-runs", "0").code in (1, 2), request
         github.fault = lambda call: None
-        assert project.check(BAD).code == 2, request
+        assert project.check(BAD, "--history-runs", "0").code == 2, request
 
 
 def test_outside_a_clone_it_says_so(project, tmp_path):

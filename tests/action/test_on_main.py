@@ -139,6 +139,25 @@ def test_a_serious_case_counts_at_once_and_an_ordinary_one_when_it_lasts(main):
     assert [main.push(one_broken, "fail").code for _ in range(3)] == [0, 2, 2]
 
 
+@pytest.mark.parametrize("broken", [BAD, jsonl(suite(critical=[0], failing=[3, 4, 5]))])
+def test_what_was_repaired_and_breaks_again_is_a_new_fall(main, broken):
+    main.land(*[GOOD] * 6, *[broken] * 8, *[GOOD] * 5)
+    first_bad, _ = main.land(broken, broken)
+    outcome = main.push(broken, "fail")
+    assert outcome.code == 2
+    assert f'since "{first_bad[:7]}"' in outcome.log
+
+
+def test_a_small_step_of_the_mean_has_to_show_twice(main):
+    rng = random.Random(4)
+
+    def results(shift):
+        return jsonl(scores(*(round(0.8 + shift + rng.gauss(0, 0.05), 2) for _ in range(400))))
+
+    main.land(*(results(0) for _ in range(10)))
+    assert [main.push(results(-0.025), "fail").code for _ in range(2)] == [0, 2]
+
+
 def test_a_partial_repair_keeps_the_issue_open(main):
     main.land(*[HEALTHY] * 5)
     main.push(FALLEN, "issue")
@@ -341,18 +360,22 @@ def test_where_no_issue_can_be_written_the_job_fails_and_says_why(main):
 @pytest.mark.parametrize(("mode", "is_open"), [("fail", False), ("issue", False), ("issue", True)])
 @pytest.mark.parametrize("lasting", [False, True])
 @pytest.mark.parametrize("fault", FAULTS)
-def test_no_fault_at_any_request_hides_a_fall_or_leaves_two_issues(
+def test_no_fault_at_a_request_of_the_watch_hides_a_fall_or_leaves_two_issues(
     main, mode, is_open, fault, lasting
 ):
     github = main.github
     main.land(GOOD)
     main.push(BAD, mode if is_open else "report")
     before = copy.deepcopy(github.issues)
-    step = main.job(BAD, mode)
+    step = main.job(BAD, "report")
     github.calls.clear()
     step.run()
+    without_watch = requests_of(github)
+    step.given(on_main=mode).run()
+    added = [request for request in requests_of(github) if request not in without_watch]
+    assert added
 
-    for request, skipped in itertools.product(requests_of(github), range(3)):
+    for request, skipped in itertools.product(added, range(3)):
         if skipped and not request[1].endswith("/issues"):
             continue
         github.issues[:] = copy.deepcopy(before)

@@ -21,6 +21,8 @@ from eval_compare.core.trend.series import Series
 from eval_compare.core.trend.trend import Trend
 from eval_compare.settings import Accept, Policy
 
+_LARGE_STEP = 0.06
+"""Of the metric's scale. A smaller one has to show in a second run."""
 _MOST_CASES_OF_A_MEAN = 100
 _SHARE_THAT_SETTLES_A_MEAN = 0.75
 _RUNS_UNTIL_GONE = 3
@@ -157,9 +159,11 @@ class _SeriesFalls:
         for change in self._changes.changes:
             if change.shift is None or not change.is_down:
                 continue
+            depth = change.shift.mean_before - change.shift.mean_after
+            if len(change.shift.after) == 1 and depth < _LARGE_STEP * self._series.scale:
+                continue
             moves = change.moves[:_MOST_CASES_OF_A_MEAN]
             explained = sum(move.before - move.after for move in change.moves)
-            depth = change.shift.mean_before - change.shift.mean_after
             if explained < depth * self._series.sizes[change.end] / 2:
                 moves = []
             yield Fall(

@@ -46,6 +46,16 @@ class Spell(NamedTuple):
     def is_only_one(self) -> bool:
         return len(self.low) == len(self.pattern.low)
 
+    @property
+    def other_lows(self) -> int:
+        """One other stretch is a break that was repaired, and counts once however long it was."""
+        others = sorted(set(self.pattern.low).difference(self.low))
+        if not others:
+            return 0
+        between = range(others[0], others[-1])
+        is_unbroken = not any(column in between for column in self.pattern.high)
+        return 1 if is_unbroken else len(others)
+
 
 def find_spells(series: Series, chance: float, is_serious: Callable[[str], bool]) -> list[Spell]:
     """`chance` is how often an unchanged series may have any."""
@@ -58,7 +68,7 @@ def find_spells(series: Series, chance: float, is_serious: Callable[[str], bool]
     found: dict[tuple[int, int], Spell] = {}
     for row, pattern in patterns.items():
         for spell in _lasting_spells(row, pattern):
-            if _is_first_failure(spell, series) and is_serious(series.keys[row]):
+            if _is_plain_break(spell, series) and is_serious(series.keys[row]):
                 found[row, spell.low[0]] = spell
             together.setdefault((spell.low[0], spell.is_open), []).append(spell)
 
@@ -95,10 +105,12 @@ def _lasting_spells(row: int, pattern: Pattern) -> Iterator[Spell]:
                 yield Spell(row, low, pattern)
 
 
-def _is_first_failure(spell: Spell, series: Series) -> bool:
-    """For a serious case that is enough, as it is in the verdict."""
+def _is_plain_break(spell: Spell, series: Series) -> bool:
+    """Of a case that is not flaky. For a serious one that is enough, as it is in the verdict."""
     is_known = series.metric == PASSED or len(spell.pattern.high) >= _RUNS_TO_KNOW_A_SCORE
-    return spell.is_open and spell.is_only_one and is_known
+    # Two single failures are how a flaky case begins.
+    is_second_break = spell.other_lows == 1 and len(spell.pattern.low) > 2
+    return spell.is_open and is_known and (spell.is_only_one or is_second_break)
 
 
 def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) -> list[Spell]:
@@ -117,7 +129,7 @@ def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) 
 def _log_chance(spell: Spell, flakiness: float) -> float:
     """Of so many low runs in a row, given the case's other runs (the beta-binomial's forecast)."""
     length = len(spell.low)
-    lows = len(spell.pattern.low) - length + flakiness
+    lows = spell.other_lows + flakiness
     runs = lows + len(spell.pattern.high) + flakiness
     ways_low = math.lgamma(lows + length) - math.lgamma(lows)
     return ways_low - math.lgamma(runs + length) + math.lgamma(runs)
