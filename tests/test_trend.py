@@ -76,6 +76,15 @@ def test_unchanged_series_hardly_ever_show_anything(trend, results):
     assert found.count([]) >= 9
 
 
+def test_the_jitter_between_two_runs_is_no_step(trend):
+    rng = random.Random(4)
+    assert [events(trend([judged(rng), judged(rng)])) for _ in range(20)] == [[]] * 20
+
+
+def test_one_case_that_has_just_broken_is_no_drift(trend):
+    assert "Slow drift down" not in events(trend([suite()] * 20 + [suite(failing=[7])] * 2))
+
+
 def test_an_outage_is_no_step_and_makes_no_case_flaky(trend):
     result = trend([suite(40)] * 8 + [suite(40, failing=range(40))] + [suite(40)] * 8)
     assert events(result) == []

@@ -127,9 +127,9 @@ def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) 
 
 
 def _log_chance(spell: Spell, flakiness: float) -> float:
-    """Of so many low runs in a row, given the case's other runs (the beta-binomial's forecast)."""
+    """Of so many low runs in a row, given the case's other runs. Each makes the next likelier."""
     length = len(spell.low)
     lows = spell.other_lows + flakiness
-    runs = lows + len(spell.pattern.high) + flakiness
+    runs = spell.other_lows + len(spell.pattern.high)
     ways_low = math.lgamma(lows + length) - math.lgamma(lows)
     return ways_low - math.lgamma(runs + length) + math.lgamma(runs)
