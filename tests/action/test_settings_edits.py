@@ -4,7 +4,7 @@ import pytest
 
 from eval_compare.settings import PLACEHOLDER_REASON
 from tests.action.conftest import BAD, GOOD
-from tests.command import jsonl, scores, suite
+from tests.command import jsonl, scores
 
 FILE = "eval-compare.toml"
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, repeat
 from operator import is_, ne
-from typing import TypeGuard, TypeVar
+from typing import TypeGuard, TypeVar, cast
 
 from eval_compare.core.sparse import Sparse, filled_rows, numbered
 
@@ -17,6 +17,14 @@ def is_errored(value: float | None) -> bool:
 
 def is_scored(value: float | None) -> TypeGuard[float]:
     return value is not None and not math.isnan(value)
+
+
+def all_scored(values: Sequence[float | None]) -> TypeGuard[list[float]]:
+    """One sum is several times faster than a look at each value."""
+    try:
+        return not math.isnan(sum(cast("list[float]", values)))
+    except TypeError:
+        return False
 
 
 def scored(values: Iterable[float | None]) -> list[float]:
@@ -32,6 +40,8 @@ def differing(left: Iterable[object], right: Iterable[object]) -> Iterator[int]:
 def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
     if isinstance(column, Sparse):
         return (row for row, value in numbered(column) if is_errored(value))
+    if all_scored(column):
+        return iter(())
     return differing(column, column)
 
 
@@ -50,7 +60,8 @@ def blank(columns: Sequence[Sequence[object]], size: int) -> set[int]:
 
 def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
     if isinstance(rows, range):
-        return list(column[rows.start : rows.stop])
+        part = column[rows.start : rows.stop]
+        return part if isinstance(part, list) else list(part)
     return list(map(column.__getitem__, rows))
 
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
-from operator import attrgetter, sub
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from eval_compare.core.columns import mean, pick, scored
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
+from eval_compare.core.matching.pairs import Moves, Paired, Pairs, paired_column
 from eval_compare.core.result import FlagCount, ModelSummary, Shift, TagSummary
 from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Names
 from eval_compare.core.sparse import narrowed
@@ -25,28 +25,27 @@ _FEWEST_MOVES = 5
 
 
 def shift(
-    paired: Paired, *, lower_is_better: bool = False, is_rate: bool = False, run_noise: float = 0.0
+    moves: Moves, *, lower_is_better: bool = False, is_rate: bool = False, run_noise: float = 0.0
 ) -> Shift:
     """`run_noise` is the spread of this mean between base runs, where that is known."""
-    moves = list(filter(None, map(sub, paired.candidate, paired.baseline)))
-    found = differences.estimate(moves, len(paired.baseline))
+    found = moves.difference
     if abs(found.mean) <= TOLERANCE:
         found = found._replace(mean=0.0)
     interval = None
     if found.size > 1:
         margin, bound = differences.margin(found), 1.0 if is_rate else math.inf
         interval = (_tidy(max(-bound, found.mean - margin)), _tidy(min(bound, found.mean + margin)))
-    before = mean(paired.baseline)
+    before = moves.baseline
     error = max(found.error, math.sqrt(2) * run_noise, abs(before) / 1000)
     errors = differences.standard_errors(found._replace(error=error))
     return Shift(
         baseline=_tidy(before),
-        candidate=_tidy(mean(paired.candidate)),
+        candidate=_tidy(moves.candidate),
         delta=_tidy(found.mean),
         pairs=found.size,
         interval=interval,
         lower_is_better=lower_is_better,
-        beyond_noise=len(moves) >= _FEWEST_MOVES and abs(errors) >= _BEYOND_NOISE,
+        beyond_noise=moves.cases_moved >= _FEWEST_MOVES and abs(errors) >= _BEYOND_NOISE,
     )
 
 
@@ -74,7 +73,7 @@ def summarise(
     shifts = {}
     for metric, paired in pairs.values[model].items():
         found = shift(
-            paired,
+            pairs.moves[model, metric],
             lower_is_better=runs.metrics.sign(metric) < 0,
             is_rate=metric == PASSED,
             run_noise=run_noise.get(metric, 0.0),
@@ -94,7 +93,7 @@ def _usage(runs: MatchedRuns, pairs: Pairs, model: str) -> dict[str, Shift]:
             paired = paired_column(runs, pairs.rows[model], before[name], after[name])
             paired = paired.without(pairs.unscored)
             if paired.rows:
-                shifts[name] = shift(paired, lower_is_better=True)
+                shifts[name] = shift(paired.moves(), lower_is_better=True)
     return shifts
 
 
@@ -104,7 +103,7 @@ def overall_pass_rate(pairs: Pairs, summaries: Sequence[ModelSummary]) -> Shift 
         return next(iter(rates), None)
     models = [values[PASSED] for values in pairs.values.values() if PASSED in values]
     together = Paired(*(list(chain.from_iterable(part)) for part in zip(*models, strict=True)))
-    return shift(together, is_rate=True)
+    return shift(together.moves(), is_rate=True)
 
 
 def means_of(

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, Protocol, cast
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from eval_compare.core import sparse
 from eval_compare.core.runs import ERRORED, PASSED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
+from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
@@ -46,6 +48,7 @@ What none of these recognises is read by a recipe, or as a home-made file.
 
 _TOOLS = "eval_compare.readers.tools"
 _LARGEST = 1e100
+_SAMPLE = 1000
 
 
 def hooks(name: str) -> list[Callable[..., Any]]:
@@ -132,15 +135,18 @@ def _without_infinities(table: Table) -> Table:
     unknown = {name: _finite(column, ERRORED) for name, column in table.unknown.items()}
     usage = {}
     for name, column in table.usage.items():
-        if column.count(None) < len(column):
+        if any(value is not None for value in column):
             usage[name] = _finite(column, None)
     return replace(table, outcomes=outcomes, unknown=unknown, usage=usage)
 
 
 def _finite(column: Column, instead: float | None) -> Column:
-    def replaced(values: Column) -> list[float | None]:
-        return [value if value is None or abs(value) < _LARGEST else instead for value in values]
+    def checked(value: float | None) -> float | None:
+        return value if value is None or abs(value) < _LARGEST else instead
 
-    if sum(map(abs, filter(None, sparse.held(column)))) < _LARGEST:
+    values = sparse.held(column)
+    # Stored once, a few values stay in the processor's cache through every later pass.
+    has_few_values = len(set(values[:_SAMPLE])) < _SAMPLE / 10
+    if not has_few_values and sum(map(abs, filter(None, values))) < _LARGEST:
         return column
-    return sparse.converted(column, replaced)
+    return sparse.converted(column, partial(per_distinct, checked))

@@ -1,7 +1,9 @@
 """The cases of a comparison, listed by status and grouped for reading."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 from msgspec import Struct
 
@@ -13,12 +15,28 @@ Entry = list[CaseView]
 """One case, under each model where it stands out. The weightiest is first."""
 
 
+class _Views(Sequence[CaseView]):
+    """Made when asked for. Most reports count a long list, and show only its start."""
+
+    def __init__(self, cases: list[Case], view: Callable[[Case], CaseView]) -> None:
+        self._cases = cases
+        self._view = view
+
+    def __len__(self) -> int:
+        return len(self._cases)
+
+    def __getitem__(self, place: int | slice) -> Any:
+        if isinstance(place, slice):
+            return list(map(self._view, self._cases[place]))
+        return self._view(self._cases[place])
+
+
 class Group(Struct, frozen=True):
     """Cases that are no findings and have the same thing to say."""
 
     name: str
     """Our own words, which follow a count: 3 cases "added"."""
-    cases: list[CaseView]
+    cases: Sequence[CaseView]
     is_weighty: bool
     """A short report lists these, and only counts the others."""
 
@@ -62,13 +80,18 @@ class CaseLists:
             "added": cases.added,
             "still failing": cases.still_failing,
         }
-        placed = {(case.key, case.model) for case in self._scope.findings}
+        placed: defaultdict[str, set[str]] = defaultdict(set)
+        for case in self._scope.findings:
+            placed[case.model].add(case.key)
         groups = []
         for name, members in (weighty | others).items():
-            unplaced = [case for case in members if (case.key, case.model) not in placed]
-            placed.update((case.key, case.model) for case in unplaced)
+            unplaced = []
+            for case in members:
+                if case.key not in placed[case.model]:
+                    placed[case.model].add(case.key)
+                    unplaced.append(case)
             if unplaced:
-                groups.append(Group(name, self.views(unplaced), is_weighty=name in weighty))
+                groups.append(Group(name, _Views(unplaced, self.view), is_weighty=name in weighty))
         return groups
 
     @property

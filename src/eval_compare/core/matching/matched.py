@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from eval_compare.core import refusals
-from eval_compare.core.columns import is_scored, joined
+from eval_compare.core.columns import is_scored, joined, pick
 from eval_compare.core.matching.ids import Keys, case_keys, tasks_of
 from eval_compare.core.matching.inputs import InputText, in_the_candidates_prompt
 from eval_compare.core.matching.keyed import ABSENT, KeyedRun
@@ -33,12 +33,12 @@ class BaseRun:
         self.place = place
         """0 for the baseline, then the run's place in the history as it was given."""
         self._candidate = candidate
-        self._same_order = keyed.keys == candidate.keys and keyed.models == candidate.models
+        self.same_order = keyed.keys == candidate.keys and keyed.models == candidate.models
 
     @cached_property
     def rows(self) -> Sequence[int]:
         """For each of the candidate's rows, this run's row of the same case."""
-        if self._same_order:
+        if self.same_order:
             return range(len(self.keyed.keys))
         rows = [ABSENT] * len(self._candidate.keys)
         for model, ours in self._candidate.cases.items():
@@ -51,8 +51,8 @@ class BaseRun:
         """This run's values of a column, for some of the candidate's rows."""
         if column is None:
             return [None] * len(rows)
-        if self._same_order and isinstance(rows, range):
-            return list(column[rows.start : rows.stop])
+        if self.same_order:
+            return pick(column, rows)
         ours = map(self.rows.__getitem__, rows)
         return [None if row == ABSENT else column[row] for row in ours]
 
@@ -72,7 +72,7 @@ class BaseRun:
 
     def left_over(self) -> list[int]:
         """This run's rows of the cases that the candidate does not have."""
-        if self._same_order:
+        if self.same_order:
             return []
         rows: list[int] = []
         for model, theirs in self.keyed.cases.items():

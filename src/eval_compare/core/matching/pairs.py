@@ -1,13 +1,17 @@
 """The candidate against the baseline alone: what changed, and what cannot be compared."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
+from operator import sub
 from typing import NamedTuple, cast
 
 from eval_compare.core.columns import (
+    all_scored,
     as_range,
     differing,
     is_scored,
+    mean,
     pick,
     unscored_rows,
 )
@@ -17,8 +21,18 @@ from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Change
 from eval_compare.core.runs import PASSED, TOLERANCE, Column
 from eval_compare.core.sparse import filled_rows, narrowed
+from eval_compare.core.statistics.differences import Estimate, estimate
 
 Values = list[float | None]
+
+
+class Moves(NamedTuple):
+    """Both means, and the mean of the differences."""
+
+    baseline: float
+    candidate: float
+    difference: Estimate
+    cases_moved: int
 
 
 class Paired(NamedTuple):
@@ -27,6 +41,11 @@ class Paired(NamedTuple):
     rows: Sequence[int]
     baseline: list[float]
     candidate: list[float]
+
+    def moves(self) -> Moves:
+        moves = list(filter(None, map(sub, self.candidate, self.baseline)))
+        found = estimate(moves, len(self.rows))
+        return Moves(mean(self.baseline), mean(self.candidate), found, len(moves))
 
     def without(self, rows: set[int]) -> "Paired":
         if not rows or rows.isdisjoint(self.rows):
@@ -56,8 +75,7 @@ class Pairs:
         """By model, then metric."""
         for model, cases in candidate.cases.items():
             rows = as_range(list(cases.values()))
-            theirs = pick(baseline.rows, rows)
-            if ABSENT in theirs:
+            if not baseline.same_order and ABSENT in pick(baseline.rows, rows):
                 self.added.extend(row for row in rows if baseline.rows[row] == ABSENT)
                 rows = [row for row in rows if baseline.rows[row] != ABSENT]
             if rows:
@@ -67,6 +85,15 @@ class Pairs:
         """The cases that either side has only as a total."""
         if theirs_totals := baseline.keyed.total_rows:
             self.totals.update(row for row in candidate.rows if baseline.rows[row] in theirs_totals)
+
+    @cached_property
+    def moves(self) -> dict[tuple[str, str], Moves]:
+        """By model and metric."""
+        moves = {}
+        for model, values in self.values.items():
+            for metric, paired in values.items():
+                moves[model, metric] = paired.moves()
+        return moves
 
     @property
     def matched(self) -> int:
@@ -96,23 +123,24 @@ class Pairs:
         before, after = baseline.pick(theirs, rows), pick(ours, rows)
         for index in list(differing(before, after)):
             was, now, row = before[index], after[index], rows[index]
-            if not is_scored(was) or not is_scored(now):
+            # An errored value makes the difference NaN, which is not above the tolerance.
+            if was is not None and now is not None and abs(now - was) > TOLERANCE:
+                change = Change(metric, was, now, sign * (now - was))
+                self.changes.setdefault(row, []).append(change)
+            elif is_scored(was) and is_scored(now):
+                after[index] = was
+            else:
                 gaps.add(row)
                 if is_scored(was):
                     self.lost.add(row)
                 before[index] = after[index] = None
-            elif abs(now - was) > TOLERANCE:
-                change = Change(metric, was, now, sign * (now - was))
-                self.changes.setdefault(row, []).append(change)
-            else:
-                after[index] = was
         return present(rows, before, after)
 
 
 def present(rows: Sequence[int], before: Values, after: Values) -> Paired:
     """The pairs that have a value. The two columns are None at the same positions."""
-    if None not in after:
-        return Paired(rows, cast("list[float]", before), cast("list[float]", after))
+    if all_scored(after):
+        return Paired(rows, cast("list[float]", before), after)
     kept = list(filled_rows(after))
     return Paired(
         pick(rows, kept),
@@ -127,6 +155,8 @@ def paired_column(
     """Of a column that is no outcome, such as the cost."""
     rows = narrowed(rows, candidate)
     before, after = runs.baseline.pick(baseline, rows), pick(candidate, rows)
+    if all_scored(before) and all_scored(after):
+        return Paired(rows, before, after)
     for index in {*unscored_rows(before), *unscored_rows(after)}:
         before[index] = after[index] = None
     return present(rows, before, after)

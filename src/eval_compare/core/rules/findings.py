@@ -42,15 +42,16 @@ class Findings:
         depth = self._depths.get(row, 0.0)
         drop = self._look.noise.breaks.drops.get(row)
         serious, rank = gravest_first(case.level)
-        weight = (
+        return (
             -case.effect,
             serious,
             not is_confirmed,
             -(drop.loss if drop else 0),
             rank,
             -round(depth, 6),
+            case.case_id,
+            case.model,
         )
-        return (*weight, case.case_id, case.model)
 
     def _lesser_drops(self) -> set[int]:
         """The next worst cases, where no more cases clearly broke than in some base run."""

@@ -92,10 +92,12 @@ class Limits:
         shifts = {}
         for model, values in self._pairs.values.items():
             for metric, paired in values.items():
-                paired = paired.without(self._accepted.get(metric, set()))
-                if paired.rows:
-                    lower = self._runs.metrics.sign(metric) < 0
-                    shifts[model, metric] = means.shift(paired, lower_is_better=lower)
+                kept = paired.without(self._accepted.get(metric, set()))
+                if not kept.rows:
+                    continue
+                moves = self._pairs.moves[model, metric] if kept is paired else kept.moves()
+                lower = self._runs.metrics.sign(metric) < 0
+                shifts[model, metric] = means.shift(moves, lower_is_better=lower)
         return shifts
 
     def failures(self, summaries: Sequence[ModelSummary], lifts: Lifts) -> Iterator[Reason]:

@@ -104,8 +104,11 @@ class NoiseGate:
         """Of the metrics on which a case is scored and not accepted."""
         candidate = self._runs.candidate
         histories = self.usual[candidate.models[row]].histories
-        metrics = (metric for metric in candidate.metrics_of(row) if metric in histories)
-        return {metric: histories[metric] for metric in metrics if histories[metric].has(row)}
+        found = {}
+        for metric in candidate.metrics_of(row):
+            if metric in histories and histories[metric].has(row):
+                found[metric] = histories[metric]
+        return found
 
     def shows_noise(self, row: int, metric: str) -> bool:
         return metric in self.usual[self._runs.candidate.models[row]].noisy

@@ -16,6 +16,7 @@ class Rater:
         self._runs = runs
         self._scales = scales
         self._globs = Globs(dict.fromkeys(item for scale in scales for item in scale.cases.items()))
+        self._has_globs = bool(self._globs)
         self._by_row: dict[int, Level] = {}
         self._levels: dict[tuple[str | None, ...], Level] = {}
 
@@ -31,8 +32,9 @@ class Rater:
         return self._rate(baseline.keys[baseline_row], (baseline.labels[baseline_row].severity,))
 
     def became_serious(self, row: int) -> bool:
-        before = self._rate(self._runs.candidate.keys[row], (self._in_baseline(row),))
-        return self.of_case(row).serious and not before.serious
+        if not self.of_case(row).serious:
+            return False
+        return not self._rate(self._runs.candidate.keys[row], (self._in_baseline(row),)).serious
 
     def _in_baseline(self, row: int) -> str | None:
         baseline = self._runs.baseline
@@ -40,7 +42,7 @@ class Rater:
         return None if baseline_row == ABSENT else baseline.keyed.labels[baseline_row].severity
 
     def _rate(self, key: str, stated: tuple[str | None, ...]) -> Level:
-        if self._globs:
+        if self._has_globs:
             stated += tuple(self._globs.matching(self._runs.spellings(key)))
         if stated not in self._levels:
             levels = [self._level(name) for name in stated if name]

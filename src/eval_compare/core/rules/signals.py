@@ -68,10 +68,13 @@ class Signals:
             return signal
         return self._dropped(row, histories) or self._broke(row, histories) or self._new(row)
 
+    def _flag(self, row: int) -> float | None:
+        flags = self._runs.candidate.outcomes.get(PASSED)
+        return None if flags is None else flags[row]
+
     def _serious(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
         """Where a case passes or fails, only that can block. Its scores can ask for review."""
-        flags = self._runs.candidate.outcomes.get(PASSED)
-        has_flag = flags is not None and is_scored(flags[row])
+        has_flag = is_scored(self._flag(row))
         found = []
         for metric, history in histories.items():
             standing = history.standing(row)
@@ -101,23 +104,29 @@ class Signals:
             return None
         worst = None
         for metric, history in histories.items():
-            if not self._noise.shows_noise(row, metric) and history.is_to_blame(row):
-                signal = _signal_of(Kind.DROPPED, metric, history, row)
-                if worst is None or signal.depth > worst.depth:
-                    worst = signal
-                if metric == PASSED:
-                    return signal
+            if self._noise.shows_noise(row, metric):
+                continue
+            standing = history.standing(row)
+            if standing is None or not standing.over_allowance:
+                continue
+            signal = Signal(Kind.DROPPED, metric, standing.depth, standing.usual, standing.is_break)
+            if metric == PASSED:
+                return signal
+            if worst is None or signal.depth > worst.depth:
+                worst = signal
         return worst
 
     def _broke(self, row: int, histories: dict[str, MetricHistory]) -> Signal | None:
         drop = self._noise.breaks.drops.get(row)
         if drop is None or (drop.depth < FAR and drop.loss < _WORTH_NAMING):
             return None
-        signal = _signal_of(Kind.BROKE, drop.metric, histories[drop.metric], row)
-        return signal._replace(depth=drop.depth, is_break=drop.is_break)
+        standing = histories[drop.metric].standing(row)
+        usual = standing.usual if standing else None
+        return Signal(Kind.BROKE, drop.metric, drop.depth, usual, drop.is_break)
 
     def _new(self, row: int) -> Signal | None:
-        fails = self._runs.candidate.values(row).get(PASSED, 1) < 1
+        flag = self._flag(row)
+        fails = is_scored(flag) and flag < 1
         is_new = fails and not self._runs.base_values(row)
         if is_new and not self._accepts.for_row(row, PASSED):
             return Signal(Kind.NEW_FAILURE, PASSED, 0.0)
@@ -134,13 +143,6 @@ class Signals:
             if lowest - sign * change.candidate > abs(lowest) / 1000:
                 return Signal(Kind.DROPPED, change.metric, 0.0, sign * change.baseline)
         return None
-
-
-def _signal_of(kind: Kind, metric: str, history: MetricHistory, row: int) -> Signal:
-    standing = history.standing(row)
-    if standing is None:
-        return Signal(kind, metric, 0.0)
-    return Signal(kind, metric, standing.depth, standing.usual, standing.is_break)
 
 
 def _gravity(signal: Signal) -> tuple[bool, bool, float]:

@@ -11,7 +11,7 @@ from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
 from eval_compare.core.rules.lost import Lost
 from eval_compare.core.rules.severity import Rater
-from eval_compare.core.runs import PASSED
+from eval_compare.core.runs import PASSED, TOLERANCE
 from eval_compare.settings import Accept
 
 
@@ -36,6 +36,7 @@ class Statuses:
         self._limits = limits
         self._rater = rater
         self._accepts = accepts
+        self._has_accepts = bool(accepts)
         self._spans = _largest_changes(pairs.changes.values())
 
     def case(self, row: int, *, flaky: bool = False) -> Case:
@@ -55,7 +56,7 @@ class Statuses:
             level=self._rater.of_case(row),
             changes=changes,
             flaky=flaky,
-            accepted=self._accepted(row, status, changes) if self._accepts else None,
+            accepted=self._accepted(row, status, changes) if self._has_accepts else None,
             renamed_from=former and runs.naming.name(former),
             edited=tuple(edit.part for edit in edits) if edits else (),
         )
@@ -75,8 +76,7 @@ class Statuses:
     def status(self, row: int) -> Status:
         changes = self._pairs.changes.get(row)
         if changes:
-            deciding = changes[:1] if changes[0].metric == PASSED else changes
-            return "regressed" if any(change.gain < 0 for change in deciding) else "improved"
+            return _status_after(changes)
         if row in self._pairs.unscored:
             return "unscored"
         return "added" if self._runs.baseline.rows[row] == ABSENT else "unchanged"
@@ -132,7 +132,7 @@ class Statuses:
         )
         return not still_has_flag and _was_good(self._runs.base_values(row))
 
-    def worst_first(self, case: Case) -> tuple[bool, int, float, float, str, str]:
+    def worst_first(self, case: Case) -> tuple[bool, int, int, int, str, str]:
         """By severity, then the size of the change, then id."""
         passing = largest = 0.0
         sign = 1 if case.status == "improved" else -1
@@ -141,12 +141,27 @@ class Statuses:
                 passing = sign * change.gain
             else:
                 largest = max(largest, sign * change.gain / self._spans[change.metric])
-        size = (-round(passing, 9), -round(largest, 9))
-        return (*gravest_first(case.level), *size, case.case_id, case.model)
+        serious, rank = gravest_first(case.level)
+        return serious, rank, -_in_steps(passing), -_in_steps(largest), case.case_id, case.model
+
+
+def _status_after(changes: Sequence[Change]) -> Status:
+    """A change in passing, which comes first, decides alone."""
+    for change in changes:
+        if change.gain < 0:
+            return "regressed"
+        if change.metric == PASSED:
+            break
+    return "improved"
 
 
 def gravest_first(level: Level) -> tuple[bool, int]:
     return not level.serious, -level.rank
+
+
+def _in_steps(size: float) -> int:
+    """Sizes that differ only by the rounding of floats are the same."""
+    return round(size / TOLERANCE)
 
 
 def _was_good(values: dict[str, float]) -> bool:

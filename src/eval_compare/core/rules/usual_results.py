@@ -64,7 +64,7 @@ class UsualResults:
         for metric in _comparable_metrics(runs):
             its_rows = narrowed(rows, runs.candidate.outcomes[metric])
             series = series_of(runs, metric, _not_accepted(its_rows, metric, accepts))
-            if any(run.count(None) < len(run) for run in series.base_runs):
+            if any(value is not None for run in series.base_runs for value in run):
                 self.histories[metric] = MetricHistory(
                     *series,
                     is_score=metric != PASSED,

@@ -1,6 +1,7 @@
 """One model and metric: the candidate's values against what the base runs make usual."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,6 +9,7 @@ from itertools import compress, count, starmap
 from operator import ne
 from typing import NamedTuple
 
+from eval_compare.core.columns import all_scored, pick
 from eval_compare.core.statistics import falls, losses, usual
 from eval_compare.core.statistics.levels import Record, known
 from eval_compare.core.statistics.patterns import is_one_stretch
@@ -43,16 +45,16 @@ class MetricHistory:
         is_score: bool,
         allowed_drop: float = 0.0,
     ) -> None:
-        """The candidate has a value for every row. `allowed_drop` is the user's own limit."""
+        """`rows` ascend, and the candidate has a value for each. `allowed_drop` is the user's limit."""
         self.runs = len(base_runs) + 1
         self.cases = len(rows)
         self.rows = rows
         self._candidate = candidate
         self._base_runs = base_runs
         moved = sorted(set[int]().union(*(_differing(candidate, run) for run in base_runs)))
-        now = known([candidate[index] for index in moved])
-        records = list(zip(*([run[index] for index in moved] for run in base_runs), strict=True))
-        sizes = [len(run) - run.count(None) for run in base_runs]
+        now = known(pick(candidate, moved))
+        records = list(zip(*(pick(run, moved) for run in base_runs), strict=True))
+        sizes = [_size(run) for run in base_runs]
         tidied = usual.tidy(records, now, sizes, is_score=is_score)
         self.has_history = sum(map(bool, sizes)) > 1
         self.set_aside = tidied.set_aside
@@ -78,17 +80,16 @@ class MetricHistory:
     def record(self, row: int) -> Record:
         if row in self.records:
             return self.records[row]
-        record = [self._candidate[self._places[row]]] * self.runs
+        record = [self._candidate[bisect_left(self.rows, row)]] * self.runs
         for run in self.set_aside:
             record[run + 1] = None
         return tuple(record)
 
     def has(self, row: int) -> bool:
-        return row in self.records or row in self._places
-
-    @cached_property
-    def _places(self) -> dict[int, int]:
-        return dict(zip(self.rows, count()))
+        if row in self.records:
+            return True
+        place = bisect_left(self.rows, row)
+        return place < self.cases and self.rows[place] == row
 
     def standing(self, row: int, value: float | None = None) -> Standing | None:
         """Of the candidate's value, or of a recheck's. None where no base run scored the case."""
@@ -162,6 +163,10 @@ class MetricHistory:
             value, *base = summary.values
             gaps.append(summary.cases * (sum(base) / len(base) - value))
         return candidate + math.fsum(gaps) / self.cases, candidate
+
+
+def _size(run: Values) -> int:
+    return len(run) if all_scored(run) else len(run) - run.count(None)
 
 
 def _varies(summary: losses.Summary) -> bool:
