@@ -8,9 +8,10 @@ import compileall
 import os
 import platform
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 
-import eval_compare
 from benchmarks.speed import features, formats, growth
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.targets import TimeAtMost
@@ -85,7 +86,7 @@ def is_wanted(name, only):
 def main():
     options = parse_options()
     options.folder.mkdir(parents=True, exist_ok=True)
-    compileall.compile_dir(Path(eval_compare.__file__).parent, quiet=1)
+    compileall.compile_dir(Path(find_spec("eval_compare").origin).parent, quiet=1)
     clock = "processor" if options.cpu else "wall-clock"
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {clock} time")
 
@@ -100,7 +101,9 @@ def main():
             print_row(headings)
             print_row(["---"] * len(headings))
         for row in wanted:
-            cells, missed = measure(row, options)
+            # The processes that are timed inherit the peak memory of the one that starts them.
+            with ProcessPoolExecutor(1) as child:
+                cells, missed = child.submit(measure, row, options).result()
             print_row(cells)
             all_missed += missed
 

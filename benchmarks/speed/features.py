@@ -6,7 +6,6 @@ from functools import partial
 from benchmarks.speed import shapes
 from benchmarks.speed.bench import Race, Row
 from benchmarks.speed.targets import ExtraSecondsAtMost, MemoryAtMost, TimeAtMost
-from tests.fake_github import FakeGitHub, Job
 
 _WITH_HISTORY = 12
 """The baseline, the candidate, and the ten earlier runs that the action takes by default."""
@@ -80,6 +79,8 @@ def _trend(bench):
 
 
 def _action(bench):
+    from tests.fake_github import FakeGitHub, Job  # No other row should pay for its memory.
+
     paths = bench.runs("promptfoo", 200, _WITH_HISTORY)
     baseline, candidate, *history = paths
     github = bench.enter_context(FakeGitHub())
