@@ -55,6 +55,7 @@ def test_with_many_shards_the_history_shrinks_and_says_so(github, job, shards, h
 def test_some_history_is_kept_however_many_shards_there_are(github, job):
     sharded(github, job, 20)
     assert downloads(github) == 20 * (1 + 3)
+    assert len(github.api_calls) <= 92
 
 
 @pytest.mark.parametrize(("left", "history"), [(50, 3), (16, 1)])
