@@ -1,7 +1,8 @@
 """What the candidate's first run says about each case, before any recheck."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from eval_compare.core.columns import is_scored
 from eval_compare.core.matching.matched import MatchedRuns
@@ -21,7 +22,7 @@ _WORTH_NAMING = 4
 """The loss of a failure in a case that failed up to a quarter of its base runs."""
 
 
-class Signal(NamedTuple):
+class Signal(Struct, frozen=True, gc=False):
     """A result that stands out. More results of the case can bear it out, or clear it."""
 
     kind: Kind

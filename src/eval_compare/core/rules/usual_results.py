@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from eval_compare.core.columns import as_range
 from eval_compare.core.matching.matched import MatchedRuns
@@ -16,12 +18,12 @@ from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import trials
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
 from eval_compare.core.statistics.levels import known
-from eval_compare.core.statistics.losses import Low, is_break, lows, widest_variance
+from eval_compare.core.statistics.losses import Low, Lows, is_break, lows, widest_variance
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import Term
 
 
-class Drop(NamedTuple):
+class Drop(Struct, frozen=True, gc=False):
     """The metric on which the candidate is furthest below a case's usual result."""
 
     metric: str
@@ -39,13 +41,8 @@ class ModelLosses(NamedTuple):
     """By row, for the cases that add to the observed loss."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class _CaseLows:
-    """Cases with one record share one of these, so it is compared by identity."""
-
-    metric: str
-    lows: tuple[Low, ...]
-    runs: int
+_CaseLows = tuple[tuple[str, Lows], ...]
+"""Each metric on which some run of a case is low."""
 
 
 class _TrialTerm(NamedTuple):
@@ -97,25 +94,25 @@ class UsualResults:
     def losses(self, metrics: Collection[str]) -> ModelLosses:
         """Each case counts once, with its worst of these metrics."""
         metrics = [metric for metric in self.histories if metric in metrics]
-        by_row: dict[int, tuple[_CaseLows, ...]] = {}
+        by_row: dict[int, _CaseLows] = {}
         for metric in metrics:
             for row, found in self._lows(metric):
-                by_row[row] = (*by_row.get(row, ()), found)
+                by_row[row] = (*by_row.get(row, ()), (metric, found))
         joint = {found: _over_metrics(found) for found in set(by_row.values())}
         cases = {row: joint[found] for row, found in by_row.items()}
         for row, (term, drop) in self._trial_terms(metrics).items():
             over_runs = cases[row][0] if row in cases else CaseLoss(0, ())
-            cases[row] = (over_runs._replace(observed=drop.loss if drop else 0, term=term), drop)
+            cases[row] = (replace(over_runs, observed=drop.loss if drop else 0, term=term), drop)
         counted = Counter(loss for loss, _ in cases.values())
         total = Losses(len(self._runs.base_runs) + 1, counted.items())
         return ModelLosses(total, {row: drop for row, (_, drop) in cases.items() if drop})
 
-    def _lows(self, metric: str) -> Iterator[tuple[int, _CaseLows]]:
+    def _lows(self, metric: str) -> Iterator[tuple[int, Lows]]:
         history = self.histories[metric]
         by_record = {}
         for summary in history.moved:
             if found := lows(summary, history.prior, history.span, history.least_drop):
-                by_record[summary.record] = _CaseLows(metric, tuple(found), len(summary.values))
+                by_record[summary.record] = found
         for row, record in history.records.items():
             if case_lows := by_record.get(record):
                 yield row, case_lows
@@ -163,17 +160,17 @@ def _not_accepted(rows: Sequence[int], metric: str, accepts: Accepts) -> Sequenc
     return [row for row in rows if not accepts.for_row(row, metric)]
 
 
-def _over_metrics(metrics: tuple[_CaseLows, ...]) -> tuple[CaseLoss, Drop | None]:
+def _over_metrics(metrics: _CaseLows) -> tuple[CaseLoss, Drop | None]:
     worst = None
-    all_lows: list[Low] = []
-    for found in metrics:
-        all_lows += found.lows
-        first = found.lows[0]
-        if first.observed and (
-            worst is None or (first.loss, first.depth) > (worst.loss, worst.depth)
-        ):
-            worst = Drop(found.metric, first.depth, first.loss)
-    return case_loss(all_lows, max(found.runs for found in metrics)), worst
+    all_lows: tuple[Low, ...] = ()
+    runs = 0
+    for metric, found in metrics:
+        all_lows += found.by_run
+        runs = max(runs, found.runs)
+        loss, depth = found.observed_loss, found.observed_depth
+        if loss and (worst is None or (loss, depth) > (worst.loss, worst.depth)):
+            worst = Drop(metric, depth, loss)
+    return case_loss(all_lows, runs), worst
 
 
 def _largest(term: Term) -> int:

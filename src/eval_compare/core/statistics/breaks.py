@@ -8,13 +8,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
-from eval_compare.core.statistics.losses import CANDIDATE, FAR, Low, is_break
+from msgspec import Struct
+
+from eval_compare.core.statistics.losses import CANDIDATE, Low
 from eval_compare.core.statistics.tail import Term, smallest_of, upper_tail
 
 
-class CaseLoss(NamedTuple):
+class CaseLoss(Struct, frozen=True, gc=False, cache_hash=True):
     observed: int
     term: Term
     """Empty where the case says nothing about the candidate."""
@@ -23,25 +24,26 @@ class CaseLoss(NamedTuple):
     """The runs in which the case is far below its other results, and those in which it broke."""
 
 
-def case_loss(lows: Sequence[Low], runs: int) -> CaseLoss:
+@lru_cache(maxsize=65536)
+def case_loss(lows: tuple[Low, ...], runs: int) -> CaseLoss:
     """`lows` are of all the case's metrics, and `runs` is how many scored it."""
     observed = 0
     pairs: dict[int, int] = {}
     taken: dict[int, int] = {}
-    for run, _, loss, baselines, is_observed in sorted(lows, key=_largest_first):
-        baselines &= ~taken.get(run, 0)
-        taken[run] = taken.get(run, 0) | baselines
+    for low in sorted(lows, key=_largest_first):
+        baselines = low.baselines & ~taken.get(low.run, 0)
+        taken[low.run] = taken.get(low.run, 0) | baselines
         if baselines:
-            pairs[loss] = pairs.get(loss, 0) + baselines.bit_count()
-        if is_observed:
-            observed = max(observed, loss)
+            pairs[low.loss] = pairs.get(low.loss, 0) + baselines.bit_count()
+        if low.observed:
+            observed = max(observed, low.loss)
     term: Term = ()
     # Where the baseline is low as well, the case is left out. So are all such orders of its runs.
     if observed or CANDIDATE not in taken:
         orders = (runs - len(taken)) * (runs - 1) + sum(pairs.values())
         term = _term(tuple(pairs.items()), orders)
-    far_runs = frozenset([low.run for low in lows if low.depth >= FAR])
-    broken_runs = frozenset([low.run for low in lows if is_break(low.depth, low.loss)])
+    far_runs = frozenset([low.run for low in lows if low.is_far])
+    broken_runs = frozenset([low.run for low in lows if low.is_break])
     return CaseLoss(observed, term, far_runs, broken_runs)
 
 

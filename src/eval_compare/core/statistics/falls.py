@@ -32,10 +32,11 @@ def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prio
     runs_missed = [0] * runs
     squares = from_baseline = 0.0
     count = dropped = 0
-    for record, alike, values, _, its_squares in moved:
-        weight = alike / spread(its_squares, len(values), prior)
+    for summary in moved:
+        alike, values = summary.cases, summary.values
+        weight = alike / spread(summary.squares, len(values), prior)
         usual = sum(values[1:]) / (len(values) - 1)
-        for run, value in enumerate(record):
+        for run, value in enumerate(summary.record):
             if value is None:
                 runs_missed[run] += alike
             else:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate, combinations
-from operator import mul
+from operator import mul, sub
 from typing import NamedTuple, cast
+
+from eval_compare.core.columns import all_scored
 
 Record = tuple[float | None, ...]
 
@@ -36,12 +38,18 @@ def run_levels(records: Sequence[Record], sizes: Sequence[int]) -> list[Level]:
     columns = list(zip(*records, strict=True)) or [()] * len(sizes)
     levels = []
     for column, size in zip(columns, sizes, strict=True):
-        pairs = zip(column, centres, strict=True)
-        offsets = [value - centre for value, centre in pairs if value is not None]
+        offsets = _offsets(column, centres)
         # Squares about 0, not about the mean: a few cases moving alike are no certainty.
         squares = math.fsum(map(mul, offsets, offsets))
         levels.append(Level(math.fsum(offsets) / max(1, size), math.sqrt(squares) / max(1, size)))
     return levels
+
+
+def _offsets(column: Sequence[float | None], centres: Sequence[float]) -> list[float]:
+    if all_scored(column):
+        return list(map(sub, column, centres))
+    pairs = zip(column, centres, strict=True)
+    return [value - centre for value, centre in pairs if value is not None]
 
 
 def run_noise(levels: Sequence[Level]) -> float:

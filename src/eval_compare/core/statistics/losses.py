@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from eval_compare.core.statistics.levels import Record, known
 
@@ -28,17 +29,31 @@ _BROKEN_DEPTH = 4.0
 _BROKEN_LOSS = 7
 
 
-class Low(NamedTuple):
-    """One run's value, where it is noticeably below the case's other values."""
+class Low(Struct, frozen=True, gc=False):
+    """One run's value, where it is noticeably below the case's other values.
+
+    It has no fractions, so many cases have the same ones.
+    """
 
     run: int
-    depth: float
-    """In spreads."""
     loss: int
+    is_far: bool
+    is_break: bool
     baselines: int
     """A bit for each other run that, as the baseline, would leave this one to blame."""
     observed: bool
     """It is the candidate's, and the real baseline leaves it to blame."""
+
+
+class Lows(Struct, frozen=True, gc=False, eq=False):
+    """Cases with one record share one of these, so it is compared by identity."""
+
+    by_run: tuple[Low, ...]
+    runs: int
+    """How many runs scored the case."""
+    observed_depth: float
+    """In spreads. It and the loss are 0 unless the candidate is low and to blame."""
+    observed_loss: int
 
 
 def points(depth: float, share: float) -> int:
@@ -58,7 +73,7 @@ def is_break(depth: float, loss: int) -> bool:
     return depth >= _BROKEN_DEPTH and loss >= _BROKEN_LOSS
 
 
-class Summary(NamedTuple):
+class Summary(Struct, frozen=True, gc=False):
     """A record that some cases have in common."""
 
     record: Record
@@ -103,23 +118,30 @@ def baseline_to_beat(value: float, usual: float, least_drop: float) -> float:
     return max(value + least_drop, (value + usual) / 2)
 
 
-def lows(summary: Summary, prior: float, span: float, least_drop: float) -> list[Low]:
-    """By run, so the candidate's is first where it has one."""
-    record, _, values, mean, squares = summary
+def lows(summary: Summary, prior: float, span: float, least_drop: float) -> Lows | None:
+    """None where no run is noticeably low."""
+    values, mean = summary.values, summary.mean
     size = len(values)
     found = []
+    observed_depth, observed_loss = 0.0, 0
     for value in sorted(set(values)):
         drop = (mean - value) * size / (size - 1)
-        depth = drop / spread(squares - drop * (mean - value), size - 1, prior)
+        if drop <= 0:
+            break
+        depth = drop / spread(summary.squares - drop * (mean - value), size - 1, prior)
         loss = points(depth, drop / span)
         if not loss:
             break
         bar = baseline_to_beat(value, value + drop, least_drop)
-        baselines = _runs_above(record, bar)
-        for run, other in enumerate(record):
+        baselines = _runs_above(summary.record, bar)
+        broke = is_break(depth, loss)
+        for run, other in enumerate(summary.record):
             if other == value:
-                found.append(Low(run, depth, loss, baselines, run == CANDIDATE and values[1] > bar))
-    return sorted(found)
+                observed = run == CANDIDATE and values[1] > bar
+                found.append(Low(run, loss, depth >= FAR, broke, baselines, observed))
+                if observed:
+                    observed_depth, observed_loss = depth, loss
+    return Lows(tuple(found), size, observed_depth, observed_loss) if found else None
 
 
 def _runs_above(record: Record, lowest: float) -> int:

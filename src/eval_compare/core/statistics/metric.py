@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress, count, starmap
 from operator import ne
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from eval_compare.core.columns import all_scored, pick
 from eval_compare.core.statistics import falls, losses, usual
@@ -20,7 +21,7 @@ _ROUNDING = 0.001
 """Of the metric's scale."""
 
 
-class Standing(NamedTuple):
+class Standing(Struct, frozen=True, gc=False):
     """Where one value stands against a case's base runs."""
 
     value: float
@@ -170,7 +171,7 @@ def _size(run: Values) -> int:
 
 
 def _varies(summary: losses.Summary) -> bool:
-    return min(summary.values) < max(summary.values)
+    return summary.values.count(summary.values[0]) < len(summary.values)
 
 
 def _differing(first: Values, second: Values) -> list[int]:

@@ -1,8 +1,10 @@
 """Groups of cases that were low in the very same runs, too many for it to be chance."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from eval_compare.core.statistics.levels import Record, known
@@ -24,14 +26,18 @@ def pattern_of(record: Record) -> Pattern | None:
     if not values or values[0] == values[-1]:
         return None
     middle = (values[0] + values[-1]) / 2
-    lows = sum(map(middle.__gt__, values))
+    lows = bisect_left(values, middle)
     gap = values[lows] - values[lows - 1]
     if gap <= max(values[lows - 1] - values[0], values[-1] - values[lows]):
         return None
-    scored = [(run, value) for run, value in enumerate(record) if value is not None]
+    return _pattern(tuple([None if value is None else value < middle for value in record]))
+
+
+@lru_cache(maxsize=65536)
+def _pattern(is_low: tuple[bool | None, ...]) -> Pattern:
     return Pattern(
-        low=tuple(run for run, value in scored if value < middle),
-        high=tuple(run for run, value in scored if value >= middle),
+        low=tuple(run for run, low in enumerate(is_low) if low),
+        high=tuple(run for run, low in enumerate(is_low) if low is False),
     )
 
 
