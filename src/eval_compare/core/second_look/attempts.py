@@ -74,6 +74,9 @@ class Attempts:
 
     def _split(self, seen: Seen, repeated_files: set[int]) -> Iterator[Seen]:
         """What an attempt ran anew, and then the failures in the files that another has too."""
+        if not repeated_files:
+            yield seen
+            return
         rows: set[int] = set()
         has_scores = False
         start = 0
@@ -86,8 +89,8 @@ class Attempts:
         failed_again = rows.intersection(seen.failed)
         yield Seen(
             failed=set(seen.failed) - rows,
-            passed=None if seen.passed is None else set(seen.passed) - rows,
-            unusable=rows.union(seen.unusable),
+            passed=set(filter(seen.passes, self._candidate.rows)) - rows,
+            unusable=set(seen.unusable) - rows,
             results=max(0, seen.results - len(rows)),
             # Its totals would count those failures and scores a second time.
             whole=None if failed_again or has_scores else seen.whole,
