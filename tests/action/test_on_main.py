@@ -158,6 +158,13 @@ def test_a_small_step_of_the_mean_has_to_show_twice(main):
     assert [main.push(results(-0.025), "fail").code for _ in range(2)] == [0, 2]
 
 
+def test_a_fall_near_the_limit_of_what_shows_does_not_come_and_go(main):
+    rng = random.Random(9)
+    main.land(*(noisy(rng, rng.gauss(0, 0.03)) for _ in range(12)))
+    codes = [main.push(noisy(rng, -0.12 + rng.gauss(0, 0.03)), "fail").code for _ in range(4)]
+    assert codes == [2] * 4
+
+
 def test_a_partial_repair_keeps_the_issue_open(main):
     main.land(*[HEALTHY] * 5)
     main.push(FALLEN, "issue")

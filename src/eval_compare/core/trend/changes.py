@@ -17,6 +17,7 @@ _CLEARLY_MOVED = 3.0
 """Standard errors."""
 _NEARBY_RUNS = 3
 _FEWEST_CHANGES = 2
+_RUNS_LOOKED_BACK = 8
 
 
 class Move(NamedTuple):
@@ -57,7 +58,7 @@ class Flaky(NamedTuple):
 class SeriesChanges:
     def __init__(self, series: Series, chance: float, is_serious: Callable[[str], bool]) -> None:
         self.series = series
-        self.shifts, self.odd = find_shifts(series)
+        self.shifts, self.odd = find_shifts(series, series.columns)
         self.spells = find_spells(series, chance, is_serious)
         self.changes = [_of_shift(series, shift) for shift in self.shifts]
         self._steps = {(c.end, c.is_down): c for c in self.changes if not c.is_drift}
@@ -116,6 +117,22 @@ class SeriesChanges:
         # The largest may be a step that is too new to be known as one.
         gaps = sorted(gaps, key=abs)[:-1]
         return math.hypot(*gaps) / math.sqrt(2 * max(1, len(gaps)))
+
+    def recent_falls(self) -> Iterator[tuple[Shift, list[Move]]]:
+        """Of the mean, as this run shows them and as the last few did.
+
+        A step near the bar shows in one run and not in the next, which is no recovery.
+        """
+        columns = self.series.columns
+        shifts = list(self.shifts)
+        for size in reversed(columns[max(2, len(columns) - _RUNS_LOOKED_BACK) :]):
+            shifts += find_shifts(self.series, columns[:size]).shifts
+        seen = set()
+        for shift in shifts:
+            place = shift.start, shift.is_drift
+            if shift.mean_after < shift.mean_before and place not in seen:
+                seen.add(place)
+                yield shift, _of_shift(self.series, shift).moves
 
     def flaky(self) -> Iterator[Flaky]:
         """What a case did at a step, or in an odd run, is not held against it."""

@@ -156,25 +156,22 @@ class _SeriesFalls:
         return {hashed(key): row for row, key in enumerate(series.keys) if key in present}
 
     def of_means(self) -> Iterator[Fall]:
-        for change in self._changes.changes:
-            if change.shift is None or not change.is_down:
+        series = self._series
+        for shift, moves in self._changes.recent_falls():
+            depth = shift.mean_before - shift.mean_after
+            if len(shift.after) == 1 and depth < _LARGE_STEP * series.scale:
                 continue
-            depth = change.shift.mean_before - change.shift.mean_after
-            if len(change.shift.after) == 1 and depth < _LARGE_STEP * self._series.scale:
-                continue
-            moves = change.moves[:_MOST_CASES_OF_A_MEAN]
-            explained = sum(move.before - move.after for move in change.moves)
-            if explained < depth * self._series.sizes[change.end] / 2:
-                moves = []
+            cases = [hashed(series.keys[move.row]) for move in moves[:_MOST_CASES_OF_A_MEAN]]
+            explained = sum(move.before - move.after for move in moves) / series.sizes[shift.end]
             yield Fall(
                 series=self.name,
-                cases=tuple(hashed(self._series.keys[move.row]) for move in moves),
+                cases=tuple(cases) if explained >= depth / 2 else (),
                 is_mean=True,
-                is_drift=change.is_drift,
-                earlier=change.shift.mean_before,
-                lower=change.shift.mean_after,
-                last_good=self._runs[change.start],
-                first_bad=self._runs[change.start + 1 if change.is_drift else change.end],
+                is_drift=shift.is_drift,
+                earlier=shift.mean_before,
+                lower=shift.mean_after,
+                last_good=self._runs[shift.start],
+                first_bad=self._runs[shift.start + 1 if shift.is_drift else shift.end],
             )
 
     def of_cases(self) -> Iterator[Fall]:

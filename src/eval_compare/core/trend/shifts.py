@@ -36,13 +36,13 @@ class Shifts(NamedTuple):
     """Single runs that were far off their neighbours, such as an outage."""
 
 
-def find_shifts(series: Series) -> Shifts:
+def find_shifts(series: Series, columns: range) -> Shifts:
     if not series.moved:
         return Shifts([], [])
-    parts = _stretches(series, list(series.columns))
+    parts = _stretches(series, list(columns))
     odd = list(_odd_runs(series, parts))
     if odd:
-        parts = _stretches(series, [column for column in series.columns if column not in odd])
+        parts = _stretches(series, [column for column in columns if column not in odd])
 
     shifts = []
     previous: Columns = []
