@@ -145,8 +145,7 @@ def _accept_entries(view: View) -> Iterator[str]:
         return
     yield _title(f"Intended? Add this to {view.context.settings_path}, and write the reason:")
     yield from _indented(entries.toml)
-    if entries.left_out:
-        yield f"That leaves {entries.left_out:,} more. One entry with a glob covers many."
+    yield from entries.remarks
 
 
 def _means(view: View) -> Iterator[str]:

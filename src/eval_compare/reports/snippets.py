@@ -18,7 +18,8 @@ _MOST_NAMED = 10
 
 class AcceptEntries(Struct, frozen=True):
     toml: str
-    left_out: int
+    remarks: list[str]
+    """Sentences that follow the entries."""
 
 
 class _Target(Struct, frozen=True, gc=False):
@@ -29,7 +30,7 @@ class _Target(Struct, frozen=True, gc=False):
 
 
 def accept_entries(scope: Scope, most: int) -> AcceptEntries | None:
-    """Entries that cover the findings, and nothing that is healthy."""
+    """Entries for the findings, or for a whole metric where the change reaches most cases."""
     targets = list(dict.fromkeys(_targets(scope)))
     if not targets:
         return None
@@ -37,16 +38,23 @@ def accept_entries(scope: Scope, most: int) -> AcceptEntries | None:
     if scope.context.settings_path.endswith("pyproject.toml"):
         header = "[[tool.eval-compare.accept]]"
     entries = [_entry(header, target, scope.context.redact) for target in targets[:most]]
-    return AcceptEntries("\n\n".join(entries), len(targets) - len(entries))
+    remarks = []
+    if targets[0].case_id is None:
+        remarks.append("An entry for all cases accepts any drop on its metric, also a serious one.")
+    if left_out := len(targets) - len(entries):
+        remarks.append(f"That leaves {left_out:,} more. One entry with a glob covers many.")
+    return AcceptEntries("\n\n".join(entries), remarks)
 
 
 def _targets(scope: Scope) -> Iterator[_Target]:
     comparison = scope.comparison
-    for edit in comparison.shared_edits:
-        if _is_wide(edit, scope):
-            yield from (_Target(None, metric=metric) for metric in edit.metrics)
+    wide = list(_wide_targets(scope))
+    yield from wide
 
-    cases = [case for case in comparison.findings if not _follows_a_wide_edit(case, scope)]
+    cases = []
+    for case in comparison.findings:
+        if not _is_answered_by(wide, case, scope):
+            cases.append(case)
     models_of: dict[str, set[str]] = {}
     for case in cases:
         models_of.setdefault(case.key, set()).add(case.model)
@@ -58,17 +66,39 @@ def _targets(scope: Scope) -> Iterator[_Target]:
             yield _Target(case.case_id, case.model)
 
 
+def _wide_targets(scope: Scope) -> Iterator[_Target]:
+    """For one metric in every case: after an edit that many share, or a fall across the suite."""
+    edited: list[str] = []
+    for edit in scope.comparison.shared_edits:
+        if _is_wide(edit, scope):
+            edited += edit.metrics
+    yield from (_Target(None, metric=metric) for metric in edited)
+
+    for metric, models in scope.wide_falls.items():
+        if metric in edited:
+            continue
+        if len(models) == len(scope.comparison.models):
+            yield _Target(None, metric=metric)
+        else:
+            yield from (_Target(None, model, metric) for model in models)
+
+
 def _is_wide(edit: SharedEdit, scope: Scope) -> bool:
     """A few cases of a large suite are named, as an entry for a metric covers every other too."""
     return edit.cases > min(_MOST_NAMED, scope.comparison.cases.matched // 2)
 
 
-def _follows_a_wide_edit(case: Case, scope: Scope) -> bool:
-    if not case.edited:
+def _is_answered_by(wide: list[_Target], case: Case, scope: Scope) -> bool:
+    if not wide or case.finding is None or case.finding.kind in LOST_KINDS:
         return False
-    wide = [edit for edit in scope.shared_edits_of(case) if _is_wide(edit, scope)]
-    is_lost = case.finding is not None and case.finding.kind in LOST_KINDS
-    return len(wide) == len(case.edited) and not is_lost
+    if case.status == "unscored":
+        return False
+    if case.edited:
+        edits = [edit for edit in scope.shared_edits_of(case) if _is_wide(edit, scope)]
+        return len(edits) == len(case.edited)
+    metrics = {target.metric for target in wide if target.model in (None, case.model)}
+    worse = {change.metric for change in case.changes if change.gain < 0}
+    return {case.finding.metric, *worse} <= metrics
 
 
 def _entry(header: str, target: _Target, redact: Redactor) -> str:

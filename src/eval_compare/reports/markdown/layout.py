@@ -128,9 +128,8 @@ def _accept_entries(view: View, detail: Detail) -> str:
     parts = [
         f"Add this to {path}, and write the reason. {how_long}",
         gfm.fence(entries.toml, "toml"),
+        *entries.remarks,
     ]
-    if entries.left_out:
-        parts.append(f"That leaves {entries.left_out:,} more. One entry with a glob covers many.")
     return gfm.folded("Intended? Accept it in the settings", gfm.blocks(parts))
 
 

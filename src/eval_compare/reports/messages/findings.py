@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.columns import scored
 from eval_compare.core.result import Case, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import plural, quote_some
 from eval_compare.reports.messages.cases import PART_NAMES, stopped_passing
-from eval_compare.reports.messages.noise import breaks_in_base_runs
+from eval_compare.reports.messages.noise import usual_breaks
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
 
@@ -18,7 +17,7 @@ _SENTENCES = {
     Kind.SERIOUS_FELL: "{serious} scored worse than {there}.",
     Kind.SERIOUS_LOST: "{serious} {lost}. {They} passed {there}.",
     Kind.OVER_LIMIT: "{cases} got worse by more than the limit.",
-    Kind.BROKE: "{cases} did worse than is usual in {base_runs}.",
+    Kind.BROKE: "{cases} did worse than usual, going by {base_runs}.",
     Kind.DROPPED: "{cases} did worse than {there}.",
     Kind.SERIOUS_UNSTEADY: "{serious} failed. {They} also {fail} now and then {there}.",
     Kind.FAILED_AGAIN: "{cases} failed more than once, but not often enough to confirm a break.",
@@ -28,9 +27,10 @@ _SENTENCES = {
     Kind.BECAME_SERIOUS: "{cases} already failed {there}, and {are} now marked as serious.",
     Kind.CLEARED: "{cases} failed, and recovered when run again.",
 }
-_PASSED_THERE = "{cases} failed that passed {there}."
+_PASSED_THERE = "{cases} failed. {They} passed {there}."
 _MAY_BE_NOISE = " With no earlier runs, that may be noise."
-_NEVER_FAILED = "{cases} failed that never failed in {base_runs}."
+_NEVER_FAILED = "{cases} failed. {They} passed all {base_runs}."
+_FAILED_TOO_OFTEN = "{cases} failed again in the rechecks, too often to be bad luck."
 _SERIOUS_LOW_SCORE = "{serious} scored far worse than usual {there}."
 
 
@@ -62,22 +62,30 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
 def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
     if kind in (Kind.DROPPED, Kind.BROKE) and not scope.comparison.history_runs:
         sentence = _SENTENCES[Kind.DROPPED]
-        if all(_fails_for_the_first_time(case, scope) for case in cases):
+        if all(_passed_every_run(case, scope) for case in cases):
             sentence = _PASSED_THERE
         return sentence + _MAY_BE_NOISE if kind is Kind.DROPPED else sentence
-    if kind is Kind.BROKE and all(_fails_for_the_first_time(case, scope) for case in cases):
+    if kind in (Kind.DROPPED, Kind.BROKE) and all(_passed_every_run(c, scope) for c in cases):
         return _NEVER_FAILED
+    if kind is Kind.CONFIRMED and not all(map(_failed_every_look, cases)):
+        return _FAILED_TOO_OFTEN
     if kind is Kind.SERIOUS_UNSTEADY and not all(map(_is_about_passing, cases)):
         return _SERIOUS_LOW_SCORE
     return _SENTENCES[kind]
 
 
-def _fails_for_the_first_time(case: Case, scope: Scope) -> bool:
+def _passed_every_run(case: Case, scope: Scope) -> bool:
+    """It fails now, and passed in each base run that counts."""
     if not stopped_passing(case):
         return False
     if not scope.comparison.history_runs:
         return case.changes[0].baseline == 1
-    return all(value == 1 for value in scored(scope.comparison.base_values(case, PASSED)))
+    return scope.comparison.base_values(case, PASSED).count(1) >= scope.usual_run_count
+
+
+def _failed_every_look(case: Case) -> bool:
+    tally = case.finding and case.finding.tally
+    return not tally or tally.failed == tally.looks
 
 
 def _is_about_passing(case: Case) -> bool:
@@ -89,6 +97,8 @@ def how_lost(case: Case, count: int = 1) -> str:
         return f"{agreeing(count, 'was', 'were')} removed"
     if case.status == "unscored":
         return f"{agreeing(count, 'has', 'have')} no result"
+    if case.status == "added":
+        return f"{agreeing(count, 'is', 'are')} new and errored"
     return "lost a score or some trials"
 
 
@@ -98,7 +108,9 @@ def excused_sentence(cases: Sequence[Case], scope: Scope) -> str:
     sentence = f"{counted(cases, 'usually steady case')} {verb}"
     noise = scope.comparison.noise
     if noise and noise.broke_in_base_runs and noise.broke_in_base_runs[1]:
-        return f"{sentence}, which noise can explain: {breaks_in_base_runs(scope)}."
+        return (
+            f"{sentence}, which noise can explain: a run of {scope.base} has {usual_breaks(scope)}."
+        )
     return f"{sentence}, which one run cannot tell from bad luck."
 
 
@@ -112,7 +124,8 @@ def accepted_sentence(cases: Sequence[Case]) -> str:
 
 
 def shared_edit_sentence(edit: SharedEdit) -> str:
-    sentence = f"The {PART_NAMES[edit.part]} was edited in {counted(edit.members, 'case')}"
+    members = sorted(edit.members, key=lambda case: case.case_id)
+    sentence = f"The {PART_NAMES[edit.part]} was edited in {counted(members, 'case')}"
     if any(case.status == "regressed" for case in edit.members):
         return f"{sentence}, so a drop there may come from the test and not from the system."
     return f"{sentence}."

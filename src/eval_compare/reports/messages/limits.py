@@ -3,6 +3,7 @@
 from eval_compare.core import reasons
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
+from eval_compare.reports.messages.noise import step_for_a_fall
 from eval_compare.reports.messages.numbers import agreeing, distinct, distinct_means, number
 from eval_compare.reports.messages.scope import Scope
 
@@ -24,7 +25,8 @@ def _mean_fell(reason: reasons.MeanFell, scope: Scope) -> Message:
     before, now = distinct(reason.baseline, reason.candidate)
     return Message(
         f"{scope.mean(reason.metric, reason.model)} went from {before} to {now}, "
-        f"worse by more than the --max-regression of {number(reason.limit, 6)}."
+        f"worse by more than the --max-regression of {number(reason.limit, 6)}.",
+        next_step=step_for_a_fall(scope),
     )
 
 
@@ -60,7 +62,8 @@ def _totals_fell(reason: reasons.TotalsFell, scope: Scope) -> Message:
 def _under_floor(reason: reasons.UnderFloor, scope: Scope) -> Message:
     mean, floor = distinct(reason.mean, reason.floor)
     return Message(
-        f"{scope.mean(reason.metric, reason.model)} is {mean}, under the --fail-under of {floor}."
+        f"{scope.mean(reason.metric, reason.model)} is {mean}, under the --fail-under of {floor}.",
+        next_step="Improve the cases that do worst, or lower --fail-under.",
     )
 
 

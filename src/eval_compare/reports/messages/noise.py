@@ -1,7 +1,7 @@
 """The words for the tests against noise. They explain in counts."""
 
 from eval_compare.core import reasons
-from eval_compare.core.result import Noise
+from eval_compare.core.result import Kind, Noise
 from eval_compare.errors import plural, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing, distinct_means, span
@@ -29,47 +29,52 @@ def _basis(noise: Noise, scope: Scope) -> str:
     return scope.usual_runs
 
 
-def breaks_in_base_runs(scope: Scope) -> str:
-    """How many cases break in a run when nothing has changed. Empty with no history."""
+def usual_breaks(scope: Scope) -> str:
+    """How many cases break in a base run, such as "none" or "0 to 2". Empty with no history."""
     noise = scope.comparison.noise
     if noise is None or noise.broke_in_base_runs is None:
         return ""
     fewest, most = noise.broke_in_base_runs
-    runs = scope.usual_runs
     if most == 0:
-        return f"{runs} had none"
-    return f"{runs} had {span(fewest, most)} each"
+        return "none"
+    return span(fewest, most)
 
 
 def _more_breaks_than_usual(scope: Scope) -> int:
-    """How many cases broke, or 0 where some base run had as many."""
+    """How many cases broke. It is 0 where a base run had as many, or some have since recovered."""
     noise = scope.comparison.noise
     if noise is None or noise.broke_in_base_runs is None:
         return 0
+    for case in scope.comparison.excused:
+        if case.finding and case.finding.kind is Kind.CLEARED:
+            return 0
     return noise.broke if noise.broke > noise.broke_in_base_runs[1] else 0
 
 
-def _with_break_counts(claim: str, scope: Scope) -> str:
-    broke = _more_breaks_than_usual(scope)
-    if not broke:
-        return f"Taken together, the drops are {claim}."
-    usual = breaks_in_base_runs(scope)
-    counted = plural(broke, scope.unit)
+def _against_usual_breaks(broke: int, scope: Scope) -> str:
+    counted = plural(broke, f"broken {scope.unit}")
     if scope.several_models:
         counted += " (one per case and model)"
-    return f"In all, {counted} broke, which is {claim}: {usual}."
+    return f"{counted}, where a run of {scope.base} has {usual_breaks(scope)}"
+
+
+def _with_break_counts(claim: str, scope: Scope) -> str:
+    if broke := _more_breaks_than_usual(scope):
+        return f"This run has {_against_usual_breaks(broke, scope)}. That is {claim}."
+    return f"Taken together, the drops are {claim}."
 
 
 def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
     """A test's words where they follow the sentence that names this many broken cases."""
-    noise = scope.comparison.noise
-    if noise is None or noise.broke_in_base_runs is None or _more_breaks_than_usual(scope) != named:
+    broke = _more_breaks_than_usual(scope)
+    if broke < named:
         return describe(reason, scope).text
-    fewest, most = noise.broke_in_base_runs
-    if most == 0:
-        return "None of those runs had such a break."
-    breaks = "break" if fewest == most == 1 else "breaks"
-    return f"Those runs had {span(fewest, most)} such {breaks} each."
+    if broke > named:
+        return f"That makes {_against_usual_breaks(broke, scope)}."
+    usual = usual_breaks(scope)
+    if usual == "none":
+        return "Normally no case breaks."
+    return f"Normally {usual} {'breaks' if usual == '1' else 'break'} in a run."
 
 
 @describe.register
@@ -100,26 +105,35 @@ def _most_cases_broke(reason: reasons.MostCasesBroke, scope: Scope) -> Message:
 
 @describe.register
 def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
-    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
     return Message(
         f"{scope.mean(reason.metric, reason.model)} got worse across the suite, by more than "
-        f"noise explains: it is {now}, against {usual} in {scope.runs_of_base(reason.base_runs)}.",
-        next_step=_unless_cases_are_named(scope),
+        f"noise explains: {_against_its_usual_level(reason, scope)}.",
+        next_step=step_for_a_fall(scope),
     )
 
 
 @describe.register
 def _scores_may_have_fallen(reason: reasons.ScoresMayHaveFallen, scope: Scope) -> Message:
-    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
     return Message(
-        f"{scope.mean(reason.metric, reason.model)} may have got worse across the suite: it is "
-        f"{now}, against {usual} in {scope.runs_of_base(reason.base_runs)}.",
-        next_step=_unless_cases_are_named(scope),
+        f"{scope.mean(reason.metric, reason.model)} may have got worse across the suite: "
+        f"{_against_its_usual_level(reason, scope)}.",
+        next_step=step_for_a_fall(scope),
     )
 
 
-def _unless_cases_are_named(scope: Scope) -> str:
-    if scope.comparison.findings:
+def _against_its_usual_level(
+    reason: reasons.ScoresFell | reasons.ScoresMayHaveFallen, scope: Scope
+) -> str:
+    """After a step on the base branch, the usual level is not the mean of its runs."""
+    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
+    if reason.base_runs == 1:
+        return f"it is {now}, against {usual} in the baseline"
+    return f"it is {now}, against a usual {usual} on {scope.base}"
+
+
+def step_for_a_fall(scope: Scope) -> str:
+    """Empty where an edit of the tests, or the cases that are named, explain it."""
+    if scope.edits_explain_all or (scope.comparison.findings and not scope.wide_falls):
         return ""
     return _LOOK_FOR_A_WIDE_CHANGE
 
@@ -160,7 +174,10 @@ def _noise_gate_off(reason: reasons.NoiseGateOff, scope: Scope) -> Message:
     names = ", ".join(map(scope.metric, reason.metrics[:8]))
     if len(reason.metrics) > 8:
         names += f" and {len(reason.metrics) - 8:,} more"
-    return Message(f"The noise gate is off for {names}, because max-regression replaces it.")
+    return Message(
+        f"The noise gate is off for {names}, because max-regression replaces it.",
+        leads=any(case.finding and case.finding.kind is Kind.BROKE for case in scope.findings),
+    )
 
 
 @describe.register

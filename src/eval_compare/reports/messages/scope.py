@@ -7,6 +7,7 @@ from eval_compare.core.result import Case, Comparison, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Context
+from eval_compare.reports.wide_falls import wide_falls
 
 
 class Scope:
@@ -35,6 +36,10 @@ class Scope:
         """Whether there are findings, and each is of a case with an edit that many share."""
         findings = self.comparison.findings
         return bool(findings) and all(map(self.shared_edits_of, findings))
+
+    @cached_property
+    def wide_falls(self) -> dict[str, list[str]]:
+        return wide_falls(self.comparison)
 
     def shared_edits_of(self, case: Case) -> list[SharedEdit]:
         return self._shared_edits_by_case.get((case.key, case.model), [])
@@ -66,19 +71,19 @@ class Scope:
         return "in the baseline"
 
     @cached_property
-    def usual_runs(self) -> str:
-        """The base runs from which the usual results are known."""
-        noise = self.comparison.noise
-        runs = noise.base_runs if noise else 1
+    def usual_run_count(self) -> int:
+        """Of the base runs from which the usual results are known."""
+        runs = self.comparison.history_runs + 1
         for reason in self.comparison.reasons:
             if isinstance(reason, RunsSetAside):
                 runs -= len(reason.runs)
-        return self.runs_of_base(max(1, runs))
+        return max(1, runs)
 
-    def runs_of_base(self, runs: int) -> str:
-        if runs == 1:
+    @property
+    def usual_runs(self) -> str:
+        if self.usual_run_count == 1:
             return "the baseline"
-        return f"{runs:,} runs of {self.base}"
+        return f"{self.usual_run_count:,} runs of {self.base}"
 
     def metric(self, metric: str, model: str | None = None) -> str:
         name = "the pass rate" if metric == PASSED else quote(metric)

@@ -24,6 +24,8 @@ _TOLD_BY_A_GATE = {
 }
 # These say how the broken cases compare with noise.
 _BREAK_TESTS = (reasons.CasesBroke, reasons.ManyDrops, reasons.MostCasesBroke)
+# An edit of the tests can be the cause of these.
+_ABOUT_DROPS = (*_BREAK_TESTS, reasons.ScoresFell, reasons.MeanFell, reasons.CasesFell)
 
 
 class Explanation(Struct, frozen=True):
@@ -39,6 +41,9 @@ class _Statement(Struct):
     effect: Effect = Effect.NONE
     leads: bool = False
     is_edit: bool = False
+    is_about_drops: bool = False
+    says_less: bool = False
+    """It is a test for breaks that names no case, or its cases are only part of a wide fall."""
     broken_cases: int = 0
     """How many cases it names, where it is about those that count in the test for breaks."""
 
@@ -50,7 +55,8 @@ def explain(scope: Scope) -> Explanation:
     headline = [deciding.text if deciding else _without_findings(scope)]
     others = [statement for statement in statements if statement is not deciding]
     if deciding and others and others[0].is_edit and scope.edits_explain_all:
-        headline.append(others.pop(0).text)
+        place = 0 if deciding.is_about_drops else 1
+        headline.insert(place, others.pop(0).text)
     points = [statement.text for statement in others]
     points += scope.context.notes
 
@@ -74,17 +80,25 @@ def _statements(scope: Scope) -> list[_Statement]:
         message = describe(reason, scope)
         if backed := _backed_by(reason, statements):
             backed.text += f" {backing(reason, backed.broken_cases, scope)}"
-        elif reason.effect or message.leads:
-            statements.append(_Statement(message.text, reason.effect, message.leads))
+        elif (reason.effect or message.leads) and not _is_outweighed(reason, scope):
+            statement = _Statement(message.text, reason.effect, message.leads)
+            statement.is_about_drops = isinstance(reason, _ABOUT_DROPS)
+            statement.says_less = isinstance(reason, _BREAK_TESTS)
+            statements.append(statement)
 
     noise = scope.comparison.noise
     clear_breaks = noise.broke if noise else 0
 
     def weightiest_first(statement: _Statement) -> tuple[bool, int, bool]:
         names_lesser_drops = statement.broken_cases > clear_breaks
-        return not statement.leads, -statement.effect, names_lesser_drops
+        return not statement.leads, -statement.effect, names_lesser_drops or statement.says_less
 
     return sorted(statements, key=weightiest_first)
+
+
+def _is_outweighed(reason: reasons.Reason, scope: Scope) -> bool:
+    """Beside a block, a mere doubt about the same drops would read as a second opinion."""
+    return isinstance(reason, reasons.ManyDrops) and scope.comparison.verdict == "block"
 
 
 def _backed_by(reason: reasons.Reason, statements: list[_Statement]) -> _Statement | None:
@@ -144,9 +158,13 @@ def _about_findings(scope: Scope) -> Iterator[_Statement]:
     for (kind, effect, _), cases in groups.items():
         gates = _TOLD_BY_A_GATE.get(kind, ())
         if not any(isinstance(reason, gates) for reason in scope.comparison.reasons):
-            broken = len(cases) if kind is Kind.BROKE else 0
-            text = findings.kind_sentence(kind, cases, scope)
-            yield _Statement(text, effect, broken_cases=broken)
+            statement = _Statement(findings.kind_sentence(kind, cases, scope), effect)
+            statement.is_about_drops = kind not in LOST_KINDS
+            if kind is Kind.BROKE or (kind is Kind.DROPPED and scope.comparison.history_runs):
+                statement.broken_cases = len(cases)
+                metrics = {case.finding.metric for case in cases if case.finding}
+                statement.says_less = metrics <= scope.wide_falls.keys()
+            yield statement
 
 
 def _without_findings(scope: Scope) -> str:

@@ -1,0 +1,40 @@
+"""Scores that fell across the suite, and not only in the cases that a report names."""
+
+from collections import defaultdict
+
+from eval_compare.core.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
+from eval_compare.core.result import Comparison, Kind
+
+_MOST_OF_A_FALL = 0.75
+
+
+def wide_falls(comparison: Comparison) -> dict[str, list[str]]:
+    """Each such score, with the models on which it fell."""
+    reported = set()
+    for reason in comparison.reasons:
+        if isinstance(reason, ScoresFell | ScoresMayHaveFallen | MeanFell):
+            reported.add((reason.model, reason.metric))
+    if not reported:
+        return {}
+
+    named_drops = _drops_of_findings(comparison)
+    falls: dict[str, list[str]] = {}
+    for summary in comparison.models:
+        for metric, shift in summary.metrics.items():
+            is_reported = (summary.model, metric) in reported or (None, metric) in reported
+            if not is_reported and not shift.beyond_noise:
+                continue
+            whole_drop = -shift.gain * shift.pairs
+            if named_drops[summary.model, metric] < _MOST_OF_A_FALL * whole_drop:
+                falls.setdefault(metric, []).append(summary.model)
+    return falls
+
+
+def _drops_of_findings(comparison: Comparison) -> defaultdict[tuple[str, str], float]:
+    """Summed by model and metric. With no history any drop is a finding, which singles out none."""
+    drops: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for case in comparison.findings:
+        if case.finding and case.finding.kind not in (Kind.DROPPED, Kind.EDITED):
+            for change in case.changes:
+                drops[case.model, change.metric] -= min(change.gain, 0.0)
+    return drops
