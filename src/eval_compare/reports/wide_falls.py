@@ -5,11 +5,9 @@ from collections import defaultdict
 from eval_compare.core.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
 from eval_compare.core.result import Comparison, Kind
 
-_MOST_OF_A_FALL = 0.75
-
 
 def wide_falls(comparison: Comparison) -> dict[str, list[str]]:
-    """Each such score, with the models on which it fell."""
+    """Each score of whose fall the findings are under half, with the models on which it fell."""
     reported = set()
     for reason in comparison.reasons:
         if isinstance(reason, ScoresFell | ScoresMayHaveFallen | MeanFell):
@@ -25,7 +23,7 @@ def wide_falls(comparison: Comparison) -> dict[str, list[str]]:
             if not is_reported and not shift.beyond_noise:
                 continue
             whole_drop = -shift.gain * shift.pairs
-            if named_drops[summary.model, metric] < _MOST_OF_A_FALL * whole_drop:
+            if named_drops[summary.model, metric] < whole_drop / 2:
                 falls.setdefault(metric, []).append(summary.model)
     return falls
 
