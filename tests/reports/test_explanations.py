@@ -93,3 +93,12 @@ def test_a_mean_under_the_floor_has_a_next_step():
 
 def test_an_added_case_that_errored_has_lost_nothing():
     assert "is new and errored" in compare(suite(), suite(21, errored=[20])).reason
+
+
+def test_a_case_that_is_accepted_on_one_model_and_blocks_on_another_is_told_apart():
+    base_runs = [on_models(run, run) for run in steady()]
+    broken = suite(failing=[0, 1])
+    settings = '[[accept]]\ncase = "c?"\nmodel = "m0"\nreason = "It is a smaller model"'
+    result = against(base_runs, on_models(broken, broken), settings=settings)
+    assert result.verdict == "block"
+    assert 'the change in 2 cases ("c0", "c1"), on "m0"' in result.text

@@ -119,8 +119,12 @@ def known_failures_sentence(cases: Sequence[Case], scope: Scope) -> str:
     return f"{counted(cases, 'serious case')} {verbs} {scope.base_or_baseline}."
 
 
-def accepted_sentence(cases: Sequence[Case]) -> str:
-    return f"The settings accept the change in {counted(cases, 'case')}."
+def accepted_sentence(cases: Sequence[Case], scope: Scope) -> str:
+    sentence = f"The settings accept the change in {counted(cases, 'case')}"
+    models = sorted({case.model for case in cases})
+    if len(models) < len(scope.comparison.models):
+        return f"{sentence}, on {quote_some(models, 3)}."
+    return f"{sentence}."
 
 
 def shared_edit_sentence(edit: SharedEdit) -> str:

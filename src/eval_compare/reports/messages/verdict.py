@@ -67,7 +67,7 @@ def explain(scope: Scope) -> Explanation:
     else:
         points += asides
     if comparison.cases.accepted:
-        points.append(findings.accepted_sentence(comparison.cases.accepted))
+        points.append(findings.accepted_sentence(comparison.cases.accepted, scope))
     if comparison.subset:
         headline.append(_about_subset(comparison.subset))
     return Explanation(" ".join(headline), points, [*good_news[1:], *_notes(scope)])
