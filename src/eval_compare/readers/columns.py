@@ -114,7 +114,12 @@ def seconds_to_ms(column: Iterable[float | None]) -> list[float | None]:
 
 
 def total(*parts: float | None) -> float | None:
-    return None if parts.count(None) == len(parts) else sum(filter(None, parts))
+    """None where no part is known."""
+    found = None
+    for part in parts:
+        if part is not None:
+            found = part if found is None else found + part
+    return found
 
 
 def is_numbering(ids: Iterable[object]) -> bool:

@@ -48,6 +48,7 @@ What none of these recognises is read by a recipe, or as a home-made file.
 
 _TOOLS = "eval_compare.readers.tools"
 _LARGEST = 1e100
+_LONG_COLUMN = 5000
 _SAMPLE = 1000
 
 
@@ -146,7 +147,7 @@ def _finite(column: Column, instead: float | None) -> Column:
 
     values = sparse.held(column)
     # Stored once, a few values stay in the processor's cache through every later pass.
-    has_few_values = len(set(values[:_SAMPLE])) < _SAMPLE / 10
-    if not has_few_values and sum(map(abs, filter(None, values))) < _LARGEST:
+    is_repetitive = len(values) > _LONG_COLUMN and len(set(values[:_SAMPLE])) < _SAMPLE / 10
+    if not is_repetitive and sum(map(abs, filter(None, values))) < _LARGEST:
         return column
     return sparse.converted(column, partial(per_distinct, checked))

@@ -28,24 +28,34 @@ ABSENT = -1
 
 _MANY_METRICS = 32
 
+_Index = tuple[dict[str, dict[str, int]], dict[int, list[int]]]
+
 
 class KeyedRun:
     """Rows are numbered through all of the run's tables. A case is known by its first row."""
 
     def __init__(
-        self, run: Run, keys: Sequence[str], models: Sequence[str], policy: Policy
+        self,
+        run: Run,
+        keys: Sequence[str],
+        models: Sequence[str],
+        policy: Policy,
+        like: "KeyedRun | None" = None,
     ) -> None:
+        """Where it has the same cases in the same order as `like`, the two share one index."""
         self.run = run
         self.keys = keys
         self.models = models
         self._policy = policy
         self._starts = [0, *accumulate(len(table.ids) for table in run.tables)]
-        self.cases, self.trials = _index(keys, models)
-        """Model, then key, to row. And the rows of each case that has several."""
-        if policy.model is not None:
-            wanted = policy.pair_model.get(policy.model, policy.model)
-            self.cases = {m: rows for m, rows in self.cases.items() if wanted in spellings(m)}
-            self.trials = {r: rows for r, rows in self.trials.items() if models[r] in self.cases}
+        self.cases: dict[str, dict[str, int]]
+        """Model, then key, to row."""
+        self.trials: dict[int, list[int]]
+        """The rows of each case that has several."""
+        if like and keys == like.keys and models == like.models:
+            self.cases, self.trials = like.cases, like.trials
+        else:
+            self.cases, self.trials = _index(keys, models, policy)
         self.trial_outcomes = self._pooled([table.outcomes for table in run.tables])
         self.outcomes = self._averaged(self.trial_outcomes)
 
@@ -101,7 +111,7 @@ class KeyedRun:
     def with_tables(self, tables: Iterable[Table]) -> "KeyedRun":
         """Other values for the very same rows."""
         run = replace(self.run, tables=tuple(tables))
-        return KeyedRun(run, self.keys, self.models, self._policy)
+        return KeyedRun(run, self.keys, self.models, self._policy, like=self)
 
     def with_outcomes(self, columns: Mapping[str, Column]) -> "KeyedRun":
         tables = []
@@ -202,9 +212,16 @@ class KeyedRun:
         return {first: self.trials[first] for first in firsts if first in self.trials}
 
 
-def _index(
-    keys: Sequence[str], models: Sequence[str]
-) -> tuple[dict[str, dict[str, int]], dict[int, list[int]]]:
+def _index(keys: Sequence[str], models: Sequence[str], policy: Policy) -> _Index:
+    cases, trials = _index_of_all(keys, models)
+    if policy.model is not None:
+        wanted = policy.pair_model.get(policy.model, policy.model)
+        cases = {model: rows for model, rows in cases.items() if wanted in spellings(model)}
+        trials = {first: rows for first, rows in trials.items() if models[first] in cases}
+    return cases, trials
+
+
+def _index_of_all(keys: Sequence[str], models: Sequence[str]) -> _Index:
     names = sorted(set(models))
     if len(names) == 1:
         rows = dict(zip(keys, count()))

@@ -33,7 +33,7 @@ class BaseRun:
         self.place = place
         """0 for the baseline, then the run's place in the history as it was given."""
         self._candidate = candidate
-        self.same_order = keyed.keys == candidate.keys and keyed.models == candidate.models
+        self.same_order = keyed.cases is candidate.cases
 
     @cached_property
     def rows(self) -> Sequence[int]:
@@ -145,8 +145,10 @@ def match_runs(
     models = ModelNames(candidate, baseline, policy)
     notes: list[Reason] = [ModelRenamed(old=old, new=new) for old, new in models.renamed.items()]
 
-    def keyed(run: Run, keys: Keys, model_columns: list[Sequence[str]]) -> KeyedRun:
-        found = KeyedRun(run, joined(keys), joined(model_columns), policy)
+    def keyed(
+        run: Run, keys: Keys, model_columns: list[Sequence[str]], like: KeyedRun | None = None
+    ) -> KeyedRun:
+        found = KeyedRun(run, joined(keys), joined(model_columns), policy, like)
         found.refuse_duplicates(naming, policy.repeats)
         return found
 
@@ -156,7 +158,7 @@ def match_runs(
     usable = []
     for place, (run, keys) in enumerate(zip(base_runs, base_keys, strict=True)):
         try:
-            usable.append(BaseRun(keyed(run, keys, models.of_base_run(run)), ours, place))
+            usable.append(BaseRun(keyed(run, keys, models.of_base_run(run), ours), ours, place))
         except EvalCompareError as error:
             if not usable:
                 raise

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice, repeat
 from typing import Any, TypeVar
 from unicodedata import normalize
@@ -77,7 +77,7 @@ class Records:
 
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The fields that go by one of these names, best first."""
-        ranks = {alias: rank for rank, alias in enumerate(aliases)}
+        ranks = _ranks(tuple(aliases))
         found = [name for name in self.columns if plain(name) in ranks]
         return sorted(found, key=lambda name: ranks[plain(name)])
 
@@ -201,6 +201,12 @@ class Records:
         if not _NUMBER.fullmatch(text):
             raise ValueError("not a number")
         return float(text.replace(",", "."))
+
+
+@lru_cache(maxsize=256)
+def _ranks(aliases: tuple[str, ...]) -> dict[str, int]:
+    """A folder may hold thousands of files, and each is searched for the same names."""
+    return {alias: rank for rank, alias in enumerate(aliases)}
 
 
 def _plain_numbers(values: Sequence[Any]) -> list[float | None]:

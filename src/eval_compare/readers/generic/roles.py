@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from eval_compare.core.columns import scored
 from eval_compare.core.runs import as_text, plain
@@ -132,15 +133,20 @@ def _rename(records: Records, name: str, new_name: str) -> None:
     nesting.flatten(records)
 
 
-def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str]:
-    """The fields that have one of the role's names and fitting values, best first."""
+@cache
+def _aliases(role: str) -> list[str]:
     aliases = list(ROLES[role])
     for holder in _HOLDERS.get(role, ()):
         aliases += [holder + alias for alias in ROLES[role]]
     if role == "input":
         aliases += ["questiontext"]
+    return aliases
+
+
+def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str]:
+    """The fields that have one of the role's names and fitting values, best first."""
     found = []
-    for name in records.find(aliases):
+    for name in records.find(_aliases(role)):
         is_named_so = last_step(name) in (*ROLES[role], "text")
         if is_named_so and name not in taken and _fits(records, role, name):
             found.append(name)

@@ -198,6 +198,8 @@ def _labels(cases: list[Case]) -> list[Labels]:
         return replace(labels, tags=names(tags))
 
     from_metadata = labels_of([case.metadata or case.additional_metadata for case in cases])
+    if not any(case.tags or case.flaky for case in cases):
+        return from_metadata
     rows = zip(from_metadata, cases, strict=True)
     return per_distinct(completed, [(labels, case.tags, case.flaky) for labels, case in rows])
 
