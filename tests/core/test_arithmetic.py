@@ -85,3 +85,15 @@ def test_a_table_with_a_short_column_is_refused():
             outcomes={"passed": [1.0]},
             evidence=Evidence,
         )
+
+
+@pytest.mark.parametrize("size", [12, 40])
+def test_a_fall_with_no_history_is_close_to_students_test(size):
+    """The limit for a case leaves only the test across the board, which has a fifth of alpha."""
+    rng = random.Random(size)
+    before = [rng.random() for _ in range(size)]
+    moves = [-0.05] * (size * 3 // 4) + [0.05] * (size // 4)
+    after = [value + move for value, move in zip(before, moves, strict=True)]
+    report = compare(scores(*before), scores(*after), "--max-case-regression", 1).report
+    expected = stats.ttest_rel(after, before, alternative="less").pvalue
+    assert report["noise"]["p_value"] == pytest.approx(5 * expected, rel=0.02)

@@ -44,3 +44,27 @@ def test_a_new_judge_is_said_once_with_the_entry_that_answers_it():
     entry = result.markdown.split("```toml\n")[1].split("```")[0]
     assert entry.count("[[accept]]") == 1
     assert compare(before, after, settings=entry).verdict == "pass"
+
+
+@pytest.mark.parametrize("part", ["expected", "grader"])
+def test_deleting_part_of_a_test_is_an_edit_unless_the_test_stopped_early(part):
+    rest = {name: text for name, text in TEST.items() if name != part}
+    before, others = suite(**TEST), suite(**TEST)[1:]
+    assert compare(before, suite(1, **rest) + others).findings == {"c0": "edited"}
+    assert compare(before, suite(**rest)).verdict == "review"
+    failed = compare(before, suite(1, failing=[0], **rest) + others)
+    assert failed.report["findings"]["cases"][0]["edited"] == []
+
+
+def test_a_shared_edit_asks_for_review_and_its_entry_covers_no_other_edit():
+    judged_anew = suite(**TEST | {"grader": "judge-2"})
+    assert compare(suite(**TEST), judged_anew).verdict == "review"
+    judged_anew[0]["expected"] = "keep using it"
+    result = compare(suite(**TEST), judged_anew, settings=accept("*", 'metric = "passed"'))
+    assert result.findings == {"c0": "edited"}
+
+
+def test_an_edit_is_a_finding_beside_a_break_that_noise_explains():
+    runs = [suite(100, [20 + run, 40 + run], **TEST) for run in range(11)]
+    after = suite(1, [0], **TEST | {"expected": "other"}) + suite(100, **TEST)[1:]
+    assert compare(runs[0], after, history=runs[1:]).findings == {"c0": "edited"}

@@ -200,3 +200,33 @@ def test_where_lower_is_better_true_is_a_failure():
 def test_a_threshold_rules_over_a_status_that_only_says_ok():
     before, after = (scores(value, status="ok", severity="High") for value in (5, 1))
     assert compare(before, after, "--pass-threshold", 3).verdict == "block"
+
+
+def test_a_limit_of_0_covers_the_pass_rate_beside_a_score():
+    result = compare(suite(score=3), suite(failing=[0], score=3), "--max-regression", 0)
+    assert result.gates == ["max-regression"]
+
+
+def test_an_entry_leaves_other_cases_under_the_limits():
+    limit = ("--max-case-regression", 1)
+    result = compare(scores(5, 5, 5), scores(1, 2, 3), *limit, settings=accept("c0"))
+    assert result.findings == {"c1": "over-limit", "c2": "over-limit"}
+    assert '"c1"' in result.report["gate_failures"][0]["message"]
+    everything = compare(scores(5), scores(1), "--max-regression", 0, settings=accept("c0"))
+    assert everything.verdict == "pass"
+
+
+def test_the_floor_is_for_the_overall_score_and_a_metric_may_have_its_own():
+    run = scores(4, scores={"tone": 1, "style": 1})
+    assert compare(run, run, "--fail-under", 3).gates == []
+    settings = '[metrics.style]\ndirection = "higher"\n[metrics.tone]\nfail-under = 2'
+    assert compare(run, run, settings=settings).gates == ["fail-under"]
+
+
+def test_accepting_some_removals_does_not_excuse_comparing_nothing():
+    assert compare(suite(), [{"id": "new", "passed": True}], settings=accept("c1")).code == 1
+
+
+def test_a_total_that_is_accepted_or_better_is_no_finding():
+    before, after = {"accuracy": 0.9, "f1": 0.8}, {"accuracy": 0.85, "f1": 0.9}
+    assert compare(before, after, settings=accept("*", 'metric = "accuracy"')).verdict == "pass"

@@ -82,3 +82,48 @@ def test_partial_excuses_only_the_metrics_of_cases_that_did_not_run():
     other = {"case_id": "x", "scores": {"tone": 1}}
     assert compare([*scores(1), other], scores(1), "--partial").verdict == "pass"
     assert compare(scores(1, 1, scores={"tone": 1}), scores(1), "--partial").verdict == "review"
+
+
+@pytest.mark.parametrize(
+    ("before", "added", "verdict"),
+    [((1, 1), 0, "review"), ((1, 0), 0, "review"), ((1, 0), 0.5, "pass"), ((1, 1), 1, "pass")],
+)
+def test_an_added_case_with_only_a_score_fails_at_the_bottom_of_the_scale(before, added, verdict):
+    assert compare(scores(*before), scores(*before, added)).verdict == verdict
+
+
+def test_a_share_of_lost_cases_on_the_limit_passes():
+    assert compare(suite(1000), suite(971), "--max-lost", "2.9%").gates == []
+
+
+def test_errored_trials_count_once_and_not_where_accepted():
+    before = trials(*[5] * 20)
+    assert compare(before, trials(*["!!!!!"] * 3, *[5] * 17)).gates == []
+    entry = '[[accept]]\ncase = "*"\nreason = "New policy"'
+    assert compare(before, trials(*["+!!!!"] * 20), settings=entry).verdict == "pass"
+
+
+def test_a_smaller_total_may_be_accepted_or_partial_and_a_larger_one_offsets_nothing():
+    def totals(*counts):
+        return {f"suite_{n}": {"accuracy": 0.9, "n": count} for n, count in enumerate(counts)}
+
+    entry = '[[accept]]\ncase = "suite_0"\nreason = "New policy"'
+    assert compare(totals(100, 100), totals(90, 100)).gates == []
+    assert compare(totals(100, 100), totals(89, 200)).gates == ["max-lost"]
+    assert compare(totals(100, 100), totals(50, 100), settings=entry).verdict == "pass"
+    assert compare(totals(100, 100), totals(50, 100), "--partial").verdict == "pass"
+
+
+def test_an_error_on_one_metric_makes_a_case_a_suspect():
+    def run(first):
+        return [
+            {"id": "a", "scores": {"x": first, "y": 1}},
+            {"id": "b", "scores": {"x": 1, "y": 1}},
+        ]
+
+    assert compare(run(1), run(float("nan")), "--max-lost", 1).ids("suspects") == ["a"]
+
+
+def test_partial_excuses_no_metric_that_one_case_which_ran_had():
+    before = scores(1, scores={"tone": 1}) + scores(1, 1, 1)[1:]
+    assert "could not" in compare(before, scores(1, 1), "--partial", "--max-lost", 5).text

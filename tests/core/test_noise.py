@@ -234,3 +234,29 @@ def test_trials_that_the_baseline_already_fails_are_not_blamed():
 def test_a_score_of_only_0_and_1_counts_as_passing_in_a_small_suite(values, verdict):
     before, after = (scores(*[value] * 4) for value in values)
     assert compare(before, after).verdict == verdict
+
+
+def test_flaky_cases_are_named_where_they_fail_the_test_together():
+    runs = [suite(100, range(run % 6, 30, 6)) for run in range(11)]
+    result = against(runs, suite(100, [*range(30), 50]))
+    assert (result.verdict, len(result.findings), result.ids("findings")[0]) == ("block", 11, "c50")
+
+
+def test_the_pass_rate_can_fall_across_the_board_within_the_limit_for_a_case():
+    before, after = trials(*[5] * 30), trials(*[4] * 30)
+    assert compare(before, after, "--max-case-regression", 0.5).gates == ["alpha"]
+
+
+def test_a_fall_gives_the_usual_mean_and_the_present_one():
+    def run(first, second):
+        return on_models(scores(*[first] * 10), scores(*[second] * 30))
+
+    result = compare(run(4, 2), run(3.8, 1.8), "--max-case-regression", 1)
+    assert result.gates == ["alpha"]
+    assert "2.3" in result.reason
+    assert "2.5" in result.reason
+
+
+def test_trials_on_one_side_only():
+    assert compare(trials(*["+"] * 3, "-"), trials(4, 4, 4, 1)).code == 0
+    assert against([trials(9, 9, 9, 9, 5, of=10)] * 11, trials("-", *["+"] * 4)).code == 0

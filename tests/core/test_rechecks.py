@@ -257,3 +257,19 @@ def test_a_bad_run_whose_worst_cases_recover_asks_for_a_whole_one():
     result = against(judged_runs(), bad_day, rechecks=[recovered])
     assert (result.verdict, len(result.ids("suspects"))) == ("block", 60)
     assert against(judged_runs(), bad_day, rechecks=[recovered, judged(31)]).code == 0
+
+
+def test_a_recheck_that_names_a_model_is_not_of_a_candidate_that_names_none():
+    result = compare(suite(critical=[0]), suite(failing=[0]), rechecks=[suite(1, model="other")])
+    assert result.verdict == "block"
+
+
+def test_a_case_that_keeps_failing_says_so_though_it_is_not_confirmed():
+    result = compare(suite(), suite(failing=[0]), rechecks=looks("---", 0))
+    assert (result.findings, result.tallies) == ({"c0": "failed-again"}, {"c0": (4, 4)})
+
+
+def test_a_pooled_fall_gives_the_pooled_mean():
+    before, lower = scores(*[1] * 30), scores(*[0.7] * 30)
+    result = compare(before, before, "--max-case-regression", 1, rechecks=[lower, lower])
+    assert "0.8" in result.reason

@@ -79,3 +79,27 @@ def test_losing_one_score_blocks_unless_the_case_is_known_to_have_failed():
     assert compare(run(True, 1), run(True, None)).findings == {"c0": "serious-lost"}
     assert compare(run(False, 1), run(False, None)).findings == {"c0": "lost"}
     assert compare(run(False, 1), run(True, None)).findings == {"c0": "lost"}
+
+
+def test_a_score_that_the_baseline_has_already_lost_does_not_block():
+    runs = [scores(value, 5, severity="High") for value in (1, 5, 5, 5)]
+    assert against(runs, scores(0.99, 5)).code == 0
+
+
+def test_a_case_with_only_a_score_among_cases_that_pass_or_fail():
+    before, after = (scores(value, severity="High") + suite(score=1)[1:] for value in (5, 4))
+    assert compare(before, after).findings == {"c0": "serious-fell"}
+
+
+def test_a_lost_score_does_not_block_where_passing_is_known():
+    def run(passed, first, second):
+        row = {"case_id": "c0", "passed": passed, "scores": {"a": first, "b": second}}
+        return [row | {"severity": "High"}, *suite(scores={"a": 1, "b": 1})[1:]]
+
+    assert compare(run(True, 1, 1), run(True, 0.9, None)).verdict == "review"
+    assert compare(run(None, 1, 1), run(None, 1, None)).verdict == "block"
+
+
+def test_one_huge_value_does_not_make_a_fall_to_nothing_rounding():
+    before, after = (scores(1e4, value, 0.8, severity="High") for value in (0.8, 0))
+    assert against([before] * 3, after).findings == {"c1": "serious-fell"}

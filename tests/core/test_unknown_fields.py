@@ -91,3 +91,18 @@ def test_the_pass_flag_tells_the_direction(good, bad, worse):
         with_field([bad] + [value] * 19, "toxicity", failing=[0]) for value in (good, worse)
     )
     assert compare(before, after).counts == {"regressed": 19, "unchanged": 1}
+
+
+def test_a_few_large_moves_among_many_small_ones_count():
+    after = [9] * 16 + [4.9] * 24
+    assert compare(with_field([5] * 40), with_field(after)).verdict == "review"
+
+
+def test_a_total_that_did_not_move_asks_nothing():
+    totals = {"accuracy": 0.9, "zorp": 0.1}
+    assert compare(totals, totals).verdict == "pass"
+
+
+def test_a_number_on_one_side_only_is_only_listed():
+    assert compare(suite(), with_field([3] * 20)).verdict == "pass"
+    assert compare(with_field([3] * 20), suite()).verdict == "pass"

@@ -86,10 +86,10 @@ class Listing:
         for edit, rows in look.edits.shared.items():
             rows = [row for row in rows if row in with_findings]
             if rows:
+                rows.sort(key=lambda row: look.statuses.worst_first(with_findings[row]))
                 members = [with_findings[row] for row in rows]
-                example = min(members, key=look.statuses.worst_first)
                 metrics = self._worse_metrics(rows)
-                found.append(SharedEdit(edit.part, len(rows), example, metrics, members))
+                found.append(SharedEdit(edit.part, len(rows), members[0], metrics, members))
         return found
 
     def _worse_metrics(self, rows: list[int]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import TestPart
-from eval_compare.core.runs import as_text
+from eval_compare.core.runs import PASSED, as_text
 
 COLUMNS: dict[TestPart, str] = {"input": "inputs", "expected": "expected", "grader": "graders"}
 
@@ -50,8 +50,9 @@ def text_of(part: TestPart, runs: MatchedRuns) -> Callable[[object], str]:
 def _edits_of(part: TestPart, runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[int, Edit]]:
     ours = runs.candidate.column(COLUMNS[part])
     theirs = runs.baseline.keyed.column(COLUMNS[part])
-    if ours is None or theirs is None or _formats(runs.candidate) != _formats(runs.baseline.keyed):
+    if theirs is None or _formats(runs.candidate) != _formats(runs.baseline.keyed):
         return
+    ours = ours or [None] * len(runs.candidate.keys)
     text = text_of(part, runs)
     for rows in pairs.rows.values():
         before, after = runs.baseline.pick(theirs, rows), pick(ours, rows)
@@ -59,11 +60,18 @@ def _edits_of(part: TestPart, runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple
             continue
         for index in differing(before, after):
             row = rows[index]
-            if before[index] is None or after[index] is None:
+            if before[index] is None or (after[index] is None and not _deleted(part, row, runs)):
                 continue
             was, now = text(before[index]), text(after[index])
             if was != now and not _only_reordered(row, ours, theirs, runs, text):
                 yield row, _edit(part, was, now)
+
+
+def _deleted(part: TestPart, row: int, runs: MatchedRuns) -> bool:
+    """Whether a part that is not recorded is gone. A test that stops early records less."""
+    values = runs.candidate.values(row)
+    ran_through = bool(values) and values.get(PASSED, 1) == 1
+    return part != "input" and ran_through and row not in runs.candidate.errored_rows
 
 
 def _formats(run: KeyedRun) -> set[str]:

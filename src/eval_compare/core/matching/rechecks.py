@@ -88,7 +88,7 @@ class RecheckMatcher:
             return False
         for name in ("models", "variants"):
             theirs, mine = _cell(table, name, row), _cell(ours, name, our_row)
-            if theirs and mine and theirs != mine:
+            if theirs and theirs != mine:
                 return False
         for name, text in self._texts.items():
             theirs, mine = _cell(table, name, row), _cell(ours, name, our_row)

@@ -54,13 +54,13 @@ class Findings:
         )
 
     def _lesser_drops(self) -> set[int]:
-        """The next worst cases, where no more cases clearly broke than in some base run."""
+        """The next worst cases, where none clearly broke or they would fail the test too."""
         if self._breaks is Effect.NONE:
             return set()
         noise, cleared = self._look.noise, self._tallies.cleared
         drops = {row: drop for row, drop in noise.breaks.drops.items() if row not in cleared}
-        clear = sum(drop.is_break for drop in drops.values())
-        if clear > max(noise.breaks.total.broken_by_run[1:]):
+        clear = {row for row, drop in drops.items() if drop.is_break}
+        if clear and noise.breaks_chance(cleared | clear) >= noise.alpha:
             return set()
         lesser = [row for row in drops if not drops[row].is_break and row in self._tallies.cases]
         lesser.sort(key=lambda row: (-drops[row].depth, self._look.runs.name(row)))

@@ -16,7 +16,7 @@ from eval_compare.core.reasons import (
     ScoresMayHaveFallen,
 )
 from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.rules.limits import Limits
+from eval_compare.core.rules.limits import Lifts, Limits
 from eval_compare.core.rules.usual_results import Drop, UsualResults
 from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import falls
@@ -57,9 +57,8 @@ class BreakTest:
         models = [losses.total for losses in self._models.values()]
         return overall_chance(self.total, models, cleared_points, alpha)
 
-    @property
-    def broke(self) -> int:
-        return sum(drop.is_break for drop in self.drops.values())
+    def broke(self, cleared: Collection[int]) -> int:
+        return sum(drop.is_break and row not in cleared for row, drop in self.drops.items())
 
 
 class Fall(NamedTuple):
@@ -136,30 +135,31 @@ class NoiseGate:
         return found and Fall(min(1.0, found.chance / _FALLS_SHARE), found.worst)
 
     def fall_reasons(
-        self, may_block: Mapping[Subject, float], errors: Mapping[Subject, float]
+        self, may_block: Mapping[Subject, float], errors: Mapping[Subject, float], lifts: Lifts
     ) -> Iterator[Reason]:
         gated, any_fall = self.gated_fall(may_block), _worst_fall(errors)
         if gated and gated.chance < self.alpha:
-            yield self._fall_reason(ScoresFell, gated.worst)
+            yield self._fall_reason(ScoresFell, gated.worst, lifts)
         elif any_fall and any_fall.chance <= REVIEW_CHANCE * _FALLS_SHARE:
-            yield self._fall_reason(ScoresMayHaveFallen, any_fall.worst)
+            yield self._fall_reason(ScoresMayHaveFallen, any_fall.worst, lifts)
 
-    def _fall_reason(self, kind: type[ScoresFell | ScoresMayHaveFallen], worst: Subject) -> Reason:
+    def _fall_reason(
+        self, kind: type[ScoresFell | ScoresMayHaveFallen], worst: Subject, lifts: Lifts
+    ) -> Reason:
         model, metric = worst
-        models = [self.usual[model]] if model else self.usual.values()
-        histories = [usual.histories[metric] for usual in models if metric in usual.histories]
-        cases = sum(history.cases for history in histories)
-        usual = candidate = 0.0
-        for history in histories:
-            weight = self._runs.metrics.sign(metric) * history.cases / cases
-            its_usual, its_candidate = history.means()
-            usual += weight * its_usual
-            candidate += weight * its_candidate
+        sign = self._runs.metrics.sign(metric)
+        cases = usual = candidate = 0.0
+        for name in [model] if model else self.usual:
+            if history := self.usual[name].histories.get(metric):
+                its_usual, its_candidate = history.means()
+                cases += history.cases
+                usual += history.cases * sign * its_usual
+                candidate += history.cases * (sign * its_candidate + lifts.get((name, metric), 0))
         return kind(
             model=model or None,
             metric=metric,
-            usual=usual,
-            candidate=candidate,
+            usual=usual / cases,
+            candidate=candidate / cases,
             base_runs=len(self._runs.base_runs),
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from eval_compare.core.columns import is_scored
+from eval_compare.core.columns import is_scored, scored
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Kind
@@ -42,6 +42,7 @@ class Signals:
         self._noise = noise
         self._rater = rater
         self._accepts = accepts
+        self._baseline_ends: dict[str, list[float]] = {}
         self.by_row: dict[int, Signal] = {}
         if runs.baseline.keyed.cases:
             for row in set(self._worth_a_look()):
@@ -126,12 +127,24 @@ class Signals:
         return Signal(Kind.BROKE, drop.metric, drop.depth, usual, drop.is_break)
 
     def _new(self, row: int) -> Signal | None:
-        flag = self._flag(row)
-        fails = is_scored(flag) and flag < 1
-        is_new = fails and not self._runs.base_values(row)
-        if is_new and not self._accepts.for_row(row, PASSED):
-            return Signal(Kind.NEW_FAILURE, PASSED, 0.0)
+        """With only scores, a case fails where it is as bad as the baseline's worst."""
+        if self._runs.base_values(row):
+            return None
+        values = self._runs.candidate.values(row)
+        for metric in [PASSED] if PASSED in values else values:
+            if self._fails(metric, values[metric]) and not self._accepts.for_row(row, metric):
+                return Signal(Kind.NEW_FAILURE, metric, 0.0)
         return None
+
+    def _fails(self, metric: str, value: float) -> bool:
+        if metric == PASSED:
+            return value < 1
+        sign = self._runs.metrics.sign(metric)
+        if metric not in self._baseline_ends:
+            values = scored(self._runs.baseline.keyed.outcomes.get(metric, ()))
+            self._baseline_ends[metric] = [min(values), max(values)] if values else []
+        ends = [sign * end for end in self._baseline_ends[metric]]
+        return bool(ends) and sign * value <= min(ends) and sign * value < max(ends)
 
     def _total_dropped(self, row: int) -> Signal | None:
         """Within the user's limit. It is news where no base run was as low."""

@@ -43,7 +43,7 @@ class Pooled:
         self._breaks_chance = look.noise.breaks_chance(cleared) if cleared else first.breaks_chance
         breaks = list(self._break_reasons())
         self.breaks = max((reason.effect for reason in breaks), default=Effect.NONE)
-        self.reasons = [*breaks, *look.noise.fall_reasons(self._falls, falls)]
+        self.reasons = [*breaks, *look.noise.fall_reasons(self._falls, falls, self.lifts)]
 
     def _break_reasons(self) -> Iterator[Reason]:
         noise = self._look.noise
@@ -79,7 +79,7 @@ class Pooled:
             p_value=float(f"{chance:.4g}"),
             exceeded=exceeded,
             base_runs=len(in_base_runs),
-            broke=noise.breaks.broke,
+            broke=noise.breaks.broke(self._cleared),
             broke_in_base_runs=(min(in_base_runs), max(in_base_runs)) if in_base_runs[1:] else None,
             cases=cases,
             breaks_needed=noise.breaks_needed(),

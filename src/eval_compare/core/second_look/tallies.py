@@ -141,9 +141,10 @@ class Tallies:
             return case.signal.kind
         if self._is_confirmed(row, case):
             return Kind.CONFIRMED
-        if case.mostly_fails and case.signal.kind is not Kind.BROKE:
+        if case.mostly_fails and case.is_serious:
             return case.signal.kind
-        if case.tally.failed > 1 and (case.is_serious or case.signal.is_break):
+        is_notable = case.signal.is_break or case.signal.kind is not Kind.BROKE
+        if case.tally.failed > 1 and is_notable:
             return Kind.FAILED_AGAIN
         return Kind.BROKE if case.mostly_fails else Kind.CLEARED
 

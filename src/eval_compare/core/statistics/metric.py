@@ -73,7 +73,7 @@ class MetricHistory:
 
         values = known(list(set(candidate).union(*records)))
         self.scale = _scale(values) if is_score else 1.0
-        self.rounding = _ROUNDING * self.scale
+        self.rounding = _ROUNDING * min(self.scale, _small_scale(values))
         self.least_drop = max(self.rounding, allowed_drop + 1e-9)
         self.span = max(values, default=0.0) - min(values, default=0.0)
         self.prior = losses.suite_variance(self.moved, max(1, self.cases), self.span)
@@ -182,3 +182,8 @@ def _scale(values: Sequence[float]) -> float:
     """The largest size of a value, unless that is far beyond the typical one."""
     sizes = sorted(filter(None, map(abs, values)))
     return min(sizes[-1], 10 * sizes[len(sizes) // 2]) if sizes else 0.0
+
+
+def _small_scale(values: Sequence[float]) -> float:
+    """On an open scale, large values must not make the drops of small ones pass for rounding."""
+    return max(1.0, 10 * min(filter(None, map(abs, values)), default=0.0))

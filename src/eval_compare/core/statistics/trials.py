@@ -55,10 +55,10 @@ def are_independent(cases: Sequence[Trials]) -> bool:
 def trial_loss(case: Trials, prior: float, span: float, rounding: float) -> TrialLoss | None:
     """Each trial counts as low or high, so the chance of each way to deal them out is exact."""
     pooled = sorted([*case.candidate, *(value for run in case.base_runs for value in run)])
-    if pooled[-1] - pooled[0] <= rounding:
-        return None
     middle = (pooled[0] + pooled[-1]) / 2
     lows = bisect_left(pooled, middle)
+    if not lows or pooled[-1] - pooled[0] <= rounding:
+        return None
     gap = math.fsum(pooled[lows:]) / (len(pooled) - lows) - math.fsum(pooled[:lows]) / lows
     ours = len(case.candidate)
     theirs = len(pooled) - ours
