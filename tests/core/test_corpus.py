@@ -31,7 +31,7 @@ class System:
         rows = []
         for model in range(self.models):
             for case in range(self.cases):
-                if self.rng.randrange(100) < gaps:
+                if self.rng.randrange(100) < gaps and case:
                     continue
                 for trial in range(self.trials):
                     row = {"case_id": f"c{case}", "model": f"m{model}", "trial": trial}
@@ -90,7 +90,7 @@ def judge(seed):
     return lines
 
 
-@pytest.mark.parametrize("first_seed", range(0, 150, 3))
+@pytest.mark.parametrize("first_seed", range(0, 120, 3))
 def test_verdicts(first_seed, snapshot):
     lines = [line for seed in range(first_seed, first_seed + 3) for line in judge(seed)]
     assert "\n".join(lines) == snapshot

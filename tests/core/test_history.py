@@ -114,3 +114,18 @@ def test_an_earlier_run_that_cannot_be_used_is_left_out():
     result = compare(scores(1, 2), scores(1, 2), history=[scores(1) * 2])
     assert (result.verdict, result.report["sources"]["history_runs"]) == ("pass", 0)
     assert "earlier-0" in result.report["warnings"][0]
+
+
+def test_after_an_outage_in_the_baseline_what_stays_down_asks_for_review():
+    runs = [suite(failing=range(20)), *steady(10)]
+    result = against(runs, suite(failing=[0]))
+    assert result.verdict == "review"
+    assert "better" not in result.text.partition("Cases against")[0]
+    assert against(runs, suite()).verdict == "pass"
+
+
+@pytest.mark.parametrize(("critical", "verdict"), [([0], "review"), ([], "pass")])
+def test_a_serious_case_that_keeps_erroring_is_not_switched_off(critical, verdict):
+    errored = suite(errored=[0], critical=critical)
+    assert against([errored, *steady(3)], errored).verdict == verdict
+    assert compare(errored, errored).verdict == "pass"

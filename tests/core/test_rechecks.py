@@ -273,3 +273,26 @@ def test_a_pooled_fall_gives_the_pooled_mean():
     before, lower = scores(*[1] * 30), scores(*[0.7] * 30)
     result = compare(before, before, "--max-case-regression", 1, rechecks=[lower, lower])
     assert "0.8" in result.reason
+
+
+def test_a_recheck_with_an_id_made_up_for_it_pairs_by_input():
+    def run(rows, name):
+        return [
+            row | {"case_id": f"{name}-{row['case_id']}-x", "input": row["case_id"]} for row in rows
+        ]
+
+    before, after = run(suite(critical=[0]), "a"), run(suite(failing=[0]), "a")
+    assert compare(before, after, rechecks=[run(suite(1), "b")]).verdict == "pass"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_worst_trial_of_a_recheck_takes_an_errors_place(order):
+    def run(*values):
+        return [{"id": "a", "trial": n, "score": value} for n, value in enumerate(values)]
+
+    result = compare(run(0.5, 0.5), run(float("nan"), 0.5), rechecks=[run(0.1, 0.9)[::order]])
+    assert result.counts == {"regressed": 1}
+
+
+def test_a_few_errored_trials_that_decide_nothing_are_not_run_again():
+    assert compare(trials(*[5] * 20), trials("++++!", *[5] * 19)).ids("suspects") == []

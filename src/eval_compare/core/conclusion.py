@@ -8,6 +8,7 @@ from eval_compare.core import means
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.listing import Listing
 from eval_compare.core.reasons import (
+    BaseBranchDown,
     CasesBroke,
     Effect,
     MostCasesBroke,
@@ -37,6 +38,7 @@ class Conclusion:
         cases = self.found.ordered()
         self.findings = [case for case in cases if case.effect is not Effect.NONE]
         self.excused = [case for case in cases if case.effect is Effect.NONE]
+        self._models_down = {r.model for r in look.reasons if isinstance(r, BaseBranchDown)}
         self.summaries = list(map(self._pooled_summary, look.summaries))
         self.reasons = [
             *look.limits.failures(look.summaries, self.pooled.lifts),
@@ -85,6 +87,9 @@ class Conclusion:
 
     def _pooled_shift(self, model: str, metric: str, shift: Shift) -> Shift:
         shift = means.moved_by(shift, self.pooled.lifts.get((model, metric), 0.0))
+        if shift.gain > 0 and model in self._models_down:
+            # Better than an outage is not better than usual.
+            return replace(shift, beyond_noise=False)
         for reason in self.pooled.reasons:
             fell = isinstance(reason, ScoresFell) and reason.subject in {
                 (model, metric),

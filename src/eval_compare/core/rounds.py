@@ -29,7 +29,7 @@ class Round:
 
     def after(self, recheck: Recheck) -> "Round":
         runs = self.look.runs
-        candidate, recheck = mend_errors(runs.candidate, recheck)
+        candidate, recheck = mend_errors(runs, recheck)
         rechecks = (*self.rechecks, recheck)
         if candidate is runs.candidate:
             all_seen = (*self.seen, seen.of_recheck(self.look, recheck))

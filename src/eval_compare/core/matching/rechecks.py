@@ -14,7 +14,8 @@ from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.edits import COLUMNS, text_of
 from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
-from eval_compare.core.runs import PASSED, Column, Evidence, Run, Table
+from eval_compare.core.matching.metrics import in_reading_order
+from eval_compare.core.runs import Column, Evidence, Run, Table
 from eval_compare.core.sparse import copied, numbered
 
 Unused = Literal["errored", "cached", "another-test"]
@@ -70,11 +71,11 @@ class RecheckMatcher:
         cases = []
         if name is not None:
             cases = self._same_test(table, row, self._by_id.get(name, []))
-        # A number means nothing without the input, unless it is all that the format has.
-        if not cases and table.inputs and table.inputs[row] is not None:
+        # An id that is a number, or was made up for this run, means nothing without the input.
+        is_lasting = name and name in self._by_id and not name[-1].isdigit()
+        if not cases and not is_lasting and table.inputs and table.inputs[row] is not None:
             given = self._texts["inputs"](table.inputs[row])
-            if name is None or table.id_kind in ("numbers", "positions") or name[-1:].isdigit():
-                cases = self._same_test(table, row, self._by_input.get(given, []))
+            cases = self._same_test(table, row, self._by_input.get(given, []))
         return cases[0] if len(cases) == 1 else None
 
     def _same_test(self, table: Table, row: int, cases: list[int]) -> list[int]:
@@ -129,17 +130,23 @@ def _grouped(rows: Iterator[tuple[Hashable, int]]) -> dict[Hashable, list[int]]:
     return groups
 
 
-def mend_errors(candidate: KeyedRun, recheck: Recheck) -> tuple[KeyedRun, Recheck]:
+def mend_errors(runs: MatchedRuns, recheck: Recheck) -> tuple[KeyedRun, Recheck]:
     """Put a recheck's results in place of the candidate's errors, and take them out of it.
 
     A case that errored has had no look yet, so its first real result is its first look.
     """
+    candidate = runs.candidate
+
+    def worst_first(result: Result) -> list[float]:
+        metrics = in_reading_order(result.values)
+        return [runs.metrics.sign(metric) * result.values[metric] for metric in metrics]
+
     mends: dict[int, dict[int, Result]] = {}
     results = dict(recheck.results)
     for case, found in recheck.results.items():
         rows = [row for row in candidate.trial_rows(case) if row in candidate.errored_rows]
         # The worst results first, so that a failure is not among those left over.
-        for row, result in zip(rows, sorted(found, key=_passing), strict=False):
+        for row, result in zip(rows, sorted(found, key=worst_first), strict=False):
             table, table_row = candidate.locate(row)
             mends.setdefault(id(table), {})[table_row] = result
             results.pop(case, None)
@@ -147,10 +154,6 @@ def mend_errors(candidate: KeyedRun, recheck: Recheck) -> tuple[KeyedRun, Rechec
         return candidate, recheck
     tables = (_mended(table, mends.get(id(table), {})) for table in candidate.run.tables)
     return candidate.with_tables(tables), recheck._replace(results=results)
-
-
-def _passing(result: Result) -> float:
-    return result.values.get(PASSED, 1.0)
 
 
 def _mended(table: Table, mends: dict[int, Result]) -> Table:

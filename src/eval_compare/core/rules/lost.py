@@ -47,6 +47,19 @@ class Lost:
         rows.update(row for row in self.errored_shares if self.more_trials_errored(row) > 0)
         return [row for row in rows if not self._accepts.for_row(row)]
 
+    @property
+    def errored_beyond_a_few_trials(self) -> list[int]:
+        shares = self.errored_shares
+        return [
+            row for row in self.errored if row not in shares or self.more_trials_errored(row) >= 0.5
+        ]
+
+    @property
+    def errors_that_count(self) -> list[int]:
+        """Those for which a result could change the verdict."""
+        too_many = any(isinstance(reason, TooManyLost) for reason in self.reasons)
+        return self.errored if too_many else self.errored_beyond_a_few_trials
+
     @cached_property
     def reasons(self) -> list[Reason]:
         return [

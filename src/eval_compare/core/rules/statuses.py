@@ -96,8 +96,8 @@ class Statuses:
         facts = dict.fromkeys(
             filter(self._rater.became_serious, still_failing), Kind.BECAME_SERIOUS
         )
-        facts |= dict.fromkeys(self._lacking_results(), Kind.LOST)
         facts |= dict.fromkeys(filter(self._edit_is_news, self._edits.by_row), Kind.EDITED)
+        facts |= dict.fromkeys(self._lacking_results(), Kind.LOST)
         facts |= dict.fromkeys(self._limits.over_limit, Kind.OVER_LIMIT)
         facts |= dict.fromkeys(filter(self._is_serious_loss, self._pairs.lost), Kind.SERIOUS_LOST)
         if self._accepts:
@@ -112,9 +112,11 @@ class Statuses:
         return facts
 
     def _lacking_results(self) -> set[int]:
-        lacking = set(self._pairs.lost)
-        for row in self._lost.errored:
-            if row not in self._lost.errored_shares or self._lost.more_trials_errored(row) >= 0.5:
+        lacking = self._pairs.lost.union(self._lost.errored_beyond_a_few_trials)
+        # An error on the base branch must not switch a serious case off.
+        for row in self._pairs.unscored - lacking:
+            has_none = self._rater.of_case(row).serious and not self._runs.candidate.values(row)
+            if has_none and _was_good(self._runs.base_values(row)):
                 lacking.add(row)
         return lacking
 

@@ -33,7 +33,7 @@ def suspect_rows(
     # A review that rests on many cases is not worth rechecking them all.
     if breaks is not Effect.BLOCK and len(in_doubt) > cap:
         in_doubt = set()
-    in_doubt.update(look.lost.errored)
+    in_doubt.update(look.lost.errors_that_count)
 
     def is_worth_a_run(row: int) -> bool:
         if _errors(row, rechecks) >= _ERRORS_TO_GIVE_UP:

@@ -20,6 +20,9 @@ Values = list[float | None]
 _ROUNDING = 0.001
 """Of the metric's scale."""
 
+_FAR_LOWER = 0.25
+"""Of the metric's range."""
+
 
 class Standing(Struct, frozen=True, gc=False):
     """Where one value stands against a case's base runs."""
@@ -143,14 +146,25 @@ class MetricHistory:
         return falls.drops(moved, self.cases, self.runs, self._level_runs, self.prior)
 
     def slump(self) -> usual.Slump | None:
-        """The base branch's slump, where the candidate shares at least half of it."""
+        """The base branch's slump, unless the candidate is back at the usual level."""
         found = usual.slump(self.levels, self.scale)
         if found is None:
             return None
         pairs = zip(self._candidate, self._base_runs[0], strict=True)
         gains = [now - was for now, was in pairs if now is not None and was is not None]
         recovered = math.fsum(gains) > len(gains) * found.depth / 2
-        return None if recovered else found
+        return None if recovered and not self._some_case_stays_down(found.runs) else found
+
+    def _some_case_stays_down(self, slump_runs: int) -> bool:
+        """One that is far lower, in the baseline and now, than in any run before the slump."""
+        earlier_runs = self._base_runs[slump_runs:]
+        for now, was, *earlier in zip(
+            self._candidate, self._base_runs[0], *earlier_runs, strict=True
+        ):
+            lowest = min(known(earlier), default=-math.inf) - _FAR_LOWER * self.span
+            if now is not None and was is not None and max(now, was) < lowest:
+                return True
+        return False
 
     def baseline_mean(self) -> float:
         values = known(self._base_runs[0])
