@@ -105,3 +105,39 @@ def test_the_test_set_beside_its_results_is_set_aside(folders):
     test_set = [{"case_id": row["case_id"], "level": 2} for row in suite()]
     files = {"results.jsonl": suite(), "golden.jsonl": test_set}
     assert folders(files, files).counts == {"unchanged": 20}
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        (["qa/r.jsonl"], "safety/r.jsonl"),
+        (["en/qa/r.jsonl", "en/rag/r.jsonl"], "de/qa/r.jsonl"),
+    ],
+)
+def test_a_suite_keeps_its_cases_when_another_subfolder_is_added(folders, before, added):
+    old = dict.fromkeys(before, suite())
+    result = folders(old, old | {before[0]: suite(failing=[3]), added: suite()})
+    assert result.counts == {"regressed": 1, "unchanged": 20 * len(before) - 1, "added": 20}
+    assert result.ids("regressed") == [before[0].replace("r.jsonl", "c3")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("qa/m.json", "rag/m.json"), ("qa.json", "rag.json")]
+)
+def test_a_total_keeps_its_past_when_another_is_added(folders, first, second):
+    after = {first: {"accuracy": 0.4}, second: {"accuracy": 0.9}}
+    result = folders({first: {"accuracy": 0.5}}, after)
+    assert (result.counts, result.ids("regressed")) == ({"regressed": 1, "added": 1}, ["qa"])
+
+
+def test_an_inspect_task_keeps_its_cases_when_it_gains_a_set_of_arguments(folders):
+    def log(task, style, grade="C"):
+        header = {"task": task, "model": "m", "task_args": {"style": style}}
+        header |= {"eval_id": task + style, "task_id": task + style}
+        scores = {"match": {"value": grade}}
+        samples = [{"id": "a", "epoch": 1, "input": "Why?", "target": "So", "scores": scores}]
+        return {"status": "success", "eval": header, "plan": {}, "samples": samples}
+
+    before = {"a.json": log("qa", "plain"), "b.json": log("rag", "short")}
+    after = before | {"a.json": log("qa", "plain", "I"), "c.json": log("qa", "formal")}
+    assert folders(before, after).counts == {"regressed": 1, "unchanged": 1, "added": 1}

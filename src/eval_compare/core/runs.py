@@ -24,6 +24,9 @@ Every other outcome column is a score.
 ERRORED = math.nan
 """A value that should be there and is not. `None` is a value that does not apply, as in a skip."""
 
+OVERALL = "overall"
+"""The name of the one row in a file of totals."""
+
 DEFAULT_MODEL = "default"
 TOLERANCE = 1e-9
 USAGE = ("cost_usd", "latency_ms", "tokens")
@@ -120,9 +123,14 @@ class Table(Struct, frozen=True, kw_only=True):
     tool_ids: Sequence[str] | None = None
     """What the tool's command line calls each row, where that is not its id."""
     task: str = ""
+    file_suite: str = ""
+    """The part of the file's path that tells its rows from those of other files, if one must."""
+    file_names: Names = ()
+    """The parts of the path that could do so, longest first."""
     models: Sequence[str]
     variants: Sequence[str] | None = None
     variant_order: Names = ()
+    """The run's variants. Where it is empty, a variant is no part of the model's name."""
     trials: Sequence[object] | bool = False
     """Each row's trial, or True where rows of one case are trials without saying which."""
 
@@ -170,6 +178,18 @@ class Table(Struct, frozen=True, kw_only=True):
 
     def place(self, row: int) -> str:
         return f"{self.file}:{self.lines[row]}" if self.lines else f"{self.file}, row {row + 1}"
+
+    @property
+    def is_one_total(self) -> bool:
+        return self.aggregate and list(self.ids) == [self.file_suite or OVERALL]
+
+    def as_suite(self, name: str) -> "Table":
+        """Under a name from its path. That names a single total, and qualifies other ids."""
+        if self.is_one_total:
+            return msgspec.structs.replace(self, file_suite=name, ids=[name or OVERALL])
+        task = self.task.removeprefix(self.file_suite).removeprefix("/")
+        task = "/".join(filter(None, [name, task]))
+        return msgspec.structs.replace(self, file_suite=name, task=task)
 
     def rough_names(self) -> list[str]:
         """Each row's id, or else its input: enough to tell files apart before rows have their keys."""

@@ -16,6 +16,7 @@ from eval_compare.core.matching.metrics import Metrics
 from eval_compare.core.matching.models import ModelNames
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_renames
+from eval_compare.core.matching.suites import with_the_same_suites
 from eval_compare.core.reasons import HistoryRunUnusable, ModelRenamed, Reason
 from eval_compare.core.runs import Column, Run
 from eval_compare.core.sparse import Sparse, among
@@ -131,6 +132,7 @@ class MatchedRuns(Struct, frozen=True, kw_only=True):
 def match_runs(
     *, baseline: Run, candidate: Run, history: Sequence[Run] = (), policy: Policy
 ) -> MatchedRuns:
+    candidate, baseline, *history = with_the_same_suites([candidate, baseline, *history])
     metrics = Metrics(candidate, baseline, policy)
     candidate = metrics.applied_to(candidate)
     base_runs = [metrics.applied_to(run) for run in (baseline, *history)]

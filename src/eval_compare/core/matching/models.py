@@ -55,7 +55,7 @@ class ModelNames:
 
 def _column(table: Table, renames: dict[str, str], variants: dict[str, str]) -> Sequence[str]:
     names = {model: renames.get(model, model) or DEFAULT_MODEL for model in set(table.models)}
-    if table.variants and variants:
+    if table.variants and table.variant_order and variants:
         rows = list(zip(table.models, table.variants, strict=True))
         full = {row: _full_name(names[row[0]], variants[row[1]]) for row in set(rows)}
         return list(map(full.__getitem__, rows))

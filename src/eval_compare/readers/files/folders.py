@@ -12,7 +12,6 @@ from eval_compare.core.runs import Table
 from eval_compare.errors import quote
 from eval_compare.readers.generic.homemade import HOME_MADE, OURS, TOTALS
 from eval_compare.readers.generic.measures import SETTINGS
-from eval_compare.readers.generic.totals import OVERALL
 from eval_compare.readers.generic.vocabulary import words
 
 _OF_THE_RUN = re.compile(
@@ -25,10 +24,12 @@ _OF_THE_RUN = re.compile(
 _SUMMARIES = {"summary", "aggregate", "aggregates", "aggregated", "totals", "stats", "overview"}
 _GENERAL = {"metrics", "result", "results", "scores", "report", "eval", "run", "all", "final"}
 _ABOUT_THE_RUN = {*SETTINGS, "metadata", "meta", "manifest", "info", "timing", "usage", "package"}
+_ABOUT_THE_RUN |= {"env", "environment"}
 
 
 def arrange(tables: list[Table]) -> tuple[list[Table], list[str]]:
     """The tables to compare, and a sentence for each that is set aside."""
+    tables = [replace(table, file_names=_file_names(table)) for table in tables]
     if len(tables) == 1:
         return tables, []
     tables = _without_copies(tables)
@@ -54,6 +55,16 @@ def _lasting(path: str) -> str:
     return "/".join(filter(None, names))
 
 
+def _file_names(table: Table) -> tuple[str, ...]:
+    """Each name that the file would have as a suite, depending on the files beside it."""
+    folders = _lasting(posixpath.dirname(table.file)).split("/")
+    names = ["/".join(folders[start:]) for start in range(len(folders))]
+    if table.is_one_total:
+        stem = _lasting(_stem(table))
+        names = [*(f"{name}/{stem}" for name in names), *names, stem]
+    return tuple(names)
+
+
 def _suite_names(paths: Sequence[str]) -> list[str]:
     """Paths without the folders that all of them share."""
     split = [path.split("/") for path in paths]
@@ -71,17 +82,13 @@ def _cases(table: Table) -> Iterator[tuple[Hashable, ...]]:
     return zip(repeat(table.task), table.rough_names(), table.models, variants, trials)
 
 
-def _is_overall(table: Table) -> bool:
-    return table.aggregate and list(table.ids) == [OVERALL]
-
-
 def _without_copies(tables: list[Table]) -> list[Table]:
     """A run that was written twice, as in two formats or under "latest", counts once."""
     alike: dict[Hashable, list[Table]] = {}
     for table, folder in zip(tables, _folders(tables), strict=True):
         # Home-made suites may hold so little that two of them are the same to the last value.
         place = folder if table.format in (OURS, HOME_MADE, TOTALS) else ""
-        if _is_overall(table):
+        if table.is_one_total:
             place += "/" + _lasting(_stem(table))
         first_case = min(filter(None, table.ids), default="")
         alike.setdefault((table.run_id or place, len(table.ids), first_case), []).append(table)
@@ -146,15 +153,15 @@ def _is_summary(table: Table, stems: set[str]) -> bool:
 
 def _named_totals(tables: list[Table]) -> list[Table]:
     """Files of totals side by side are suites, named for their folders and files."""
-    totals = [table for table in tables if _is_overall(table)]
+    totals = [table for table in tables if table.is_one_total]
     if len(totals) < 2 or len({table.models[0] for table in totals}) == len(totals):
         return tables
     stems = [_lasting(_stem(table)) for table in totals]
     names = {}
     for table, folder, stem in zip(totals, _folders(totals), stems, strict=True):
         parts = [folder, stem if len(set(stems)) > 1 else ""]
-        names[table.file] = "/".join(filter(None, parts)) or OVERALL
-    return [replace(one, ids=[names[one.file]]) if one.file in names else one for one in tables]
+        names[table.file] = "/".join(filter(None, parts))
+    return [one.as_suite(names[one.file]) if one.file in names else one for one in tables]
 
 
 def _in_suites(tables: list[Table]) -> list[Table]:
@@ -164,7 +171,7 @@ def _in_suites(tables: list[Table]) -> list[Table]:
         return tables
     named = []
     for table, folder in zip(tables, folders, strict=True):
-        named.append(replace(table, task="/".join(filter(None, [folder, table.task]))))
+        named.append(table if table.file_suite else table.as_suite(folder))
     return named
 
 

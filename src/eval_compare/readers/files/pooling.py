@@ -44,7 +44,7 @@ def load_run(
         except MemoryError:
             fix = "Compare the suites in separate jobs, or use a machine with more memory."
             raise limits.too_large(found.name, "this machine's memory", fix) from None
-        kept, notes = reading.result(found.name)
+        kept, notes = reading.result(found)
         tables += kept
         skipped += notes
     return Run(name, tuple(tables), tuple(skipped))
@@ -105,7 +105,7 @@ class _Reading:
         members = [_member(archive, source.name, name) for name in names]
         self.read_all(members, mixed=True, depth=depth + 1)
 
-    def result(self, name: str) -> tuple[list[Table], list[str]]:
+    def result(self, found: Found) -> tuple[list[Table], list[str]]:
         """The tables to compare, and a sentence for each file that was set aside."""
         holds = self._exports.holds
         tables = [table for table in self._tables if not holds(table.file)]
@@ -114,7 +114,7 @@ class _Reading:
         for pooled in registry.hooks("pooled"):
             tables, set_aside = pooled(tables)
             notes += set_aside
-        if len(tables) == 1 and not refusals:
+        if len(tables) == 1 and not refusals and not found.mixed:
             return tables, notes
 
         from eval_compare.readers.files import folders
@@ -122,7 +122,7 @@ class _Reading:
         if refusals and all(map(folders.holds_settings, tables)):
             raise refusals[0]
         if not tables:
-            problem = f"There are no result files in {quote(name)}."
+            problem = f"There are no result files in {quote(found.name)}."
             fix = "Check that the eval step writes there, and see docs/formats.md for what is read."
             raise EvalCompareError("not-found", problem, fix)
         tables, set_aside = folders.arrange(tables)

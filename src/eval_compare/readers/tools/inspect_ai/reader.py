@@ -220,10 +220,9 @@ def _with_variants(logs: list[_LogTable]) -> list[Table]:
         order = tuple(sorted(variants[log.task]))
         # Among several tasks, the arguments of one are no variant of those of another.
         if len(order) == 1 and len(variants) > 1:
-            tables.append(log)
-        else:
-            column = [_arguments(log.header)] * len(log.ids)
-            tables.append(replace(log, variants=column, variant_order=order))
+            order = ()
+        column = [_arguments(log.header)] * len(log.ids)
+        tables.append(replace(log, variants=column, variant_order=order))
     return tables
 
 
