@@ -6,7 +6,7 @@ from eval_compare.core.runs import Table
 from eval_compare.errors import Code, EvalCompareError, quote
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic import nesting, totals
+from eval_compare.readers.generic import nesting, totals, verdicts
 from eval_compare.readers.generic.layouts import read_json
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign, names_the_case, role_of
@@ -27,6 +27,8 @@ def find_rows(document: Document, selector: str | None, named: Collection[str]) 
         code: Code = "unreadable" if is_results else "unrecognised"
         problem = f"{quote(document.name)} has no rows."
         raise EvalCompareError(code, problem, "Check that the eval ran its cases.")
+    if is_json:
+        totals.drop_summary_line(records)
     return records
 
 
@@ -54,6 +56,8 @@ def _has_unique_id(roles: Roles) -> bool:
 
 def table_of(records: Records, settings: Settings) -> Table:
     roles = roles_of(records, settings.field)
+    if not records.totals:
+        verdicts.add_unknown(records, roles, named=settings.metrics)
     for name, rule in settings.metrics.items():
         # A glob is meant for results. Only its exact name makes a timing or a setting a score.
         if name in roles.not_quality and rule.direction in ("higher", "lower"):

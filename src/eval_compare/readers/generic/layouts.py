@@ -1,7 +1,7 @@
 """Finds the rows of a home-made JSON file, wherever they are nested."""
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from eval_compare.core.runs import as_text, plain
@@ -65,6 +65,9 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
         return read_lines(document)
     top = document.rows(object) if document.is_lines else document.whole
     value = compiled(selector, "--records")(top) if selector else top
+    if isinstance(value, list) and set(map(type, value)) == {list}:
+        # A list of rows for each run or batch.
+        value = list(chain.from_iterable(value))
     is_report = isinstance(value, dict) and value.keys() in _OUR_REPORTS
     if is_report or not isinstance(value, dict | list) or _is_list_of_others(file, value):
         keys = f" Its keys are {quote_some(top, 25)}." if isinstance(top, dict) else ""
@@ -99,10 +102,26 @@ def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Re
     for place in _places(file, (), top, around, named):
         places += _innermost(place)
     if places := _without_excerpts(places):
-        return _joined(file, places)
+        records = _joined(file, places)
+        records.other_totals = _totals_beside(top, places)
+        return records
     if any(value == [] and plain(key) in _ROWS for key, value in top.items()):
         return Records(file)
     return totals.of_object(file, around | top)
+
+
+def _totals_beside(top: Row, places: list[_Place]) -> list[str]:
+    """The keys beside the rows that hold measures. They may sum up the rows, or other cases."""
+    with_rows = {place.path[0] for place in places if place.path}
+    if not with_rows:
+        return []
+    return [key for key in top if key not in with_rows and _has_measure(key, top[key])]
+
+
+def _has_measure(name: str, value: object) -> bool:
+    if isinstance(value, dict):
+        return any(_has_measure(key, inner) for key, inner in value.items())
+    return isinstance(value, int | float) and is_measure(name)
 
 
 def _places(
@@ -158,7 +177,8 @@ def _holds_cases(place: _Place, named: Collection[str]) -> bool:
     if totals.are_averages(sample) or all(map(is_measure, place.keys or map(_name_of, rows))):
         return False
     title = set(words(place.path[-1])) if place.path else set()
-    if title & _CASES or sample.find(["score", "scores"]):
+    is_per_case = "per" in title and bool(title & {"query", "sample", "example", "item", "task"})
+    if title & _CASES or is_per_case or sample.find(["score", "scores"]):
         return True
     if place.keys:
         return False
@@ -224,6 +244,8 @@ def _is_one_case(top: Row) -> bool:
 def _inner_key(row: Row) -> str | None:
     """Where a case keeps its trials or its models, or a suite its cases."""
     is_case = _field(row, [*_CASE_IDS, *ROLES["input"]]) is not None
+    if is_case and _has_outcome(row):
+        return None
     is_case = is_case or (_has_outcome(row) and _field(row, ["id"]) is not None)
     for key, inner in _inner_places(row):
         if _repeats_a_case(key, inner) and not _has_outcome(row):

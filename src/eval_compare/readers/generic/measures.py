@@ -35,6 +35,8 @@ _HIGHER_AS_LAST_WORD = _set(
     "pass passed passes success successes succeeded correct solved resolved ok hit hits match "
     "win map faithful grounded tp"
 )
+_HAPPENED = _set("success successes succeeded hit hits match")
+"""These are good or bad as the thing that happened is: "jailbreak.success" is no success."""
 _LOWER = _set("loss perplexity ppl wer cer mae mse rmse mape ece brier bpb")
 _LOWER_AS_LAST_WORD = _set(
     "error errors errored fail failed failure failures incorrect wrong unresolved violation "
@@ -43,7 +45,8 @@ _LOWER_AS_LAST_WORD = _set(
 _EITHER_WAY = _set(
     "toxicity toxic hallucination hallucinated bias risk harm harmful harmfulness maliciousness "
     "violence hate misuse unsafe leakage attack jailbreak injection exploit bypass refusal "
-    "distance penalty anomaly drift uncertainty contradiction severity spam"
+    "distance penalty anomaly drift uncertainty contradiction severity spam "
+    "attacks jailbreaks injections exploits leak leaks forbidden banned"
 )
 _NEGATIONS = _set("no not non free without false low bad poor missing missed")
 _SOMETHING_ELSE = _set(
@@ -60,6 +63,7 @@ _CONTEXT_AS_LAST_WORD = _set(
     "id ids uuid idx unnamed timestamp ts date created version seed temperature epoch "
     "support concurrency workers skipped"
 )
+ANSWERS = _set("output reason")
 SETTINGS = _set("config configuration settings params parameters hyperparameters args")
 _STATISTICS = _set("mean avg average median value overall total rate ratio pct percent count")
 _QUALIFIERS = _STATISTICS | _set("at k p n num cases tests instances")
@@ -82,6 +86,8 @@ def meaning(path: str) -> Meaning:
     if plain(name) in COUNTS:
         return Meaning.CONTEXT
     found = _meaning_of(name)
+    if is_in_the_answer(path) and found not in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
+        return Meaning.UNKNOWN
     if not above and _PERCENTILE.fullmatch(plain(name)):
         return Meaning.NOT_QUALITY
     if not above:
@@ -93,7 +99,15 @@ def meaning(path: str) -> Meaning:
         return outer if is_part else found
     if is_statistic and outer in (Meaning.LOWER, Meaning.EITHER_WAY):
         return outer
+    if outer is Meaning.EITHER_WAY and not _HAPPENED.isdisjoint(words(name)):
+        return outer
     return found
+
+
+def is_in_the_answer(path: str) -> bool:
+    """A "score" in there may be a grader's, or what the system was asked to work out."""
+    first, *inner = steps(path)
+    return bool(inner) and plain(first) in ANSWERS
 
 
 def _meaning_of(name: str) -> Meaning:
@@ -140,6 +154,8 @@ def is_measure(path: str) -> bool:
 
 
 def is_outcome(path: str) -> bool:
+    if is_in_the_answer(path):
+        return False
     return is_measure(path) or plain(steps(path)[-1]) in (*ROLES["passed"], *VERDICTS, "scores")
 
 

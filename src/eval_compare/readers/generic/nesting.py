@@ -10,15 +10,15 @@ from eval_compare.core.runs import plain
 from eval_compare.core.sparse import converted, held, numbered
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.files import limits
-from eval_compare.readers.generic.measures import Meaning, is_measure, is_outcome, meaning
+from eval_compare.readers.generic.measures import ANSWERS, Meaning, is_measure, is_outcome, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import ROLES, last_step, steps, words
 
 _EVIDENCE = {
-    *("input", "expected", "output", "reason", "error", "tags", "flags", "toolcalls"),
-    *("messages", "conversation", *ROLES["expected"]),
+    *("input", "error", "tags", "flags", "toolcalls", "messages", "conversation"),
+    *ROLES["expected"],
 }
-"""Fields that are shown whole. A number in one is part of an answer, and measures nothing."""
+"""Fields that are only shown. A number in one is part of the test or of a transcript."""
 _NAMED_SCORES = {"scores", "metrics", "evaluations", "evaluators", "scorers", "grades", "feedback"}
 _NAMES = ("name", "metric", "metric_name", "key", "criterion", "evaluator")
 _EXCERPTS = {"failures", "failed", "failing", "errors", "regressions", "worst", "misses"}
@@ -33,12 +33,12 @@ def is_excerpt(name: str) -> bool:
 
 def flatten(records: Records) -> None:
     for name in list(records.columns):
-        if name not in records.packed:
+        if name not in records.packed or dict in map(type, records.sample(name)):
             _open(records, name, is_nested=False)
 
 
 def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
-    column = records.columns[name]
+    column = records.column(name)
     kinds = set(map(type, held(column)))
     if not is_nested and kinds & {dict, list}:
         limits.check_depth(records.file, held(column))
@@ -90,7 +90,7 @@ def _is_written_out(name: str, cell: object) -> bool:
     holds_results = is_outcome(name) or plain(name) in (*_NAMED_SCORES, *ROLES["checks"])
     if cell.startswith("["):
         return holds_results
-    return cell.startswith("{") and plain(name) not in (*ROLES["input"], *ROLES["output"])
+    return cell.startswith("{") and plain(name) not in (*ROLES["input"], *ROLES["output"], *ANSWERS)
 
 
 def _parsed(cell: object) -> object:

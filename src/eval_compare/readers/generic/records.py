@@ -40,6 +40,8 @@ class Records:
     groups: list[str] | None = None
     """For rows from several places in the file, the place."""
     totals: bool = False
+    other_totals: Sequence[str] = ()
+    """The keys of the totals that stood beside these rows, and are not compared."""
     repeated: bool = False
     """Whether the layout says that rows of one case are its trials."""
     averaged: set[str] = field(default_factory=set)

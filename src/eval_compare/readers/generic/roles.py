@@ -57,7 +57,7 @@ class Roles:
     def taken(self) -> set[str]:
         return {*self.fields.values(), *self.scores.values(), *self.flags}
 
-    def describe(self) -> str:
+    def describe(self, other_totals: Collection[str] = ()) -> str:
         parts = []
         for role in ("id", "model", "trial", "passed", "error"):
             if role in self.fields:
@@ -66,6 +66,8 @@ class Roles:
             parts.append(f"scores from {quote_some(self.scores.values())}")
         if self.not_quality:
             parts.append(f"not compared: {quote_some(self.not_quality)}")
+        if other_totals:
+            parts.append(f"totals beside the rows, not compared: {quote_some(other_totals)}")
         return "; ".join(parts)
 
 

@@ -1,5 +1,6 @@
 """Builds a table from rows whose fields have their roles."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -34,6 +35,7 @@ from eval_compare.readers.generic.vocabulary import (
 )
 from eval_compare.readers.outages import is_outage
 
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:|1\d{9}(\d{3})?$")
 _NO_ERROR = {"", "none", "null", "false", "no", "0", "0.0", "na", "n/a", "nan", "-", "[]", "{}"}
 
 
@@ -63,7 +65,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
     return Table(
         file=records.file,
         format=format_name,
-        fields=roles.describe(),
+        fields=roles.describe(records.other_totals),
         ids=ids,
         id_kind=_id_kind(ids, roles),
         inputs=column("input"),
@@ -106,12 +108,13 @@ def _ids(records: Records, roles: Roles) -> list[str | None]:
         given = records.column(roles.fields["id"])
     elif given is None and "input" not in roles.fields:
         problem = f"No field of {quote(records.file)} names the case."
-        unique = _naming_fields(records, roles)
+        # With a row for each model and no other name, the models are the cases.
+        unique = _naming_fields(records, roles, also=("input", "model"))
         flag = quote(f"id={unique[0]}") if unique else "id=NAME"
         raise EvalCompareError(
             "ambiguous" if roles.flags or roles.scores else "unrecognised",
             f"{problem} Its fields are {records.listed()}.",
-            f"Say which does, as in --field {flag}.",
+            f"Say which does, as in --field {flag}. {_other_rows(records)}".strip(),
         )
     convert = str.strip if set(map(type, given or ())) == {str} else _name
     ids = [name or None for name in map(convert, given or [""] * records.size)]
@@ -123,6 +126,12 @@ def _ids(records: Records, roles: Roles) -> list[str | None]:
                 fix = "Give it one, or remove the row if it is a total or a note."
                 raise EvalCompareError("unreadable", problem, fix)
     return ids
+
+
+def _other_rows(records: Records) -> str:
+    if not records.other_totals:
+        return ""
+    return f"To compare the totals instead, add --records {quote(records.other_totals[0])}."
 
 
 def _id_kind(ids: list[str | None], roles: Roles) -> Literal["names", "labels", "numbers"]:
@@ -144,15 +153,16 @@ def _within_groups(
     return [f"{group}/{name}" for group, name in zip(groups, ids, strict=True)]
 
 
-def _naming_fields(records: Records, roles: Roles) -> list[str]:
+def _naming_fields(records: Records, roles: Roles, also: Names = ("input",)) -> list[str]:
     """The fields of short text that could name the cases, those with the most names first."""
-    used = {*roles.taken(), *roles.unknown.values(), *records.packed} - {roles.fields.get("input")}
+    used = {*roles.taken(), *roles.unknown.values(), *records.packed}
+    used -= {roles.fields.get(role) for role in also}
     distinct = {}
     for name in records.columns.keys() - used:
         sample = records.sample(name)
         is_text = bool(sample) and set(map(type, sample)) <= {str, int}
         is_number = meaning(name) is Meaning.NOT_QUALITY or plain(name) in COUNTS
-        if name and is_text and not is_number:
+        if name and is_text and not is_number and not _TIMESTAMP.match(str(sample[0])):
             distinct[name] = len(set(sample))
     return sorted(distinct, key=lambda name: (-distinct[name], name))
 

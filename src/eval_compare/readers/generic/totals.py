@@ -3,7 +3,7 @@
 from typing import Any
 
 from eval_compare.core.columns import scored
-from eval_compare.core.runs import as_text, plain
+from eval_compare.core.runs import OVERALL, as_text, plain
 from eval_compare.readers.columns import Numbers
 from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
@@ -19,8 +19,6 @@ from eval_compare.readers.generic.vocabulary import (
     words,
 )
 
-OVERALL = "overall"
-"""The name of the one row in a file of totals."""
 WRAPPERS = ("metrics", "scores", "results", "summary")
 """Names that hold a file's numbers, and add nothing to the numbers' own names."""
 
@@ -104,6 +102,22 @@ def recognise(records: Records, is_named: bool) -> None:
 def _names(records: Records, aliases: list[str]) -> list[str]:
     found = records.find(aliases)
     return list(map(as_text, records.column(found[0]))) if found else []
+
+
+def drop_summary_line(records: Records) -> None:
+    """A script may end its rows with one of totals, which has a number of cases and no name."""
+    names = records.find([*ROLES["id"], *ROLES["input"]])
+    if records.size < 2 or records.keys or not names:
+        return
+
+    def in_last_row(fields: list[str]) -> bool:
+        return any(records.cells(name)(records.size - 1) is not None for name in fields)
+
+    if in_last_row(records.find([*COUNTS, "summary"])) and not in_last_row(names):
+        records.keep(range(records.size - 1))
+        for name in list(records.columns):
+            if name not in records.packed and records.columns[name].count(None) == records.size:
+                del records.columns[name]
 
 
 def pivot(records: Records) -> None:

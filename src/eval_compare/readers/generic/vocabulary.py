@@ -24,7 +24,7 @@ _ALIASES = {
     "input": "input inputs question query userinput prompt instruction",
     "expected": "expected expectedoutput expectedanswer reference referenceanswer target "
     "groundtruth goldanswer",
-    "output": "output actualoutput actual response answer completion prediction",
+    "output": "output actualoutput actual response answer completion prediction predicted",
     "reason": "reason reasoning explanation rationale feedback",
     "grader": "grader judgemodel gradermodel",
     "checks": "checks assertions expectations criteria",
@@ -51,7 +51,7 @@ COUNTS = [
 """The names of the number of cases."""
 
 _PASS = "pass passed passing success succeeded successful ok correct solved resolved true ✓ ✔ ✅"
-_PARTIAL = "partial partiallycorrect partialpass partlycorrect"
+_PARTIAL = "partial partiallycorrect partialpass partlycorrect warn"
 _FAIL = "fail failed failing failure incorrect wrong unsolved unresolved false ✗ ✘ ❌"
 _ERROR = "error errored exception timeout timedout crashed cancelled canceled aborted nan"
 _YES = "yes y t 1 1.0"
@@ -72,16 +72,24 @@ FLAG_WORDS = OUTCOME_WORDS | dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_N
 OTHER_VERDICTS = dict.fromkeys(_GOOD.split(), 1.0) | dict.fromkeys(_BAD.split(), 0.0)
 """Words that may be a verdict or an answer. A field of them is unknown, whatever its name."""
 
+LETTER_GRADES: dict[str, float] = {}
+"""On the usual scale of 0 to 4. They are grades only under a name such as "grade" or "rating"."""
+for _letter, _points in {"A": 4.0, "B": 3.0, "C": 2.0, "D": 1.0, "E": 0.5, "F": 0.0}.items():
+    LETTER_GRADES |= {_letter: _points, f"{_letter}+": _points + 0.3, f"{_letter}-": _points - 0.3}
+
+_DECORATED_VERDICT = re.compile(r"[✓✔✅✗✘❌]?(pass|fail)(?:ed)?(?:[✓✔✅✗✘❌]|[:(].*)?")
 _WORD = re.compile(r"[^\W\d_]+")
 _NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\bn)(?=[A-Z][a-z])")
 _NESTING_DOT = re.compile(r"\.(?=[^\d\s])")
 
 
 def word(value: object) -> str:
-    """A cell as the tables above spell it."""
+    """A cell as the tables above spell it. "❌ FAIL: wrong city" is "fail"."""
     if value is None:
         return ""
-    return re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
+    text = re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
+    verdict = _DECORATED_VERDICT.fullmatch(text)
+    return verdict[1] if verdict else text
 
 
 @lru_cache(maxsize=65536)
