@@ -11,5 +11,5 @@ nor given a direction: the core asks about it when it moves. Rows win over total
 
 The steps are `layouts` (find the rows), `nesting` (give nested values columns of their own),
 `totals` (tell totals from cases), `roles`, `verdicts` (those in unknown words), and
- `tabular` (build the table).
+`tabular` (build the table).
 """

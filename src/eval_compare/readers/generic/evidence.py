@@ -6,7 +6,7 @@ from typing import Any
 from eval_compare.core.runs import Check, Evidence, ToolCall, Turn, as_text
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
-from eval_compare.readers.generic.vocabulary import FLAG_WORDS, word
+from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word
 
 
 def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[int], Evidence]:
@@ -36,18 +36,14 @@ def _objects(value: object, key: str) -> Iterator[Mapping[str, Any]]:
             yield item if isinstance(item, dict) else {"name": item}
 
 
-def _first(item: Mapping[str, Any], *names: str) -> Any:
-    return next((item[name] for name in names if item.get(name) is not None), None)
-
-
 def _check(item: Mapping[str, Any]) -> Check:
-    verdict = FLAG_WORDS.get(word(_first(item, "passed", "pass", "ok", "success", "status")))
+    verdict = FLAG_WORDS.get(word(value_of(item, ["passed", "pass", "ok", "success", "status"])))
     score = item.get("score")
     return Check(
-        name=as_text(_first(item, "name", "text", "check", "description", "type", "id")),
+        name=as_text(value_of(item, ["name", "text", "check", "description", "type", "id"])),
         passed=verdict == 1 if verdict in (0, 1) else None,
         score=score if isinstance(score, int | float) and abs(score) < 1e100 else None,
-        reason=_first(item, "reason", "evidence", "explanation", "message", "details"),
+        reason=value_of(item, ["reason", "evidence", "explanation", "message", "details"]),
     )
 
 
@@ -55,12 +51,12 @@ def _tool_call(item: Mapping[str, Any]) -> ToolCall:
     if isinstance(item.get("function"), dict):
         item = {**item, **item["function"]}
     return ToolCall(
-        name=as_text(_first(item, "name", "tool", "tool_name")),
-        arguments=_first(item, "arguments", "args", "input", "parameters"),
-        result=_first(item, "result", "output", "response"),
+        name=as_text(value_of(item, ["name", "tool", "toolname"])),
+        arguments=value_of(item, ["arguments", "args", "input", "parameters"]),
+        result=value_of(item, ["result", "output", "response"]),
     )
 
 
 def _turn(item: Mapping[str, Any]) -> Turn:
-    text = _first(item, "content", "text", "message", "tool_calls", "name")
-    return Turn(as_text(_first(item, "role", "speaker")), text or dict(item))
+    text = value_of(item, ["content", "text", "message", "toolcalls", "name"])
+    return Turn(as_text(value_of(item, ["role", "speaker"])), text or dict(item))

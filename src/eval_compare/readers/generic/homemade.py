@@ -44,14 +44,11 @@ def roles_of(records: Records, given: Mapping[str, str]) -> Roles:
     if not records.totals:
         nesting.split_trials(records)
     roles = assign(records, given, shares=totals.counts_to_shares(records))
-    if records.keys and "id" not in given and (records.totals or not _has_unique_id(roles)):
+    # A key names its row, unless a field with a name such as "case_id" does.
+    has_id = not records.totals and roles.fields.get("id", "").lower().endswith("id")
+    if records.keys and "id" not in given and not has_id:
         roles.fields.pop("id", None)
     return roles
-
-
-def _has_unique_id(roles: Roles) -> bool:
-    """A key names its row, unless a field with a name such as "case_id" does."""
-    return roles.fields.get("id", "").lower().endswith("id")
 
 
 def table_of(records: Records, settings: Settings) -> Table:

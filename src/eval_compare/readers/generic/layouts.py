@@ -25,8 +25,10 @@ from eval_compare.readers.generic.vocabulary import (
     FLAG_WORDS,
     GROUPS,
     LABELS,
+    NAMING,
     OUTCOME_WORDS,
     ROLES,
+    value_of,
     word,
     words,
 )
@@ -86,7 +88,7 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
 def _is_list_of_others(file: str, value: object) -> bool:
     if not isinstance(value, list) or set(map(type, value)) <= {dict}:
         return False
-    if dict in set(map(type, value)):
+    if dict in map(type, value):
         row = next(row for row, item in enumerate(value, 1) if not isinstance(item, dict))
         problem = f"Row {row} of {quote(file)} is not an object."
         raise EvalCompareError("unreadable", problem, "Remove it.")
@@ -198,20 +200,14 @@ def _has_results(value: object, name: str = "") -> bool:
     return value is not None and meaning(name) not in (Meaning.CONTEXT, Meaning.NOT_QUALITY)
 
 
-def _field(row: Row, aliases: Collection[str]) -> object:
-    """The row's value under the best of these names."""
-    values = {plain(name): value for name, value in row.items()}
-    return next((values[alias] for alias in aliases if values.get(alias) is not None), None)
-
-
 def _name_of(row: Row) -> str:
-    name = _field(row, [*ROLES["id"], *ROLES["suite"], *ROLES["model"]])
+    name = value_of(row, [*ROLES["id"], *ROLES["suite"], *ROLES["model"]])
     return as_text(name) if isinstance(name, str | int) else ""
 
 
 def _has_outcome(row: Row) -> bool:
-    has_flag = isinstance(_field(row, ROLES["passed"]), bool | str)
-    return has_flag or _field(row, ["score", "scores"]) is not None
+    has_flag = isinstance(value_of(row, ROLES["passed"]), bool | str)
+    return has_flag or value_of(row, ["score", "scores"]) is not None
 
 
 def _inner_places(row: Row) -> Iterator[tuple[str, _Place]]:
@@ -234,21 +230,22 @@ def _is_one_case(top: Row) -> bool:
     inner = dict(_inner_places(top))
     if any(map(_are_surely_cases, inner.values())):
         return False
-    if isinstance(_field(top, _CASE_IDS), str | int):
+    if isinstance(value_of(top, _CASE_IDS), str | int):
         return _has_outcome(top) or _ROWS.isdisjoint(map(plain, inner))
-    is_run = _field(top, COUNTS) is not None or not _ROWS.isdisjoint(map(plain, inner))
-    has_result = _has_outcome(top) or isinstance(_field(top, ROLES["error"]), str)
-    return not is_run and has_result and _field(top, ["id", *ROLES["input"]]) is not None
+    is_run = value_of(top, COUNTS) is not None or not _ROWS.isdisjoint(map(plain, inner))
+    has_result = _has_outcome(top) or isinstance(value_of(top, ROLES["error"]), str)
+    return not is_run and has_result and value_of(top, ["id", *ROLES["input"]]) is not None
 
 
 def _inner_key(row: Row) -> str | None:
     """Where a case keeps its trials or its models, or a suite its cases."""
-    is_case = _field(row, [*_CASE_IDS, *ROLES["input"]]) is not None
-    if is_case and _has_outcome(row):
+    has_outcome = _has_outcome(row)
+    is_case = value_of(row, [*_CASE_IDS, *ROLES["input"]]) is not None
+    if is_case and has_outcome:
         return None
-    is_case = is_case or (_has_outcome(row) and _field(row, ["id"]) is not None)
+    is_case = is_case or (has_outcome and value_of(row, ["id"]) is not None)
     for key, inner in _inner_places(row):
-        if _repeats_a_case(key, inner) and not _has_outcome(row):
+        if _repeats_a_case(key, inner) and not has_outcome:
             return key
         may_be_cases = not _ROWS.isdisjoint(words(key)) or _are_surely_cases(inner)
         is_suite = plain(key) in ("cases", "testcases") or (may_be_cases and not is_case)
@@ -261,8 +258,8 @@ def _repeats_a_case(key: str, inner: _Place) -> bool:
     if inner.keys or not _has_results(inner.rows):
         return False
     first = inner.rows[0]
-    has_name = _field(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
-    is_per_model = plain(key) in _ROWS and not has_name and _field(first, ["model"]) is not None
+    has_name = value_of(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
+    is_per_model = plain(key) in _ROWS and not has_name and value_of(first, ["model"]) is not None
     return plain(key) in _TRIALS or is_per_model
 
 
@@ -334,7 +331,7 @@ def _without_excerpts(places: list[_Place]) -> list[_Place]:
 
 
 def _name_or_input(row: Row) -> str:
-    return as_text(_field(row, [*ROLES["id"], *ROLES["input"]]))
+    return as_text(value_of(row, NAMING))
 
 
 def _joined(file: str, places: list[_Place]) -> Records:
@@ -362,7 +359,7 @@ def _by_column(top: Mapping[str, Any]) -> dict[str, list[Any]] | None:
     first = next(iter(top.values()), None)
     if not isinstance(first, dict | list) or not first or len(top) < 2:
         return None
-    if not any(plain(name) in (*ROLES["id"], *ROLES["input"]) for name in top):
+    if not any(plain(name) in NAMING for name in top):
         return None
     if any(type(column) is not type(first) or len(column) != len(first) for column in top.values()):
         return None

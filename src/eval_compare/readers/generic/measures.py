@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from eval_compare.core.runs import plain
-from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, steps, words
+from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, last_step, steps, words
 
 
 class Meaning(Enum):
@@ -81,17 +81,13 @@ _PHRASES = {
 def meaning(path: str) -> Meaning:
     """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
     *above, name = steps(path)
-    if any(plain(step) in SETTINGS for step in above):
-        return Meaning.CONTEXT
-    if plain(name) in COUNTS:
+    if plain(name) in COUNTS or any(plain(step) in SETTINGS for step in above):
         return Meaning.CONTEXT
     found = _meaning_of(name)
     if is_in_the_answer(path) and found not in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
         return Meaning.UNKNOWN
-    if not above and _PERCENTILE.fullmatch(plain(name)):
-        return Meaning.NOT_QUALITY
     if not above:
-        return found
+        return Meaning.NOT_QUALITY if _PERCENTILE.fullmatch(plain(name)) else found
     outer = meaning(".".join(above))
     is_statistic = _STATISTICS.issuperset(words(name)) or plain(name) == "score"
     if found is Meaning.UNKNOWN:
@@ -156,7 +152,7 @@ def is_measure(path: str) -> bool:
 def is_outcome(path: str) -> bool:
     if is_in_the_answer(path):
         return False
-    return is_measure(path) or plain(steps(path)[-1]) in (*ROLES["passed"], *VERDICTS, "scores")
+    return is_measure(path) or last_step(path) in (*ROLES["passed"], *VERDICTS, "scores")
 
 
 def is_known(name: str) -> bool:

@@ -33,7 +33,7 @@ def is_excerpt(name: str) -> bool:
 
 def flatten(records: Records) -> None:
     for name in list(records.columns):
-        if name not in records.packed or dict in map(type, records.sample(name)):
+        if name not in records.packed or dict in records.kinds(name):
             _open(records, name, is_nested=False)
 
 

@@ -114,6 +114,9 @@ class Records:
             values = map(decoded, values)
         return list(islice((value for value in values if value not in (None, "", [])), _SAMPLE))
 
+    def kinds(self, name: str) -> set[type]:
+        return set(map(type, self.sample(name)))
+
     def select(self, path: str) -> str | None:
         """The field with this name. A JMESPath expression is added as a field of its own."""
         if path in self.columns:

@@ -162,19 +162,18 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
 def _fits(records: Records, role: str, name: str) -> bool:
     if name in records.packed:
         return True
-    sample = records.sample(name)
-    kinds = set(map(type, sample))
+    kinds = records.kinds(name)
     if role in ("id", "model", "trial", "suite", "severity"):
         return not kinds & {list, bool} and (dict not in kinds or role == "model")
     if role in ("checks", "tool_calls", "turns"):
         return bool(kinds & {list, dict})
-    if role == "reason" and sample and records.is_numeric(name):
+    if role == "reason" and kinds and records.is_numeric(name):
         return False
     if role == "grader":
         return not any(is_measure(path) for path in records.columns if steps(path)[0] == name)
     if role == "error":
         # An error that is a fraction, or that stands among totals, is a measurement.
-        numbers = scored(records.numbers(name, lenient=True)) if sample else []
+        numbers = scored(records.numbers(name, lenient=True)) if kinds else []
         return not numbers or (not records.totals and all(map(float.is_integer, numbers)))
     return not records.totals or role not in ("input", "expected", "output", "reason")
 
@@ -211,18 +210,25 @@ def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) ->
     elif flags and plain(flags[0]) == "passed":
         roles.flags = flags[:1]
     else:
-        for name in records.columns:
-            if len(steps(name)) == 2 and name not in taken and plain(steps(name)[0]) in _THE_JUDGE:
-                is_verdict = last_step(name) in VERDICTS and _holds_verdicts(records, name)
-                if is_verdict or (last_step(name) in ROLES["passed"] and _is_flat(records, name)):
-                    flags.append(name)
+        flags += [
+            name for name in records.columns if name not in taken and _is_judged(records, name)
+        ]
         roles.flags = flags + roles.statuses
     if roles.flags:
         roles.fields["passed"] = roles.flags[0]
 
 
+def _is_judged(records: Records, name: str) -> bool:
+    """Whether a field is a pass flag in an object such as "judge" or "result"."""
+    if len(steps(name)) != 2 or plain(steps(name)[0]) not in _THE_JUDGE:
+        return False
+    if last_step(name) in VERDICTS:
+        return _holds_verdicts(records, name)
+    return last_step(name) in ROLES["passed"] and _is_flat(records, name)
+
+
 def _is_flat(records: Records, name: str) -> bool:
-    return not set(map(type, records.sample(name))) & {dict, list}
+    return not records.kinds(name) & {dict, list}
 
 
 def _holds_verdicts(records: Records, name: str) -> bool:
@@ -238,20 +244,21 @@ def _find_numbers(records: Records, roles: Roles) -> None:
         is_score = records.is_declared_score(name) or plain(name) == "score"
         if name in taken or name in records.packed:
             continue
-        if plain(name) == "scores" and str in set(map(type, records.sample(name))):
+        if plain(name) == "scores" and str in records.kinds(name) and not records.is_numeric(name):
             _refuse_scores(records, name)
+        reported = _reported_name(records, name, roles)
         if is_score and _is_flat(records, name):
-            roles.scores.setdefault(_reported_name(records, name, roles), name)
+            roles.scores.setdefault(reported, name)
         elif not records.is_numeric(name):
             continue
         elif _is_metric(records, name) and name not in roles.statuses:
-            roles.scores.setdefault(_reported_name(records, name, roles), name)
+            roles.scores.setdefault(reported, name)
         elif not name.strip() or not records.sample(name):
             continue
         elif _is_beside_the_point(records, name):
-            roles.not_quality[_reported_name(records, name, roles)] = name
+            roles.not_quality[reported] = name
         else:
-            roles.unknown[_reported_name(records, name, roles)] = name
+            roles.unknown[reported] = name
 
 
 def _refuse_scores(records: Records, name: str) -> None:
@@ -259,8 +266,7 @@ def _refuse_scores(records: Records, name: str) -> None:
         if isinstance(value, str) and value.strip():
             raise ValueError("not an object of names and numbers")
 
-    if not records.is_numeric(name):
-        records.converted(name, refuse, 'Write it as {"accuracy": 0.9}.')
+    records.converted(name, refuse, 'Write it as {"accuracy": 0.9}.')
 
 
 def _is_metric(records: Records, name: str) -> bool:

@@ -11,9 +11,11 @@ from eval_compare.readers.generic.vocabulary import (
     COUNTS,
     GROUPS,
     LABELS,
+    NAMING,
     OUTCOME_WORDS,
     ROLES,
     VERDICTS,
+    last_step,
     steps,
     word,
     words,
@@ -106,7 +108,7 @@ def _names(records: Records, aliases: list[str]) -> list[str]:
 
 def drop_summary_line(records: Records) -> None:
     """A script may end its rows with one of totals, which has a number of cases and no name."""
-    names = records.find([*ROLES["id"], *ROLES["input"]])
+    names = records.find(NAMING)
     if records.size < 2 or records.keys or not names:
         return
 
@@ -122,15 +124,14 @@ def drop_summary_line(records: Records) -> None:
 
 def pivot(records: Records) -> None:
     """Turn a row per metric, with its name and its value, into a column per metric."""
-    metrics = _names(records, ["metric", "metricname"])
-    values = records.find(["value", "score"])
-    if not metrics and len(records.columns) == 2 and records.find(["value"]):
-        metrics = _names(records, ["name", "key"])
+    if len(records.columns) == 2 and records.find(["value"]):
         for name in records.find(["name", "key"]):
             records.columns["metric"] = records.columns.pop(name)
+    metrics = _names(records, ["metric", "metricname"])
+    values = records.find(["value", "score"])
     if not metrics or not values or has_pass_flag(records):
         return
-    identity = [*ROLES["id"], *ROLES["input"], *ROLES["model"], *ROLES["trial"], *GROUPS]
+    identity = [*NAMING, *ROLES["model"], *ROLES["trial"], *GROUPS]
     columns = [map(as_text, records.column(name)) for name in records.find(identity)]
     cases = list(zip(*columns, strict=True)) or [()] * records.size
     cells = dict(zip(zip(cases, metrics, strict=True), records.column(values[0]), strict=True))
@@ -139,7 +140,7 @@ def pivot(records: Records) -> None:
     first_rows: dict[tuple[str, ...], int] = {}
     for row, case in enumerate(cases):
         first_rows.setdefault(case, row)
-    if len(first_rows) == records.size and records.find([*ROLES["id"], *ROLES["input"]]):
+    if len(first_rows) == records.size and records.find(NAMING):
         return
     del records.columns[values[0]]
     records.keep(list(first_rows.values()))
@@ -160,15 +161,15 @@ def case_counts(records: Records) -> Numbers | None:
 
 
 def _is_count(records: Records, name: str) -> bool:
-    sample = records.sample(name)
-    return bool(sample) and list not in map(type, sample) and records.is_numeric(name)
+    kinds = records.kinds(name)
+    return bool(kinds) and list not in kinds and records.is_numeric(name)
 
 
 def counts_to_shares(records: Records) -> set[str]:
     """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
     totals: dict[tuple[str, ...], str] = {}
     for name in records.columns:
-        if plain(steps(name)[-1]) in COUNTS and _is_count(records, name):
+        if last_step(name) in COUNTS and _is_count(records, name):
             totals.setdefault(steps(name)[:-1], name)
     divided = set()
     for name in records.columns if totals else ():
@@ -178,9 +179,7 @@ def counts_to_shares(records: Records) -> set[str]:
             continue
         counts = records.numbers(name, lenient=True)
         numbers = scored(counts)
-        is_whole = all(map(float.is_integer, numbers)) and bool not in map(
-            type, records.column(name)
-        )
+        is_whole = all(map(float.is_integer, numbers)) and bool not in records.kinds(name)
         if numbers and is_whole and (records.totals or max(numbers) > 1):
             sizes = records.numbers(totals[tuple(holder)], lenient=True)
             records.columns[name] = list(map(_share, counts, sizes))

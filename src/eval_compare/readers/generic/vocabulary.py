@@ -1,7 +1,9 @@
 """The names of fields and the verdict words that mean the same in everyone's results."""
 
 import re
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
 from eval_compare.core.runs import ERRORED, plain
 
@@ -38,6 +40,8 @@ _ALIASES = {
 ROLES = {role: aliases.split() for role, aliases in _ALIASES.items()}
 """Each role's names, best first, without letter case and punctuation."""
 
+NAMING = [*ROLES["id"], *ROLES["input"]]
+"""The names of the fields that can name a case."""
 LABELS = ["name", "task", "taskname", "test", "scenario", "key"]
 """The names of an id that a group of cases may have too."""
 VERDICTS = ["verdict", "outcome", "result", "status", "grade", "overall", "judgement", "judgment"]
@@ -81,6 +85,12 @@ _DECORATED_VERDICT = re.compile(r"[✓✔✅✗✘❌]?(pass|fail)(?:ed)?(?:[✓
 _WORD = re.compile(r"[^\W\d_]+")
 _NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\bn)(?=[A-Z][a-z])")
 _NESTING_DOT = re.compile(r"\.(?=[^\d\s])")
+
+
+def value_of(row: Mapping[str, Any], aliases: Iterable[str]) -> Any:
+    """A row's value under the best of these names."""
+    values = {plain(name): value for name, value in row.items()}
+    return next((values[alias] for alias in aliases if values.get(alias) is not None), None)
 
 
 def word(value: object) -> str:
