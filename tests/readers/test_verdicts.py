@@ -119,7 +119,9 @@ def test_a_timestamp_is_never_offered_as_the_id():
     assert compare(run(10), run(11), "--field", "id=model").counts == {"unchanged": 3}
 
 
-def test_a_case_with_its_own_outcome_is_not_split_into_its_unit_tests():
+@pytest.mark.parametrize("flag", [bool, int])
+def test_a_case_with_its_own_outcome_is_not_split_into_its_unit_tests(flag):
     tests = [{"input": "1", "passed": True}, {"input": "2", "passed": True}]
-    before, after = suite(4, test_cases=tests), suite(4, [0], test_cases=tests)
+    before = suite(4, test_cases=tests, passed=flag(True))
+    after = [before[0] | {"passed": flag(False)}, *before[1:]]
     assert compare(before, after).counts == {"regressed": 1, "unchanged": 3}

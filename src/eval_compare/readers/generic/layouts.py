@@ -241,7 +241,7 @@ def _inner_key(row: Row) -> str | None:
     """Where a case keeps its trials or its models, or a suite its cases."""
     has_outcome = _has_outcome(row)
     is_case = value_of(row, [*_CASE_IDS, *ROLES["input"]]) is not None
-    if is_case and has_outcome:
+    if is_case and (has_outcome or value_of(row, ROLES["passed"]) in (0, 1)):
         return None
     is_case = is_case or (has_outcome and value_of(row, ["id"]) is not None)
     for key, inner in _inner_places(row):
