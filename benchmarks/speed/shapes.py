@@ -85,9 +85,10 @@ def accept_entries(project, size):
 
 
 def severity_globs(project, size):
+    """The longest part of every glob is the same."""
     lines = ["[severity.cases]"]
     for case in _many_changed(project, size):
-        lines.append(f'"*{case}*" = "High"')
+        lines.append(f'"{case[:6]}*{case[-5:]}" = "High"')
     (project / _SETTINGS_FILE).write_text("\n".join(lines))
 
 

@@ -2,9 +2,11 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import translate
 from functools import lru_cache
+from itertools import chain
 from typing import Generic, TypeVar
 from unicodedata import normalize
 
@@ -76,10 +78,15 @@ class Globs(Generic[T]):
         self._entries = [(normalize("NFC", glob), value) for glob, value in entries]
         self._exact: dict[str, list[int]] = {}
         self._by_text: dict[str, list[int]] = {}
-        for index, (glob, _) in enumerate(self._entries):
-            parts = _WILDCARD.split(glob)
+        split = [_WILDCARD.split(glob) for glob, _ in self._entries]
+        uses = Counter(chain.from_iterable(split))
+
+        def most_telling_first(part: str) -> tuple[bool, int, int]:
+            return not part, uses[part], -len(part)
+
+        for index, parts in enumerate(split):
             table = self._exact if len(parts) == 1 else self._by_text
-            table.setdefault(max(parts, key=len), []).append(index)
+            table.setdefault(min(parts, key=most_telling_first), []).append(index)
         self._lengths = set(map(len, self._by_text))
 
     def __bool__(self) -> bool:
