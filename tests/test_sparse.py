@@ -1,12 +1,13 @@
 """How a column is stored changes no byte of a report."""
 
+import json
 import math
 import random
 
 import pytest
 
 from eval_compare.core import sparse
-from tests.command import compare, invoke, put
+from tests.command import compare, invoke, jsonl, put
 from tests.readers.test_tools import PAIRS, sample
 
 SIZE = 60
@@ -56,6 +57,20 @@ def test_a_metric_for_each_case(monkeypatch, shape, flags):
     baseline, candidate, *history = (rubric_per_case(seed, **SHAPES[shape]) for seed in range(4))
     result = both_ways(monkeypatch, lambda: compare(baseline, candidate, *flags, history=history))
     assert result.counts["regressed"]
+
+
+@pytest.mark.parametrize("write", [jsonl, json.dumps])
+def test_a_field_for_each_case(monkeypatch, write):
+    """The outputs are long, so that JSON Lines are read in several pieces."""
+
+    def run(seed):
+        rows = rubric_per_case(seed)
+        for row in rows:
+            row |= {f"{name}_score": score for name, score in row.pop("scores").items()}
+            row["output"] = "word " * 1000
+        return write(rows)
+
+    assert both_ways(monkeypatch, lambda: compare(run(0), run(1))).counts["regressed"]
 
 
 @pytest.mark.parametrize(

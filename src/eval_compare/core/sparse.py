@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Sparse(MutableSequence[Any]):
-    """Its length is fixed. A row that is not in `cells` holds None."""
+    """It grows only by `extend`. A row that is not in `cells` holds None."""
 
     def __init__(self, size: int, cells: dict[int, Any]) -> None:
         self._rows = range(size)
@@ -40,11 +40,18 @@ class Sparse(MutableSequence[Any]):
         else:
             self.cells[self._rows[row]] = value
 
+    def extend(self, values: Iterable[Any]) -> None:
+        part = values if isinstance(values, Sequence) else list(values)
+        start = len(self)
+        self._rows = range(start + len(part))
+        for row, value in numbered(part):
+            self[start + row] = value
+
     def __delitem__(self, row: int | slice) -> None:
-        raise TypeError("A column keeps its length.")
+        raise TypeError("A column's rows keep their places.")
 
     def insert(self, index: int, value: Any) -> None:
-        raise TypeError("A column keeps its length.")
+        raise TypeError("A column's rows keep their places.")
 
 
 def is_worthwhile(*, rows: int, values: int) -> bool:

@@ -77,13 +77,13 @@ def labels_of(metadata: Sequence[AnyMetadata]) -> list[Labels]:
     return per_distinct(convert, metadata)
 
 
-def transposed(rows: Sequence[Mapping[str, T]]) -> dict[str, MutableSequence[T | None]]:
+def transposed(rows: Sequence[dict[str, T]]) -> dict[str, MutableSequence[T | None]]:
     """A column for each name. Where rows have few names in common, the columns are sparse."""
     objects = sparse.held(rows)
     keys = sorted(set[str]().union(*objects))
     values = sum(map(len, objects))
     if objects is rows and not sparse.is_worthwhile(rows=len(rows) * len(keys), values=values):
-        return {key: [row.get(key) for row in rows] for key in keys}
+        return {key: list(map(dict.get, rows, repeat(key))) for key in keys}
     cells: dict[str, dict[int, T]] = {key: {} for key in keys}
     for row, found in sparse.numbered(rows):
         for key, value in found.items():

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from eval_compare.core.runs import decoded
+from eval_compare.core.sparse import Sparse
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import decode_lines
 from eval_compare.readers.files.document import Document
@@ -25,6 +26,8 @@ def read_lines(document: Document) -> Records:
     records.columns = {name: [] for name in sorted(document.preview)}
 
     def known_fields() -> Any:
+        if any(isinstance(column, Sparse) for column in records.columns.values()):
+            return dict
         return _shape(tuple(records.columns), frozenset(records.packed))
 
     for rows in decode_lines(document.name, document.data, dict, known_fields):

@@ -33,7 +33,7 @@ def is_excerpt(name: str) -> bool:
 
 def flatten(records: Records) -> None:
     for name in list(records.columns):
-        if name not in records.packed or dict in records.kinds(name):
+        if name not in records.packed or records.packs_objects(name):
             _open(records, name, is_nested=False)
 
 

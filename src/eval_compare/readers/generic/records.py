@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import islice, repeat
+from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 from unicodedata import normalize
 
@@ -14,7 +15,7 @@ from eval_compare.core import sparse
 from eval_compare.core.columns import mean
 from eval_compare.core.runs import as_text, decoded, plain
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.columns import Numbers, per_distinct
+from eval_compare.readers.columns import Numbers, per_distinct, transposed
 from eval_compare.readers.files import limits
 from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, word
 
@@ -57,10 +58,13 @@ class Records:
     def extend(self, rows: Sequence[dict[str, Any]]) -> "Records":
         names = set(self.columns).union(*rows)
         limits.check_table(self.file, rows=self.size + len(rows), fields=len(names))
+        is_sparse = sparse.is_worthwhile(rows=len(rows) * len(names), values=sum(map(len, rows)))
         for name in sorted(names - self.columns.keys()):
-            self.columns[name] = [None] * self.size
+            self.columns[name] = sparse.Sparse(self.size, {}) if is_sparse else [None] * self.size
+        parts = transposed(rows)
+        no_values = sparse.Sparse(len(rows), {})
         for name, column in self.columns.items():
-            values = map(dict.get, rows, repeat(name))
+            values = parts.get(name, no_values)
             column.extend(map(msgspec.json.encode, values) if name in self.packed else values)
         self.size += len(rows)
         return self
@@ -116,6 +120,11 @@ class Records:
 
     def kinds(self, name: str) -> set[type]:
         return set(map(type, self.sample(name)))
+
+    def packs_objects(self, name: str) -> bool:
+        """Of a packed field. Its text may be long, and is decoded only if any cell is an object."""
+        first_bytes = map(itemgetter(0), self.columns[name])
+        return ord("{") in first_bytes and dict in self.kinds(name)
 
     def select(self, path: str) -> str | None:
         """The field with this name. A JMESPath expression is added as a field of its own."""
