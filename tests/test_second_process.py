@@ -11,7 +11,8 @@ import eval_compare
 from benchmarks import runs
 from eval_compare.api import history
 from eval_compare.readers.files import limits
-from tests.command import invoke
+from tests.command import invoke, jsonl, suite
+from tests.fake_github import FakeGitHub, Job
 from tests.readers.test_properties import EVERY
 
 
@@ -113,6 +114,17 @@ def test_a_run_near_the_limits_is_left_to_the_first_process(tmp_path, started):
     result, _ = compared(tmp_path)
     assert result.code in (0, 2)
     assert [process.returncode for process in started] == [1]
+
+
+def test_the_action_takes_delivered_runs(tmp_path, started, monkeypatch):
+    """Case c0 fails now and then in the history, so that only the history excuses it."""
+    monkeypatch.setattr(history.Unread, "load", _only_with_text(history.Unread.load))
+    with FakeGitHub() as github:
+        for failing in ([0], [], [0], [], [0], [], []):
+            github.land({"results.jsonl": jsonl(suite(critical=[0], failing=failing))})
+        job = Job.of_pull(github, tmp_path, github.open_pull())
+        outcome = job.run(jsonl(suite(critical=[0], failing=[0])))
+    assert (outcome.verdict, len(started)) == ("pass", 1)
 
 
 def test_the_library_starts_no_process(tmp_path, started):

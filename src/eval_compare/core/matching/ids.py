@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import NamedTuple, cast
 from unicodedata import normalize
 
@@ -44,9 +45,23 @@ def case_keys(candidate: Run, base_runs: Sequence[Run], text: InputText) -> list
             keys = [f"{table.task}/{key}" for key in keys]
         return keys
 
-    keys = [list(map(keys_of, run.tables)) for run in runs]
+    ours = list(map(keys_of, candidate.tables))
+
+    def base_keys_of(place: int, table: Table) -> list[str]:
+        if place < len(ours) and _identity(table) == _identity(candidate.tables[place]):
+            return ours[place].copy()
+        return keys_of(table)
+
+    keys = [ours]
+    for run in base_runs:
+        keys.append(list(starmap(base_keys_of, enumerate(run.tables))))
     _break_ties(runs, keys)
     return keys
+
+
+def _identity(table: Table) -> tuple[object, ...]:
+    """All that a table's keys are made from."""
+    return table.task, table.id_kind, table.ids, table.inputs
 
 
 def _table_keys(

@@ -22,6 +22,7 @@ from eval_compare.readers.tools.lm_eval.totals import Results
 _FILE_NAME = re.compile(r"(?:.*[/\\])?samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(?:\.gz)?")
 _ID_KEYS = ("id", "question_id", "task_id", "idx", "uid")
 _INPUT_KEYS = ("question", "query", "prompt", "problem", "input", "text", "sentence", "goal", "ctx")
+_LABEL_KEYS = ("severity", "tags", "flags", "category")
 _RIGHT_OR_WRONG = ("acc", "acc_norm", "exact_match", "em", "prompt_level_strict_acc")
 
 _Scores = dict[str, list[float | None]]
@@ -159,11 +160,10 @@ def _shared_key(docs: list[dict[str, Any]], keys: Sequence[str]) -> str | None:
     return None
 
 
-def _labels(docs: list[dict[str, Any]]) -> list[Labels]:
-    written = [
-        (doc.get("severity"), doc.get("tags"), doc.get("flags"), doc.get("category"))
-        for doc in docs
-    ]
+def _labels(docs: list[dict[str, Any]]) -> list[Labels] | None:
+    if set().union(*docs).isdisjoint(_LABEL_KEYS):
+        return None
+    written = [tuple(map(doc.get, _LABEL_KEYS)) for doc in docs]
     return per_distinct(lambda parts: make_labels(*parts), written)
 
 
