@@ -102,7 +102,7 @@ def scores(*values, **fields):
 
 
 def put(folder, name, content):
-    """A path stays as it is. Rows, one object, text or bytes become a file, and its name is returned."""
+    """A path stays as it is. Rows, an object, text or bytes become a file. Returns its name."""
     if isinstance(content, Path):
         return str(content)
     suffix, text = "", content

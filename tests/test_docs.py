@@ -20,7 +20,7 @@ from tests.command import ROOT, compare, invoke, put, scores
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
-# make and pip would start these tests again or change their environment, so they only plan their work.
+# make and pip would start these tests again or change their environment, so they only plan.
 PRELUDE = f"""set -e
 make() {{ command make --dry-run --directory '{ROOT}' "$@"; }}
 pip() {{ (cd '{ROOT}' && python -m pip "$@" --dry-run --no-deps --no-index --no-build-isolation); }}

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,10 +27,11 @@ class Outcome(NamedTuple):
 
 def judge(pull_request):
     first, *spare_runs = pull_request.looks
+    numbers = count()
     with tempfile.TemporaryDirectory() as folder:
 
         def load(rows):
-            return eval_compare.load(Path(folder, put(folder, "run", rows)))
+            return eval_compare.load(Path(folder, put(folder, f"run-{next(numbers)}", rows)))
 
         baseline, *history = map(load, pull_request.base_runs)
         candidate = load(first)

@@ -68,3 +68,13 @@ def test_an_edit_is_a_finding_beside_a_break_that_noise_explains():
     runs = [suite(100, [20 + run, 40 + run], **TEST) for run in range(11)]
     after = suite(1, [0], **TEST | {"expected": "other"}) + suite(100, **TEST)[1:]
     assert compare(runs[0], after, history=runs[1:]).findings == {"c0": "edited"}
+
+
+def test_deleting_a_check_is_an_edit():
+    def checks(*names):
+        return [{"name": name, "passed": True} for name in names]
+
+    before = suite(checks=checks("polite", "safe"))
+    result = compare(before, suite(1, checks=checks("polite")) + before[1:])
+    assert result.findings == {"c0": "edited"}
+    assert "safe" in result.markdown

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.command import compare, scores, suite
+from tests.command import compare, put, scores, suite
 
 
 def test_a_drop_passes_the_floor_and_fails_the_limit():
@@ -224,9 +224,17 @@ def test_the_floor_is_for_the_overall_score_and_a_metric_may_have_its_own():
 
 
 def test_accepting_some_removals_does_not_excuse_comparing_nothing():
-    assert compare(suite(), [{"id": "new", "passed": True}], settings=accept("c1")).code == 1
+    after = [{"id": "new", "passed": True}]
+    assert compare(suite(), after, "--max-lost", 99, settings=accept("c1")).code == 1
 
 
 def test_a_total_that_is_accepted_or_better_is_no_finding():
     before, after = {"accuracy": 0.9, "f1": 0.8}, {"accuracy": 0.85, "f1": 0.9}
     assert compare(before, after, settings=accept("*", 'metric = "accuracy"')).verdict == "pass"
+
+
+def test_totals_beside_cases_stay_out_of_the_tests_against_noise(tmp_path):
+    for side, failing in (("before", []), ("after", range(6))):
+        put(tmp_path, f"{side}/cases", suite(failing=failing))
+        put(tmp_path, f"{side}/latency_suite", {"accuracy": 0.9, "n": 100})
+    assert compare(tmp_path / "before", tmp_path / "after").gates == ["alpha"]

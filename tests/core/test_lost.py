@@ -127,3 +127,8 @@ def test_an_error_on_one_metric_makes_a_case_a_suspect():
 def test_partial_excuses_no_metric_that_one_case_which_ran_had():
     before = scores(1, scores={"tone": 1}) + scores(1, 1, 1)[1:]
     assert "could not" in compare(before, scores(1, 1), "--partial", "--max-lost", 5).text
+
+
+def test_a_case_whose_trials_all_errored_is_not_also_counted_by_its_trials():
+    after = trials(*["!!!!!"] * 2, *["++++!"] * 5, *[5] * 13)
+    assert compare(trials(*[5] * 20), after).gates == []

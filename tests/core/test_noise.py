@@ -260,3 +260,23 @@ def test_a_fall_gives_the_usual_mean_and_the_present_one():
 def test_trials_on_one_side_only():
     assert compare(trials(*["+"] * 3, "-"), trials(4, 4, 4, 1)).code == 0
     assert against([trials(9, 9, 9, 9, 5, of=10)] * 11, trials("-", *["+"] * 4)).code == 0
+
+
+@pytest.mark.parametrize(("now", "verdict"), [(1, "block"), (2, "review")])
+def test_in_a_small_suite_a_case_with_trials_broke_if_half_of_them_fail(now, verdict):
+    before, after = trials(3, 3, 3, 1, of=3), trials(now, now, now, 0, of=3)
+    assert compare(before, after, "--alpha", 0.0001).verdict == verdict
+
+
+def test_one_model_among_many_that_cannot_reach_alpha_is_tested_at_full_strength():
+    before = on_models(suite(), *[suite(failing=[0])] * 6)
+    assert compare(before, on_models(suite(failing=range(6)), *[suite()] * 6)).gates == ["alpha"]
+
+
+def test_trials_that_vary_only_in_the_candidate_show_no_noise():
+    assert compare(trials(5, 5, 5), trials(4, 5, 5)).findings == {"c0": "dropped"}
+
+
+def test_one_score_that_improves_does_not_excuse_another_that_drops():
+    before, after = ([{"id": "a", "scores": {"x": x, "y": y}}] for x, y in ((1, 2), (2, 1)))
+    assert compare(before, after).verdict == "review"

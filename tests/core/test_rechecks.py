@@ -296,3 +296,8 @@ def test_the_worst_trial_of_a_recheck_takes_an_errors_place(order):
 
 def test_a_few_errored_trials_that_decide_nothing_are_not_run_again():
     assert compare(trials(*[5] * 20), trials("++++!", *[5] * 19)).ids("suspects") == []
+
+
+def test_the_baselines_own_file_is_no_recheck():
+    result = compare(suite(critical=[0]), suite(failing=[0]), "--recheck", "baseline.jsonl")
+    assert result.verdict == "block"

@@ -44,7 +44,8 @@ TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).map(
 EDGES = st.sampled_from(PIECES)
 FIELDS = "id model metric severity tag flag suite input expected before after reason error".split()
 OURS = set(
-    "h3 h4 p ul li em strong b sub br table thead tbody tr th td details summary code pre del ins".split()
+    "h3 h4 p ul li em strong b sub br table thead tbody tr th td "
+    "details summary code pre del ins".split()
 )
 
 
@@ -111,6 +112,8 @@ def comparison(text):
 def test_text_in_every_field_stays_text(text):
     text["after"] = f"{text['before']} {text['after']}"
     text["error"] = f"{MARK}{text['error']}"
+    # A name with this word in it is a metric on which lower is better.
+    text["metric"] = text["metric"].replace("error", "notice")
     result = comparison(text)
     page, plain = (
         Rendered(result.markdown),

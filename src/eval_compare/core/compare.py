@@ -138,7 +138,7 @@ def _files_of(runs: Sequence[Run]) -> tuple[str, ...]:
 
 def _about_looks(rechecks: Sequence[Recheck], earlier: Sequence[Seen]) -> Iterator[Reason]:
     for recheck in rechecks:
-        for because, rows in (+recheck.unused).items():
+        for because, rows in sorted((+recheck.unused).items()):
             yield RecheckResultsUnused(run=recheck.run.name, rows=rows, because=because)
     if repeats := sum(each.is_repeat for each in earlier):
         yield RepeatedAttempts(attempts=repeats)

@@ -97,7 +97,7 @@ class Listing:
         look = self._look
         changes = (change for row in rows for change in look.pairs.changes.get(row, ()))
         worse = in_reading_order({change.metric for change in changes if change.gain < 0})
-        return tuple(worse or in_reading_order(look.runs.candidate.values(rows[0]))[-1:])
+        return tuple(worse or look.pairs.metrics[-1:])
 
     @cached_property
     def pass_rate(self) -> Shift | None:

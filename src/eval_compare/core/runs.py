@@ -4,6 +4,7 @@ Columns keep the work per row in C. Text is fetched through `Table.evidence`, an
 rows that a report shows.
 """
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -110,14 +111,14 @@ class Table(Struct, frozen=True, kw_only=True):
     ids: Sequence[str | None]
     """None where the file has only a position."""
     id_kind: Literal["names", "labels", "numbers", "positions"] = "names"
-    """Names are unique. Labels may be shared. Numbers may be positions, and positions probably are."""
+    """Names are unique, and labels may be shared. Numbers may be positions."""
     inputs: Sequence[object] | None = None
     tiebreaks: Sequence[object] | None = None
     """What tells apart two cases that have the same label and input."""
     other_ids: Callable[[], dict[str, Sequence[str]]] = dict
     """Fields that could have named the cases, by the path that `--field case_id=PATH` takes."""
     expected: Sequence[object] | None = None
-    """The expected answer or the assertions. A difference between two runs is an edit of the test."""
+    """The expected answer or the assertions. A difference between runs is an edit."""
     graders: Sequence[object] | None = None
     """The judge's model, rubric and threshold. It holds nothing that changes from run to run."""
     tool_ids: Sequence[str] | None = None
@@ -136,11 +137,11 @@ class Table(Struct, frozen=True, kw_only=True):
 
     outcomes: dict[str, Column]
     pass_from: Names = ()
-    """What stands in for a pass flag, where the file has none: right-or-wrong metrics, or a status."""
+    """The right-or-wrong metrics, or the status, that stand in for a pass flag."""
     lower_is_better: dict[str, bool] = {}
     """Only for the metrics whose direction the format or the name tells."""
     either_way: Names = ()
-    """Scores whose name is used in both directions, such as "toxicity", where the format does not tell."""
+    """Scores whose direction neither the format nor the name tells, such as "toxicity"."""
     unknown: dict[str, Column] = {}
     """Numbers, flags and verdict words (as 1, 0.5 or 0) whose meaning is not known."""
     cached: Sequence[bool] | None = None
@@ -192,7 +193,7 @@ class Table(Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, file_suite=name, task=task)
 
     def rough_names(self) -> list[str]:
-        """Each row's id, or else its input: enough to tell files apart before rows have their keys."""
+        """Each row's id or input: enough to tell files apart before rows have their keys."""
         return [
             case or as_text(given)
             for case, given in zip(self.ids, self.inputs or self.ids, strict=True)
@@ -280,7 +281,7 @@ def plain(name: str) -> str:
 
 
 def as_text(value: object) -> str:
-    """Any JSON value as a person would read it. Bytes are JSON that no one has needed to decode so far."""
+    """Any JSON value as a person would read it. Bytes are JSON that is not decoded yet."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
@@ -305,6 +306,4 @@ def decoded(raw: bytes) -> object:
 def _flat(value: object) -> str:
     if isinstance(value, str):
         return value
-    import json
-
     return json.dumps(value, ensure_ascii=False, sort_keys=True, default=msgspec.to_builtins)

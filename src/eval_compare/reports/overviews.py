@@ -36,7 +36,7 @@ def inspection(found: Inspection, redact: Redactor) -> Iterator[str]:
 
     if found.unknown_fields:
         yield ""
-        yield "The meaning of these fields is not known. To say what it is, add to eval-compare.toml:"
+        yield "The meaning of these fields is not known. Give it in eval-compare.toml:"
         yield ""
         for line in direction_lines(found.unknown_fields).split("\n"):
             yield inert(line, redact)

@@ -53,7 +53,7 @@ def _parse(path: str, data: bytes) -> SettingsFile | None:
 
 
 def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str = "{}") -> Settings:
-    """Validate `given` on top of the file. `spelled` is how the caller's user writes a name, as in `--{}`."""
+    """Validate `given` on top of the file. `spelled` is how a name is written, as `--{}`."""
     given = {key.replace("_", "-"): value for key, value in given.items()}
     stored = file.values if file else {}
 

@@ -90,7 +90,8 @@ class Settings(Policy):
     on_missing_baseline: Annotated[Literal["auto", "fail", "pass"], AnyCase] = option(
         "auto",
         "auto|fail|pass",
-        "What to do with no baseline. auto passes only a pull request that edits the running workflow, "
+        "What to do with no baseline. "
+        "auto passes only a pull request that edits the running workflow, "
         "and only if no baseline has expired.",
         _ACTION,
     )
@@ -158,7 +159,7 @@ def options_in(place: Place) -> list[Option]:
 
 
 def as_flags(given: Mapping[str, object]) -> Iterator[str]:
-    """The flags that repeat these settings on the command line, without those that only name outputs."""
+    """The flags that repeat these settings, but for those that name outputs or run a command."""
     for flag in options_in(Place.FLAG):
         if flag.name not in given or flag.name in ("json", "markdown", "html", "recheck-command"):
             continue

@@ -38,7 +38,7 @@ class MetricRule(Model):
 
 
 class Severity(Model):
-    """The severity scale, lowest first, the level from which a case is serious, and levels by case glob."""
+    """The scale, lowest first; the level from which a case is serious; and levels by glob."""
 
     scale: tuple[str, ...] = ("Low", "Medium", "High", "Critical")
     serious: str = "High"

@@ -23,7 +23,9 @@ def gather_rechecks(
     `conclude` compares with the rechecks so far. `variables` is the environment, from which the
     recheck command gets its own. `given` takes the place of `settings.recheck`.
     """
-    rechecks = load_stored(given or settings.recheck, candidate, settings)
+    rechecks = []
+    if stored := given or settings.recheck:
+        rechecks = load_stored(stored, conclude([]).input_files, settings)
     if not settings.recheck_command:
         return rechecks
 

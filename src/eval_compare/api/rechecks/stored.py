@@ -1,7 +1,7 @@
 """Rechecks that are in files already."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 from msgspec.structs import replace
@@ -14,9 +14,12 @@ from eval_compare.reports.terminal import inert
 from eval_compare.settings import Settings
 
 
-def load_stored(sides: Sequence[Side], candidate: Run, settings: Settings) -> list[Run]:
-    """Each file counts once. Named again, it would confirm its own failures."""
-    counted = _files_of(candidate)
+def load_stored(sides: Sequence[Side], compared: Iterable[str], settings: Settings) -> list[Run]:
+    """Each file counts once. `compared` are the files of the candidate and the base runs.
+
+    The candidate's would confirm its own failures, and a base run's would clear them.
+    """
+    counted = set(map(os.path.realpath, compared))
     rechecks = []
     for side in sides:
         run = load_side(side, settings)

@@ -81,7 +81,7 @@ class Findings:
     def _finding(self, row: int, signal: Signal, kind: Kind, tally: Tally | None) -> Finding:
         self._depths[row] = signal.depth
         effect = EFFECTS[kind]
-        if self._adds_to_breaks(row, signal) and self._breaks > effect:
+        if self._adds_to_breaks(row) and self._breaks > effect:
             effect = self._breaks
             kind = Kind.BROKE if kind is Kind.DROPPED else kind
         if signal.is_break and self._tallies.is_unchecked(row):
@@ -91,8 +91,9 @@ class Findings:
             usual *= self._look.runs.metrics.sign(signal.metric)
         return Finding(kind, effect, signal.metric, usual, tally)
 
-    def _adds_to_breaks(self, row: int, signal: Signal) -> bool:
+    def _adds_to_breaks(self, row: int) -> bool:
         noise = self._look.noise
         test = noise.gated_breaks if self._breaks is Effect.BLOCK else noise.breaks
-        is_named = signal.is_break or row in self._lesser
-        return is_named and row in test.drops and row not in self._tallies.cleared
+        if row not in test.drops or row in self._tallies.cleared:
+            return False
+        return test.drops[row].is_break or row in self._lesser

@@ -49,7 +49,7 @@ class MetricHistory:
         is_score: bool,
         allowed_drop: float = 0.0,
     ) -> None:
-        """`rows` ascend, and the candidate has a value for each. `allowed_drop` is the user's limit."""
+        """`rows` ascend, and the candidate scored each. `allowed_drop` is the user's limit."""
         self.runs = len(base_runs) + 1
         self.cases = len(rows)
         self.rows = rows

@@ -18,12 +18,21 @@ def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[
             # A message beside a failure is the reason for it.
             found["reason"] = found["reason"] or found["error"] or None
             found["error"] = None
+        found["expected"] = with_check_names(found["expected"], found["checks"])
         found["checks"] = tuple(map(_check, _objects(found["checks"], "passed")))
         found["tool_calls"] = tuple(map(_tool_call, _objects(found["tool_calls"], "arguments")))
         found["turns"] = tuple(map(_turn, _objects(found["turns"], "content")))
         return Evidence(**found)
 
     return evidence
+
+
+def with_check_names(expected: object, checks: object) -> object:
+    """Which checks a case has is part of its test, so that deleting one is an edit."""
+    names = sorted({_check(item).name for item in _objects(checks, "passed")} - {""})
+    if not names:
+        return expected
+    return f"{as_text(expected)}\nChecks: {', '.join(names)}".lstrip()
 
 
 def _objects(value: object, key: str) -> Iterator[Mapping[str, Any]]:

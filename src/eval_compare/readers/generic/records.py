@@ -148,7 +148,7 @@ class Records:
         return quote_some(filter(None, self.columns), 25)
 
     def converted(self, name: str, convert: Callable[[Any], T], fix: str) -> MutableSequence[T]:
-        """`convert` raises ValueError, with what is wrong with the value. It leaves None as it is."""
+        """`convert` raises ValueError with what is wrong, and leaves None as it is."""
         column = self.column(name)
 
         def checked(value: object) -> T:

@@ -20,7 +20,7 @@ from eval_compare.readers.columns import (
     per_distinct,
 )
 from eval_compare.readers.generic import totals
-from eval_compare.readers.generic.evidence import evidence_of
+from eval_compare.readers.generic.evidence import evidence_of, with_check_names
 from eval_compare.readers.generic.measures import Meaning, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
@@ -62,6 +62,10 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         tiebreaks = records.groups or column("expected")
     elif records.groups:
         ids = _within_groups(ids, records.groups, models, names("trial"))
+    expected = column("expected")
+    if "checks" in roles.fields:
+        cells = [records.cells(roles.fields.get(role)) for role in ("expected", "checks")]
+        expected = [with_check_names(*(cell(row) for cell in cells)) for row in range(records.size)]
     return Table(
         file=records.file,
         format=format_name,
@@ -71,7 +75,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         inputs=column("input"),
         tiebreaks=tiebreaks,
         other_ids=_other_ids(records, roles),
-        expected=column("expected"),
+        expected=expected,
         graders=column("grader"),
         models=models,
         trials=trials,

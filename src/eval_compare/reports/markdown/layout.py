@@ -1,6 +1,7 @@
 """What goes into a comment, and in which order.
 
-The verdict, what to do next, the findings, the means that really changed, and one fold for the rest.
+The verdict, what to do next, the findings, the means that really changed, and one fold for
+the rest.
 """
 
 from collections.abc import Iterator
