@@ -241,12 +241,9 @@ def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
     `whole` keeps labels and usage, for a run that will be more than history.
     """
     tables = []
-    for place, table in enumerate(run.tables):
-        twins = [other.tables[place] for other in like if place < len(other.tables)]
-        shared = {name: _shared(table, twins, name) for name in _OFTEN_THE_SAME}
+    for table in sharing_columns(run, like).tables:
         table = msgspec.structs.replace(
             table,
-            **shared,
             other_ids=dict,
             expected=None,
             graders=None,
@@ -260,6 +257,19 @@ def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
 
 
 _OFTEN_THE_SAME = ("ids", "models", "variants", "inputs", "tiebreaks")
+
+
+def sharing_columns(run: Run, like: Sequence[Run]) -> Run:
+    """The run, with each column that equals another run's replaced by that one.
+
+    That saves memory, and makes every later comparison of the two columns quick.
+    """
+    tables = []
+    for place, table in enumerate(run.tables):
+        twins = [other.tables[place] for other in like if place < len(other.tables)]
+        shared = {name: _shared(table, twins, name) for name in _OFTEN_THE_SAME}
+        tables.append(msgspec.structs.replace(table, **shared))
+    return msgspec.structs.replace(run, tables=tuple(tables))
 
 
 def _shared(table: Table, twins: Sequence[Table], name: str) -> object:

@@ -22,7 +22,9 @@ class Record(msgspec.Struct, gc=False):
     """The base of every decoded shape. Fields that are not declared are skipped, which is fast."""
 
 
-class Metadata(Record):
+class Metadata(msgspec.Struct, frozen=True, gc=False):
+    """Frozen, so that rows with the same labels are found by their hash."""
+
     severity: Any = None
     tags: Any = None
     flags: Any = None

@@ -158,10 +158,14 @@ def _labels(run: Run) -> list[_Named]:
 def _shared_names(runs: list[list[_Named]]) -> dict[str, set[str | None]]:
     """Per task, the names that stand for more than one thing within one run."""
     shared: dict[str, set[str | None]] = {}
+    unique_names: Sequence[str | None] = ()
     for tables in runs:
         tables = [table for table in tables if table.things is not None]
-        if len(tables) == 1 and len(set(tables[0].names)) == len(tables[0].names):
-            continue
+        if len(tables) == 1:
+            names = tables[0].names
+            if names == unique_names or len(set(names)) == len(names):
+                unique_names = names
+                continue
         seen: dict[str, dict[str | None, object]] = {}
         for task, names, things in tables:
             first_things = map(seen.setdefault(task, {}).setdefault, names, things or ())

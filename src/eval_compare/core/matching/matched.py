@@ -18,7 +18,7 @@ from eval_compare.core.matching.names import Naming
 from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_renames
 from eval_compare.core.matching.suites import with_the_same_suites
 from eval_compare.core.reasons import HistoryRunUnusable, ModelRenamed, Reason
-from eval_compare.core.runs import Column, Run
+from eval_compare.core.runs import Column, Run, sharing_columns
 from eval_compare.core.sparse import Sparse, among
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Policy
@@ -133,6 +133,7 @@ def match_runs(
     *, baseline: Run, candidate: Run, history: Sequence[Run] = (), policy: Policy
 ) -> MatchedRuns:
     candidate, baseline, *history = with_the_same_suites([candidate, baseline, *history])
+    baseline = sharing_columns(baseline, [candidate])
     metrics = Metrics(candidate, baseline, policy)
     candidate = metrics.applied_to(candidate)
     base_runs = [metrics.applied_to(run) for run in (baseline, *history)]
