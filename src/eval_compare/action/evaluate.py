@@ -48,6 +48,7 @@ class Evaluation:
         self.fails_on_main = False
         self._sides = Sides(runner, client, commits, downloads, target)
         self._base = self._find_base(commits)
+        client.start(_prepare_page)
         self._configuration = reader.read(target, self._base)
         self._judge = Judge(
             sides=self._sides,
@@ -193,3 +194,10 @@ class Evaluation:
             command = accept_command(target.pull, settings)
             context = msgspec.structs.replace(context, accept_command=command)
         return context
+
+
+def _prepare_page() -> None:
+    """While the action waits for GitHub. The import is part of the time that this saves."""
+    from eval_compare.reports import page
+
+    page.prepare()

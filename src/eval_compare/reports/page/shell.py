@@ -7,6 +7,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 
 import jinja2
@@ -24,6 +25,21 @@ def split_sentence(sentence: str) -> Sentence:
     return parts
 
 
+@cache
+def environment() -> jinja2.Environment:
+    """It keeps each template that it has compiled."""
+    made = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    made.filters["split_sentence"] = split_sentence
+    made.filters["thousands"] = "{:,}".format
+    return made
+
+
 def render(
     template: str,
     *,
@@ -33,25 +49,19 @@ def render(
     **values: object,
 ) -> str:
     """`template`, `styles` and `scripts` name files in this folder."""
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_read),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["split_sentence"] = split_sentence
-    environment.filters["thousands"] = "{:,}".format
-
     script = "\n".join(map(_read, ["shell.js", *scripts]))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return environment.get_template(template).render(
-        style="\n".join(map(_read, ["shell.css", *styles])),
-        script=script,
-        script_hash=script_hash,
-        # Only a "<" can end a script element or open a comment in it.
-        data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
-        **values,
+    return (
+        environment()
+        .get_template(template)
+        .render(
+            style="\n".join(map(_read, ["shell.css", *styles])),
+            script=script,
+            script_hash=script_hash,
+            # Only a "<" can end a script element or open a comment in it.
+            data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
+            **values,
+        )
     )
 
 
