@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -38,7 +38,8 @@ class Race(NamedTuple):
 class Row(NamedTuple):
     name: str
     prepare: Callable[["Bench"], Race]
-    targets: list
+    targets: Sequence
+    """From `targets`."""
     in_release: bool = True
     """Whether release 1.0 can do the work, and in a time that is worth waiting for."""
 

@@ -19,7 +19,7 @@ def is_scored(value: float | None) -> TypeGuard[float]:
     return value is not None and not math.isnan(value)
 
 
-def all_scored(values: Sequence[float | None]) -> TypeGuard[list[float]]:
+def all_scored(values: Sequence[float | None]) -> TypeGuard[Sequence[float]]:
     """One sum is several times faster than a look at each value."""
     try:
         return not math.isnan(sum(cast("list[float]", values)))
@@ -46,6 +46,8 @@ def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
 
 
 def unscored_rows(column: Sequence[float | None]) -> Iterator[int]:
+    if all_scored(column):
+        return
     yield from errored_rows(column)
     if None in column:
         yield from compress(count(), map(is_, column, repeat(None)))

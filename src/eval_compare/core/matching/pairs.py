@@ -140,7 +140,7 @@ class Pairs:
 def present(rows: Sequence[int], before: Values, after: Values) -> Paired:
     """The pairs that have a value. The two columns are None at the same positions."""
     if all_scored(after):
-        return Paired(rows, cast("list[float]", before), after)
+        return Paired(rows, cast("list[float]", before), cast("list[float]", after))
     kept = list(filled_rows(after))
     return Paired(
         pick(rows, kept),
@@ -155,8 +155,6 @@ def paired_column(
     """Of a column that is no outcome, such as the cost."""
     rows = narrowed(rows, candidate)
     before, after = runs.baseline.pick(baseline, rows), pick(candidate, rows)
-    if all_scored(before) and all_scored(after):
-        return Paired(rows, before, after)
     for index in {*unscored_rows(before), *unscored_rows(after)}:
         before[index] = after[index] = None
     return present(rows, before, after)
