@@ -187,7 +187,7 @@ def test_a_recheck_without_the_doubtful_metric_clears_nothing():
 
 @pytest.mark.parametrize(("again", "verdict"), [(0.05, "block"), (0.58, "pass")])
 def test_a_score_is_confirmed_or_cleared(again, verdict):
-    result = against(judged_runs(), judged(0, values={0: 0.0}), rechecks=[scores(again)] * 2)
+    result = against(judged_runs(), judged(0, values={0: 0.0}), rechecks=[scores(again)] * 3)
     assert result.verdict == verdict
 
 

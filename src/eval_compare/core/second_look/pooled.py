@@ -18,6 +18,9 @@ from eval_compare.core.result import Noise
 from eval_compare.core.rules.noise import REVIEW_CHANCE, Subject
 from eval_compare.core.second_look.seen import WholeRun
 
+_NARROW = 0.05
+"""Of alpha."""
+
 _LOW = 1.0
 """Standard errors below the usual level."""
 
@@ -62,8 +65,14 @@ class Pooled:
 
     @property
     def may_be_a_bad_run(self) -> bool:
-        """Whether many cases broke in the only whole run, as on a provider's bad day."""
-        return len(self._runs) == 1 and self._runs[0].blocks
+        """Whether the only whole run may have met a provider's bad hour.
+
+        Many cases broke in it, or its scores fell by little more than noise explains.
+        """
+        noise = self._look.noise
+        fall = noise.gated_fall(self._falls)
+        is_narrow = fall is not None and _NARROW * noise.alpha < fall.chance < noise.alpha
+        return len(self._runs) == 1 and (self._runs[0].blocks or is_narrow)
 
     def summary(self) -> Noise | None:
         noise = self._look.noise

@@ -62,9 +62,11 @@ def _errors(row: int, rechecks: Sequence[Seen]) -> int:
 
 
 def _is_in_doubt(case: Doubtful, breaks: Effect) -> bool:
-    """It counts against the candidate, and has had only one look."""
-    has_effect = case.signal.kind is not Kind.BROKE or breaks is not Effect.NONE
-    return has_effect and case.tally.looks == 1
+    """It counts against the candidate, and further looks could still clear it."""
+    if case.tally.looks > 1:
+        can_clear = case.mostly_fails and 2 * case.tally.failed < MOST_LOOKS
+        return can_clear and breaks is Effect.BLOCK
+    return case.signal.kind is not Kind.BROKE or breaks is not Effect.NONE
 
 
 def _could_change_the_verdict(row: int, tallies: Tallies) -> bool:

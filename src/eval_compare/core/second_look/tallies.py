@@ -17,7 +17,7 @@ MOST_LOOKS = 5
 """Suspects are planned for the first run and four rechecks."""
 
 _ALONE_SHARE = 0.2
-_TOGETHER_SHARE = 0.8
+_TOGETHER_SHARE = 1.0
 """Of alpha: for confirming one case by itself, and for confirming several together."""
 
 _ONLY_LOOK = Tally(failed=1, looks=1)
@@ -154,7 +154,10 @@ class Tallies:
             return False
         if case.is_serious and case.mostly_fails and 2 * case.distinct.failed > MOST_LOOKS:
             return True
-        is_in_group = row in self._first.failed and self.together <= _TOGETHER_SHARE * self._alpha
+        # The group is tested again after each recheck, so early tests get less of the allowance.
+        spent = min(1.0, found.other_looks / (MOST_LOOKS - 1)) ** 2
+        allowance = spent * _TOGETHER_SHARE * self._alpha
+        is_in_group = row in self._first.failed and self.together <= allowance
         return is_in_group or self.is_beyond_chance(found)
 
     @cached_property
