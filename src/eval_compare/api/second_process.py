@@ -22,7 +22,9 @@ _SHARE_OF_THE_LIMITS = 1 / 8
 
 _ORDER = "order"
 _PROGRAM = f"""
-import sys
+import os, sys
+if hasattr(os, "nice"):
+    os.nice(10)  # Where no core is free, it must not slow the first process.
 folder, *sys.path = sys.argv[1:]
 from {__name__} import fill
 fill(folder)
