@@ -225,7 +225,8 @@ def test_the_floor_is_for_the_overall_score_and_a_metric_may_have_its_own():
 
 def test_accepting_some_removals_does_not_excuse_comparing_nothing():
     after = [{"id": "new", "passed": True}]
-    assert compare(suite(), after, "--max-lost", 99, settings=accept("c1")).code == 1
+    result = compare(suite(), after, "--max-lost", 99, settings=accept("c1"))
+    assert result.report["code"] == "nothing-compared"
 
 
 def test_a_total_that_is_accepted_or_better_is_no_finding():

@@ -129,3 +129,9 @@ def test_a_serious_case_that_keeps_erroring_is_not_switched_off(critical, verdic
     errored = suite(errored=[0], critical=critical)
     assert against([errored, *steady(3)], errored).verdict == verdict
     assert compare(errored, errored).verdict == "pass"
+
+
+def test_a_few_cases_that_failed_together_now_and_then_are_part_of_the_noise():
+    runs = steady(size=100)
+    runs[2] = runs[6] = suite(100, range(5))
+    assert against(runs, suite(100, [0], critical=[0])).findings == {"c0": "serious-unsteady"}

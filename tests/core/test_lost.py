@@ -132,3 +132,14 @@ def test_partial_excuses_no_metric_that_one_case_which_ran_had():
 def test_a_case_whose_trials_all_errored_is_not_also_counted_by_its_trials():
     after = trials(*["!!!!!"] * 2, *["++++!"] * 5, *[5] * 13)
     assert compare(trials(*[5] * 20), after).gates == []
+
+
+def test_a_total_counts_as_its_cases_and_no_more():
+    before, after = ({"accuracy": 0.9, "n": cases} for cases in (99, 89))
+    assert compare(before, after, "--max-lost", "10%").gates == ["max-lost"]
+
+
+def test_with_nothing_left_to_compare_a_limit_on_cost_is_idle():
+    entry = '[[accept]]\ncase = "*"\nreason = "A new suite"'
+    after = [{"id": "new", "passed": True}]
+    assert compare(suite(), after, "--max-cost-increase", 5, settings=entry).code == 0

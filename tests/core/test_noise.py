@@ -176,7 +176,7 @@ def test_noisy_models_do_not_hide_a_break_of_another():
 
 def test_a_drop_within_the_limit_for_a_case_is_no_finding_but_counts_across_the_board():
     limit = ("--max-case-regression", 0.5)
-    assert compare(scores(5, 5, 5), scores(4.6, 5, 5), *limit).verdict == "pass"
+    assert compare(scores(5, 5, 5), scores(4.5, 5, 5), *limit).verdict == "pass"
     assert compare(scores(5, 5, severity="High"), scores(4.6, 5, severity="High"), *limit).code == 2
     result = compare(scores(*[5] * 30), scores(*[4.6] * 30), *limit)
     assert (result.gates, result.findings) == (["alpha"], {})
@@ -280,3 +280,25 @@ def test_trials_that_vary_only_in_the_candidate_show_no_noise():
 def test_one_score_that_improves_does_not_excuse_another_that_drops():
     before, after = ([{"id": "a", "scores": {"x": x, "y": y}}] for x, y in ((1, 2), (2, 1)))
     assert compare(before, after).verdict == "review"
+
+
+def test_trials_that_all_agree_still_count_where_no_case_improved():
+    assert compare(trials(5, 5, 5, 5), trials(0, 5, 5, 5)).gates == ["alpha"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([trials(*[10] * 8, 9, of=10)], trials("-", "-", *["+"] * 7)),
+        ([trials(*["+"] * 9)] * 3, trials(0, *[10] * 7, 9, of=10)),
+        ([trials(*["+"] * 9), trials(*[10] * 8, 9, of=10)], trials("-", "-", *["+"] * 7)),
+    ],
+    ids=["baseline", "candidate", "history"],
+)
+def test_the_trials_of_any_one_run_add_evidence(before, after):
+    assert against(before, after).gates == ["alpha"]
+
+
+def test_in_a_small_suite_only_cases_that_passed_can_break():
+    before, after = trials(3, 2, 2, 2, of=3), trials(0, 0, 0, 0, of=3)
+    assert compare(before, after, "--alpha", 0.00001).verdict == "review"

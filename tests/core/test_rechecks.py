@@ -301,3 +301,9 @@ def test_a_few_errored_trials_that_decide_nothing_are_not_run_again():
 def test_the_baselines_own_file_is_no_recheck():
     result = compare(suite(critical=[0]), suite(failing=[0]), "--recheck", "baseline.jsonl")
     assert result.verdict == "block"
+
+
+def test_an_errored_recheck_of_a_case_that_fails_now_and_then_changes_nothing():
+    runs = noisy_runs()
+    runs[3][0]["passed"] = False
+    assert against(runs, suite(100, [0]), rechecks=looks("!", 0)).verdict == "pass"

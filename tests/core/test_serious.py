@@ -1,5 +1,7 @@
 """Serious cases, which block by themselves."""
 
+import random
+
 import pytest
 
 from tests.command import compare, scores, suite
@@ -42,7 +44,9 @@ def test_with_only_a_score_and_no_history_any_drop_blocks():
     assert compare(after, before).verdict == "pass"
 
 
-@pytest.mark.parametrize(("value", "verdict"), [(4.5, "pass"), (3.5, "review"), (2.5, "block")])
+@pytest.mark.parametrize(
+    ("value", "verdict"), [(4.5, "pass"), (3.5, "review"), (3, "review"), (2.5, "block")]
+)
 def test_with_only_a_score_it_must_fall_further_than_any_case_does(value, verdict):
     """The second case falls 2 below its usual 5, in one run of 11."""
     runs = [scores(5, 3 if run == 4 else 5, *[5] * 8, severity="High") for run in range(11)]
@@ -103,3 +107,14 @@ def test_a_lost_score_does_not_block_where_passing_is_known():
 def test_one_huge_value_does_not_make_a_fall_to_nothing_rounding():
     before, after = (scores(1e4, value, 0.8, severity="High") for value in (0.8, 0))
     assert against([before] * 3, after).findings == {"c1": "serious-fell"}
+
+
+def test_a_drop_that_is_deep_but_small_is_no_break_of_a_serious_case():
+    def run(seed, first=None):
+        rng = random.Random(seed)
+        values = [8 + rng.choice((-0.2, 0.2)) for _ in range(11)]
+        return scores(first or values[0], *values[1:], 0, passed=True, severity="High")
+
+    runs = [run(seed) for seed in range(1, 12)]
+    assert against(runs, run(0, first=7)).findings.get("c0") != "serious-unsteady"
+    assert against(runs, run(0, first=5)).findings["c0"] == "serious-unsteady"

@@ -97,7 +97,7 @@ class Lost:
                     lost=round(lost, 6),
                     errored_trials=sum(count.errored_trials for count in group),
                     had=had,
-                    allowed=int(allowed),
+                    allowed=int(allowed + TOLERANCE),
                     case_ids=tuple(sorted({name for count in group for name in count.names})),
                 )
 
@@ -196,7 +196,7 @@ def lost_allowance(cases: int, policy: Policy) -> float:
     if policy.max_lost is None:
         return min(max(3, cases * 0.05), cases / 4)
     if policy.max_lost.endswith("%"):
-        return cases * float(policy.max_lost[:-1]) / 100 + TOLERANCE
+        return cases * float(policy.max_lost[:-1]) / 100
     return int(policy.max_lost)
 
 
