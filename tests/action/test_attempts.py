@@ -272,8 +272,29 @@ def test_version_1_of_the_record_still_opens():
     data = (
         b'{"attempts":[{"run_id":7,"number":2,"base":"abc","reported":true,"blockers":["0f"],'
         b'"last_comment":9,"looks":[{"digest":"1e","parts":["2d"],"suite":"3c","failed":["4b"],'
-        b'"passed":[],"unusable":["5a"],"results":20,"breaks_p":0.5,"falls":{"69":1.5},'
+        b'"only_scores":["4b"],"passed":[],"unusable":["5a"],"results":20,"breaks_p":0.5,'
+        b'"falls":{"69":1.5},'
         b'"means":{"69":-0.1}}]}],"has_gaps":true}'
     )
     stored = record.read(f"<!-- record:1:{base64.b64encode(zlib.compress(data)).decode()} -->")
     assert msgspec.json.decode(msgspec.json.encode(stored)) == msgspec.json.decode(data)
+
+
+def scored(first, passed=True):
+    """A serious case with a judge's score beside its pass, among others."""
+    rows = suite(critical=[0], score=0.9)
+    return jsonl([rows[0] | {"score": first, "passed": passed}, *rows[1:]])
+
+
+@pytest.mark.parametrize(
+    ("attempts", "verdict"),
+    [
+        ([scored(0.8), scored(0.7), scored(0.9)], "pass"),
+        ([scored(0.1, False), scored(0.2, False), scored(0.8)], "block"),
+        ([scored(0.1, False), scored(0.8)], "review"),
+    ],
+    ids=["never failed", "failed twice", "failed once"],
+)
+def test_a_serious_cases_low_score_is_not_taken_for_a_failure(github, job, attempts, verdict):
+    github.land(scored(0.9))
+    assert verdicts(job(github.open_pull()), *attempts)[-1] == verdict

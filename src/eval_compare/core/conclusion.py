@@ -90,14 +90,8 @@ class Conclusion:
         if shift.gain > 0 and model in self._models_down:
             # Better than an outage is not better than usual.
             return replace(shift, beyond_noise=False)
-        for reason in self.pooled.reasons:
-            fell = isinstance(reason, ScoresFell) and reason.subject in {
-                (model, metric),
-                ("", metric),
-            }
-            broke = isinstance(reason, CasesBroke | MostCasesBroke) and metric == PASSED
-            if (fell or broke) and shift.gain < 0:
-                return replace(shift, beyond_noise=True)
+        if shift.gain < 0 and any(_is_about(gate, model, metric) for gate in self.pooled.reasons):
+            return replace(shift, beyond_noise=True)
         return shift
 
     def _rises(self) -> Iterator[Reason]:
@@ -110,3 +104,10 @@ class Conclusion:
                         usual=shift.baseline,
                         candidate=shift.candidate,
                     )
+
+
+def _is_about(reason: Reason, model: str, metric: str) -> bool:
+    """Whether a failed test against noise says that this mean is worse."""
+    if isinstance(reason, ScoresFell):
+        return reason.metric == metric and reason.model in (model, None)
+    return isinstance(reason, CasesBroke | MostCasesBroke) and metric == PASSED

@@ -23,6 +23,8 @@ class Look(Struct, frozen=True, kw_only=True):
     """Of its cases and their tests, where it ran them all. Then every case not listed passed."""
     failed: tuple[str, ...]
     """The cases that failed, or scored far below their usual level. Most telling first."""
+    only_scores: tuple[str, ...] = ()
+    """The serious cases in `failed` that passed, with a low score."""
     passed: tuple[str, ...] = ()
     """Only where `suite` is None."""
     unusable: tuple[str, ...] = ()
@@ -43,6 +45,7 @@ class Look(Struct, frozen=True, kw_only=True):
             self,
             suite=self.suite if is_whole else None,
             failed=self.failed[:cases],
+            only_scores=tuple(sorted(set(self.failed[:cases]).intersection(self.only_scores))),
             passed=self.passed[:cases],
             unusable=self.unusable[:cases],
         )

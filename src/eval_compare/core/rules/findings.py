@@ -73,6 +73,11 @@ class Findings:
                 yield row, self._finding(row, signal, signal.kind, None)
         for row, case in tallies.cases.items():
             kind = tallies.kinds[row]
+            first = self._look.signals.by_row.get(row, case.signal)
+            if kind is Kind.CLEARED and first is not case.signal:
+                # What cleared is a failure in another look. This one's low score still stands.
+                yield row, self._finding(row, first, first.kind, None)
+                continue
             tally = case.tally if case.tally.looks > 1 else None
             is_jitter = kind is Kind.BROKE and not case.signal.is_break
             if tally or not is_jitter or row in self._lesser:

@@ -41,6 +41,7 @@ class Attempts:
             suite=None,
             failed=self._hashes(ranked),
             unusable=self._hashes(sorted(seen.unusable)),
+            only_scores=self._hashes(sorted(seen.only_scores)),
             results=seen.results,
         )
         if seen.whole is None:
@@ -91,12 +92,14 @@ class Attempts:
             failed=set(seen.failed) - rows,
             passed=set(filter(seen.passes, self._candidate.rows)) - rows,
             unusable=set(seen.unusable) - rows,
+            only_scores=set(seen.only_scores) - rows,
             results=max(0, seen.results - len(rows)),
             # Its totals would count those failures and scores a second time.
             whole=None if failed_again or has_scores else seen.whole,
         )
         if failed_again:
-            yield Seen(failed=failed_again, passed=(), is_repeat=True)
+            only_scores = failed_again.intersection(seen.only_scores)
+            yield Seen(failed=failed_again, passed=(), is_repeat=True, only_scores=only_scores)
 
     def differ(self, attempts: Sequence[Sequence[Look]]) -> bool:
         """Whether an attempt with failures ran other cases, models or graders."""
@@ -113,6 +116,7 @@ class Attempts:
             failed=self._rows(look.failed),
             passed=None if look.suite == self._suite else self._rows(look.passed),
             unusable=self._rows(look.unusable),
+            only_scores=self._rows(look.only_scores),
             results=look.results,
             whole=whole,
         )

@@ -1,8 +1,8 @@
 """Each run of the candidate reduced to which cases failed in it, and how its means did."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eval_compare.core.columns import mean
 from eval_compare.core.first_look import FirstLook
@@ -40,6 +40,15 @@ class Seen:
     whole: WholeRun | None = None
     is_repeat: bool = False
     """Its results are identical to another attempt's."""
+    only_scores: Collection[int] = ()
+    """The serious cases in `failed` that passed, with a low score."""
+
+    def with_passes(self, rows: set[int]) -> "Seen":
+        """With these failures counted as passes."""
+        if not rows:
+            return self
+        passed = None if self.passed is None else rows.union(self.passed)
+        return replace(self, failed=set(self.failed) - rows, passed=passed)
 
     def passes(self, row: int) -> bool:
         if self.passed is not None:
@@ -66,7 +75,15 @@ def failed_first(look: FirstLook) -> dict[int, Signal]:
 def of_first_look(look: FirstLook) -> Seen:
     candidate = look.runs.candidate
     unusable = {*look.pairs.unscored, *look.lost.errored, *candidate.cached_rows}
-    return Seen(failed_first(look).keys(), None, unusable, len(candidate.keys), whole_run(look))
+    failed = failed_first(look).keys()
+    flags = candidate.outcomes.get(PASSED)
+    passing = [row for row in failed if flags[row] == 1] if flags else []
+    seen = Seen(failed, None, unusable, len(candidate.keys), whole_run(look))
+    return replace(seen, only_scores=_serious(look, passing))
+
+
+def _serious(look: FirstLook, rows: Iterable[int]) -> set[int]:
+    return {row for row in rows if look.rater.of_case(row).serious}
 
 
 def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
@@ -83,7 +100,29 @@ def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
         # It may have nothing in common with the baseline, though it has with the candidate.
         with suppress(EvalCompareError):
             whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
-    return Seen(failed, passed, unusable, recheck.run.size, whole)
+    # Where the first look had only a low score, any failure here bears that out.
+    passing = (
+        row
+        for row in failed
+        if _means(recheck.results[row]).get(PASSED) == 1 or _had_only_a_low_score(look, row)
+    )
+    seen = Seen(failed, passed, unusable, recheck.run.size, whole)
+    return replace(seen, only_scores=_serious(look, passing))
+
+
+def _had_only_a_low_score(look: FirstLook, row: int) -> bool:
+    return row in look.signals.by_row and look.runs.candidate.values(row).get(PASSED) == 1
+
+
+def without_low_scores_beside_failures(looks: Sequence[Seen]) -> list[Seen]:
+    """A serious case's low score must not add to its failures, which can block by themselves.
+
+    It counts only where the first look has it too, and no look is a real failure.
+    """
+    counted = set(looks[0].only_scores)
+    for seen in looks:
+        counted -= counted.intersection(seen.failed).difference(seen.only_scores)
+    return [seen.with_passes(set(seen.only_scores) - counted) for seen in looks]
 
 
 def _means(results: Sequence[Result]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from eval_compare.core.first_look import FirstLook
 from eval_compare.core.result import Kind, Tally
 from eval_compare.core.rules.signals import Signal, must_pass
 from eval_compare.core.runs import PASSED
-from eval_compare.core.second_look.seen import Seen
+from eval_compare.core.second_look.seen import Seen, without_low_scores_beside_failures
 from eval_compare.core.statistics import repeats
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.repeats import Repeats
@@ -42,6 +42,7 @@ class Doubtful(NamedTuple):
 class Tallies:
     def __init__(self, look: FirstLook, first: Seen, others: Sequence[Seen]) -> None:
         self._look = look
+        first, *others = without_low_scores_beside_failures([first, *others])
         self._first = first
         self._looks = [first, *others]
         self._alpha = look.policy.alpha
