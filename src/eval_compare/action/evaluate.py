@@ -189,6 +189,7 @@ class Evaluation:
             commands=tuple(commands),
             settings_path=self._configuration.path or context.settings_path,
             rerun_is_recheck=has_comment,
+            on_base_branch=not target.gates,
         )
         if target.pull and settings.accept_comments:
             command = accept_command(target.pull, settings)

@@ -132,7 +132,7 @@ def _case_lines(view: View, cases: Sequence[CaseView]) -> list[str]:
     for case in cases:
         remarks = [*case.remarks, case.record, case.error]
         if since := case.failing_since:
-            remarks.append(f"since {since.sha[:7]}")
+            remarks.append(f"failing since {since.sha[:7]}")
         model = case.model if view.several_models else ""
         said = "; ".join(filter(None, remarks))
         rows.append((case.severity or "", case.case_id, model, case.what_happened, said))

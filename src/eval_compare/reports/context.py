@@ -35,5 +35,7 @@ class Context(Struct, frozen=True):
     """The pull request comment that would accept a block."""
     rerun_is_recheck: bool = False
     """Whether running the job again gives the suspects another look."""
+    on_base_branch: bool = False
+    """Whether the candidate is itself a run of the base branch, where nothing is rechecked."""
     reserved_characters: int = 0
     """Room to leave in the comment for what the action appends."""

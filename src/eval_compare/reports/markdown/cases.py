@@ -122,6 +122,6 @@ def _table_row(view: View, entry: Entry) -> tuple[str, ...]:
 
     record = case.record
     if case.failing_since:
-        record += f", since {_commit_link(case)}"
+        record += f"; failing since {_commit_link(case)}"
     result = gfm.dotted(map(gfm.prose, [case.what_happened, *case.remarks, case.error]))
     return gfm.code(case.case_id), model, severity, result, record

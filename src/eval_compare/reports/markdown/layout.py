@@ -124,7 +124,9 @@ def _accept_entries(view: View, detail: Detail) -> str:
         return ""
     path = gfm.code(view.context.settings_path)
     how_long = "It holds until you remove it."
-    if view.context.job_url:
+    if view.context.on_base_branch:
+        how_long = "It covers this change, and no later one."
+    elif view.context.job_url:
         how_long = "It holds for this pull request only."
     parts = [
         f"Add this to {path}, and write the reason. {how_long}",

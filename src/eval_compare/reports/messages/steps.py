@@ -28,7 +28,8 @@ def next_steps(scope: Scope) -> list[str]:
         elif message.next_step:
             others.append(message.next_step)
     steps = [*leading, *_about_cases(scope), *others]
-    if comparison.suspects and comparison.verdict != "pass" and not scope.edits_explain_all:
+    may_be_luck = comparison.verdict != "pass" and not scope.edits_explain_all
+    if comparison.suspects and may_be_luck and not scope.context.on_base_branch:
         steps.append(_second_look(scope))
     return list(dict.fromkeys(steps))
 
