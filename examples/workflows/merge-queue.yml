@@ -20,6 +20,9 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
       - run: npx promptfoo eval --no-cache --output results.json
         continue-on-error: true
         env:

@@ -29,6 +29,9 @@ jobs:
             echo "skip=true" >> "$GITHUB_OUTPUT"
             echo "Evals did not run: this pull request changes only documents." >> "$GITHUB_STEP_SUMMARY"
           fi
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
       - run: npx promptfoo eval --no-cache --output results.json
         if: steps.scope.outputs.skip != 'true'
         continue-on-error: true

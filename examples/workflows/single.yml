@@ -21,6 +21,9 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
       # Cached answers would hide both the noise and a change in the model.
       - run: npx promptfoo eval --no-cache --output results.json
         # Eval tools exit non-zero on a known failure. Missing results fail the last step.
