@@ -307,3 +307,20 @@ def test_an_errored_recheck_of_a_case_that_fails_now_and_then_changes_nothing():
     runs = noisy_runs()
     runs[3][0]["passed"] = False
     assert against(runs, suite(100, [0]), rechecks=looks("!", 0)).verdict == "pass"
+
+
+def test_with_no_history_a_break_among_jitter_is_confirmed_and_the_jitter_is_not_run_again():
+    def run(seed, broken=False):
+        rows = judged(seed, size=12, passed=True)
+        return [rows[0] | {"passed": not broken}, *rows[1:]]
+
+    rechecks = []
+    for seed in range(3, 7):
+        assert compare(run(1), run(2, broken=True), rechecks=rechecks).ids("suspects") == ["c0"]
+        rechecks.append(run(seed, broken=True)[:1])
+    assert compare(run(1), run(2, broken=True), rechecks=rechecks).findings["c0"] == "confirmed"
+
+
+def test_a_small_drop_that_comes_again_is_not_called_a_failure():
+    before, after = scores(0.87, 0.5, 0.2, 0.9), scores(0.85, 0.55, 0.25, 0.95)
+    assert compare(before, after, rechecks=[scores(0.85)]).findings == {"c0": "dropped"}

@@ -13,7 +13,7 @@ from eval_compare.action.delivery import Delivery, log
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.evaluate import Evaluation
 from eval_compare.action.target import Target, find_target
-from eval_compare.api import Report, interrupts
+from eval_compare.api import interrupts
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import Client
 from eval_compare.github.comments import Conversation
@@ -103,12 +103,9 @@ class Step:
                 conversation=self._conversation,
             )
             self._settings = evaluation.settings
-            report = self._judge(evaluation, self._attempt)
+            report = evaluation.report(self._context(evaluation.settings), self._attempt)
             delivery = self._delivery(evaluation.settings)
             return delivery.report(report, fails_on_main=evaluation.fails_on_main)
-
-    def _judge(self, evaluation: Evaluation, attempt: ThisAttempt) -> Report:
-        return evaluation.report(self._context(evaluation.settings), attempt)
 
     def _delivery(self, settings: Settings) -> Delivery:
         return Delivery(

@@ -17,6 +17,9 @@ _STILL_OPEN = 0.4
 """Cases that recovered once stay suspects while their group looks at least this unlikely."""
 
 _PASSES_TO_CLEAR_A_GROUP = 4
+_MOST_SMALL_DROPS = 4
+"""More than this hardly ever all recover at once."""
+
 _ERRORS_TO_GIVE_UP = 2
 
 
@@ -31,7 +34,8 @@ def suspect_rows(
     cap = _CAP + 2 * (len(tallies.cleared) + mended)
     in_doubt = {row for row, case in tallies.cases.items() if _is_in_doubt(case, breaks)}
     # A review that rests on many cases is not worth rechecking them all.
-    if breaks is not Effect.BLOCK and len(in_doubt) > cap:
+    small_drops = sum(not tallies.cases[row].signal.is_break for row in in_doubt)
+    if breaks is not Effect.BLOCK and (len(in_doubt) > cap or small_drops > _MOST_SMALL_DROPS):
         in_doubt = set()
     in_doubt.update(look.lost.errors_that_count)
 
@@ -83,7 +87,7 @@ def _could_change_the_verdict(row: int, tallies: Tallies) -> bool:
     if_all_fail = found._replace(
         failed_again=found.failed_again + left, other_looks=found.other_looks + left
     )
-    return case.mostly_fails and tallies.is_beyond_chance(if_all_fail)
+    return case.mostly_fails and tallies.is_beyond_chance(case.signal, if_all_fail)
 
 
 def _group_is_open(tallies: Tallies) -> bool:

@@ -102,15 +102,18 @@ class Tallies:
             failures = sum(value < 1 for value in base)
         return Repeats(failures, len(base), tally.failed - 1, tally.looks - 1)
 
-    @cached_property
-    def _chance_failures(self) -> float:
-        """How many cases are far below their usual result in a run where nothing changed."""
-        base_runs = self._look.noise.breaks.total.far_by_run[1:]
+    def _chance_failures(self, signal: Signal) -> float:
+        """How many cases do as badly in a run where nothing changed."""
+        losses = self._look.noise.breaks.total
+        base_runs = losses.far_by_run[1:]
+        # With one base run, a spread is a rough guess, and mere jitter often looks far.
+        if signal.is_break and len(base_runs) == 1:
+            base_runs = losses.broken_by_run[1:]
         return (sum(base_runs) + 0.25) / len(base_runs)
 
-    def is_beyond_chance(self, case: Repeats) -> bool:
+    def is_beyond_chance(self, signal: Signal, case: Repeats) -> bool:
         """Whether it is unlikely that any case of the suite, by chance, fails this often."""
-        expected = self._chance_failures * repeats.chance_alone(case)
+        expected = self._chance_failures(signal) * repeats.chance_alone(case)
         if case.failed_again < case.other_looks:
             expected *= sum(seen.whole is not None and not seen.is_repeat for seen in self._looks)
         elif case.other_looks + 1 >= MOST_LOOKS:
@@ -144,10 +147,10 @@ class Tallies:
             return Kind.CONFIRMED
         if case.mostly_fails and case.is_serious:
             return case.signal.kind
-        is_notable = case.signal.is_break or case.signal.kind is not Kind.BROKE
+        is_notable = case.signal.is_break or case.signal.kind not in (Kind.BROKE, Kind.DROPPED)
         if case.tally.failed > 1 and is_notable:
             return Kind.FAILED_AGAIN
-        return Kind.BROKE if case.mostly_fails else Kind.CLEARED
+        return case.signal.kind if case.mostly_fails else Kind.CLEARED
 
     def _is_confirmed(self, row: int, case: Doubtful) -> bool:
         found = self.repeats_of(row)
@@ -159,7 +162,7 @@ class Tallies:
         spent = min(1.0, found.other_looks / (MOST_LOOKS - 1)) ** 2
         allowance = spent * _TOGETHER_SHARE * self._alpha
         is_in_group = row in self._first.failed and self.together <= allowance
-        return is_in_group or self.is_beyond_chance(found)
+        return is_in_group or self.is_beyond_chance(case.signal, found)
 
     @cached_property
     def kinds(self) -> dict[int, Kind]:
