@@ -30,6 +30,7 @@ jobs:
             echo "Evals did not run: this pull request changes only documents." >> "$GITHUB_STEP_SUMMARY"
           fi
       - uses: actions/setup-node@v6
+        if: steps.scope.outputs.skip != 'true'
         with:
           node-version: 24
       - run: npx promptfoo eval --no-cache --output results.json
