@@ -110,6 +110,14 @@ def test_the_shortcut_for_pytest_reads_what_the_parser_reads(tests):
     assert quick == general
 
 
+def test_the_shortcut_keeps_each_failure_with_its_test_in_a_long_file():
+    tests = [
+        (f"t{n}", {"input": "word " * 50}, "wrong" if n % 700 == 0 else None) for n in range(3000)
+    ]
+    quick = parse_if_from_pytest("f", as_pytest(*tests).encode())
+    assert [quick.names[row] for row in quick.problems] == [f"m::t{n}" for n in range(0, 3000, 700)]
+
+
 def test_what_pytest_writes_takes_the_shortcut():
     assert parse_if_from_pytest("f", (SAMPLES / "pytest/errors/candidate.xml").read_bytes())
 

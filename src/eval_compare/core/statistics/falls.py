@@ -28,9 +28,10 @@ class Drops(NamedTuple):
 
 
 def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
-    by_run = [0.0] * runs
+    by_run: list[list[float]] = [[] for _ in range(runs)]
     runs_missed = [0] * runs
-    squares = from_baseline = 0.0
+    squares = []
+    from_baseline = []
     count = dropped = 0
     for summary in moved:
         alike, values = summary.cases, summary.values
@@ -40,13 +41,22 @@ def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prio
             if value is None:
                 runs_missed[run] += alike
             else:
-                by_run[run] += weight * (usual - value)
+                by_run[run].append(weight * (usual - value))
         count += alike
         dropped += alike * (values[0] < usual)
-        squares += (weight * (usual - values[0])) ** 2 / alike
-        from_baseline += weight * (values[1] - values[0])
-    runs_scored = [count - missed for missed in runs_missed]
-    return Drops(cases, count, dropped, by_run, squares, from_baseline, runs_scored, level_runs)
+        squares.append((weight * (usual - values[0])) ** 2 / alike)
+        from_baseline.append(weight * (values[1] - values[0]))
+    # Exact sums, so that the order of a file's rows plays no part.
+    return Drops(
+        cases=cases,
+        moved=count,
+        dropped=dropped,
+        by_run=list(map(math.fsum, by_run)),
+        squares=math.fsum(squares),
+        from_baseline=math.fsum(from_baseline),
+        runs_scored=[count - missed for missed in runs_missed],
+        level_runs=level_runs,
+    )
 
 
 def together(models: Sequence[Drops]) -> Drops:

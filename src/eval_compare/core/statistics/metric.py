@@ -70,8 +70,7 @@ class MetricHistory:
         }
         """By row: the candidate's value, then the tidied base values."""
         summaries = starmap(losses.summary_of, Counter(self.records.values()).items())
-        # In a fixed order, so that sums do not depend on the order of a file's rows.
-        self.moved = sorted(filter(_varies, summaries), key=lambda each: tuple(each.values))
+        self.moved = list(filter(_varies, summaries))
         self._standings: dict[tuple[Record, float | None], Standing | None] = {}
 
         values = known(list(set(candidate).union(*records)))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import compress, count
 
 from eval_compare.errors import EvalCompareError
-from eval_compare.readers.files.decoding import Bytes
+from eval_compare.readers.files.decoding import Bytes, pieces
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.tools.junit.parsing import Problem, Tests, full_name, parse
 
@@ -38,26 +38,44 @@ def parse_if_from_pytest(name: str, data: Bytes) -> Tests | None:
     properties = list(dict.fromkeys(_PROPERTY_NAME.findall(start)))
     if not start.startswith(_DECLARATION) or len(properties) > _MOST_PROPERTIES:
         return None
-    pattern = _test_pattern(properties)
-    pieces = pattern.split(data)
-    width = pattern.groups + 1
-    rest = b"".join(pieces[::width])
-    # A test inside a comment or a CDATA section is none.
-    if b"<testcase" in rest or b"<!" in rest:
-        return None
     try:
-        tests = parse(name, rest)
-        classnames, names, times, *values, kinds, types, messages = [
-            pieces[group::width] for group in range(1, width)
-        ]
-        tests.names = list(map(full_name, _texts(classnames), _texts(names)))
-        tests.times = list(_texts(times))
-        tests.problems = _problems(kinds, types, messages)
-        columns = dict(sorted(zip(_texts(properties), map(_column, values), strict=True)))
+        return _parse(name, data, properties)
     except (EvalCompareError, ValueError):
         return None
-    recorded = {key: column for key, column in columns.items() if column.count(None) < len(column)}
-    tests.properties = Records(name, len(names), dict(recorded))
+
+
+def _parse(name: str, data: Bytes, properties: list[bytes]) -> Tests:
+    """Piece by piece, so that the file's bytes and its texts are never both in memory."""
+    pattern = _test_pattern(properties)
+    width = pattern.groups + 1
+    names: list[str] = []
+    times: list[str | None] = []
+    problems: dict[int, Problem] = {}
+    columns: dict[str, list[str | None]] = {key: [] for key in _texts(properties)}
+    rest = []
+    for _, piece in pieces(data, b"><testcase "):
+        parts = pattern.split(piece)
+        between, classnames, test_names, test_times, *values, kinds, types, messages = [
+            parts[group::width] for group in range(width)
+        ]
+        rest.append(b"".join(between))
+        # A test inside a comment or a CDATA section is none.
+        if b"<testcase" in rest[-1] or b"<!" in rest[-1]:
+            raise ValueError("not written by pytest")
+        problems |= _problems(kinds, types, messages, first_row=len(names))
+        names += map(full_name, _texts(classnames), _texts(test_names))
+        times += _texts(test_times)
+        for column, its_values in zip(columns.values(), values, strict=True):
+            column += _column(its_values)
+
+    tests = parse(name, b"".join(rest))
+    tests.names = names
+    tests.times = times
+    tests.problems = problems
+    tests.properties = Records(name, len(names))
+    for key, column in sorted(columns.items()):
+        if column.count(None) < len(column):
+            tests.properties.columns[key] = column
     return tests
 
 
@@ -68,7 +86,7 @@ def _test_pattern(property_names: list[bytes]) -> re.Pattern[bytes]:
 
 
 def _problems(
-    kinds: list[bytes], types: list[bytes | None], messages: list[bytes]
+    kinds: list[bytes], types: list[bytes | None], messages: list[bytes], first_row: int
 ) -> dict[int, Problem]:
     rows = list(compress(count(), kinds))
     problems = map(
@@ -77,7 +95,7 @@ def _problems(
         _texts([types[row] or b"" for row in rows]),
         _texts([messages[row] for row in rows]),
     )
-    return dict(zip(rows, problems, strict=True))
+    return {first_row + row: problem for row, problem in zip(rows, problems, strict=True)}
 
 
 def _column(values: list[bytes | None]) -> list[str | None]:
