@@ -94,3 +94,15 @@ def judge(seed):
 def test_verdicts(first_seed, snapshot):
     lines = [line for seed in range(first_seed, first_seed + 3) for line in judge(seed)]
     assert "\n".join(lines) == snapshot
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_order_of_the_rows_plays_no_part(seed):
+    system = System(seed)
+    system.trials = 3
+    base_runs, level = system.base_runs()
+    runs = [system.run(level + 2, system.some_cases(2)), *base_runs]
+    for row in system.rng.sample(runs[0], 6):
+        row["scores"] = dict(list(row["scores"].items())[1:])
+    shuffled = [system.rng.sample(run, len(run)) for run in runs]
+    assert against(shuffled[1:], shuffled[0]).report == against(runs[1:], runs[0]).report

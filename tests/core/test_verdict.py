@@ -132,3 +132,11 @@ def test_comparing_nothing_is_an_error(after, message):
     result = compare(suite(), after, "--fail-on", "never")
     assert (result.code, result.report["code"]) == (1, "nothing-compared")
     assert message in result.text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_added_case_is_held_against_the_worst_case_and_not_the_worst_trial(order):
+    uneven = [{"case_id": "c0", "trial": n, "score": score} for n, score in enumerate((0.9, 0.1))]
+    before = [*uneven[::order], {"case_id": "c1", "trial": 0, "score": 0.9}]
+    added = {"case_id": "c2", "trial": 0, "score": 0.4}
+    assert compare(before, [*before, added]).findings == {"c2": "new-failure"}

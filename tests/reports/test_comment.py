@@ -290,7 +290,7 @@ def test_a_confirmed_block_gives_its_tally_and_its_cost():
 
 def test_a_cleared_case_stays_listed_with_its_tally():
     markdown = concluded(True, True)
-    assert "1 case (`c0`) failed, and recovered" in in_the_open(markdown)
+    assert "1 case (`c0`) failed one try, and passed another" in in_the_open(markdown)
     assert "failed 1 of 3 tries" in markdown
     assert "/evals accept" not in markdown
 

@@ -39,7 +39,7 @@ def _digits_needed(pull: PullRequest) -> int:
 
 
 @dataclass
-class Accepts:
+class AcceptComments:
     waiver: Waiver | None = None
     refused: list[AcceptRefused] = field(default_factory=list)
     """Newest first."""
@@ -60,9 +60,9 @@ class AcceptFinder:
             re.DOTALL,
         )
 
-    def find(self, pull: PullRequest | None) -> Accepts:
+    def find(self, pull: PullRequest | None) -> AcceptComments:
         """The newest valid comment counts. In a merge queue the event lacks the pull request."""
-        accepts = Accepts()
+        accepts = AcceptComments()
         for comment in reversed(self._conversation.comments()):
             command = self._pattern.fullmatch(comment.text)
             if command is None or comment.minimized:

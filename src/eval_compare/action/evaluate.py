@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from eval_compare.action import provenance, settings_edits
-from eval_compare.action.accepts import AcceptFinder, Accepts, accept_command, comment_key
+from eval_compare.action.accepts import AcceptComments, AcceptFinder, accept_command, comment_key
 from eval_compare.action.attempts import ThisAttempt, stored_record
 from eval_compare.action.configuration import SettingsReader
 from eval_compare.action.downloads import Downloads
@@ -168,14 +168,14 @@ class Evaluation:
             facts.reasons.append(circumstances.EarlierAttemptsUnknown())
         return facts
 
-    def _find_accepts(self) -> Accepts:
+    def _find_accepts(self) -> AcceptComments:
         if self._conversation is None:
-            return Accepts()
+            return AcceptComments()
         try:
             finder = AcceptFinder(self._client, self._conversation, self.settings)
             return finder.find(self._target.pull)
         except GitHubError:
-            return Accepts()
+            return AcceptComments()
 
     def _context(self, context: Context, judgement: Judgement) -> Context:
         target, settings = self._target, self.settings

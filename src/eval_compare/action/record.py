@@ -1,26 +1,19 @@
 """The record of a head commit's attempts, as one hidden line of the sticky comment.
 
-A re-run removes artifacts, and the comment outlives it. The line is `<!-- record:1:DATA -->`,
-where 1 is the version and DATA is a `Record` as JSON, compressed with zlib, in base64. It holds
-numbers and hashes only. A line of another version, or a damaged one, reads as unknown.
+A re-run removes artifacts, and the comment outlives it. The record holds numbers and hashes only.
+One that cannot be read counts as unknown.
 """
 
-import base64
-import re
-import zlib
 from collections.abc import Iterator
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from eval_compare.action.hidden_line import HiddenLine
 from eval_compare.core.looks import Look
 
 MOST_CHARACTERS = 12_000
 
-_VERSION = 1
-_LINE = re.compile(rf"<!-- record:{_VERSION}:([A-Za-z0-9+/=]{{1,{MOST_CHARACTERS}}}) -->")
-_MOST_BYTES = 1 << 20
 _CASES_PER_LOOK = (1000, 300, 100, 30)
 
 
@@ -47,36 +40,19 @@ class Record(Struct, frozen=True, omit_defaults=True):
 
 UNKNOWN = Record(has_gaps=True)
 
+_LINE = HiddenLine(name="record", version=1, shape=Record, most_characters=MOST_CHARACTERS)
+
 
 def read(text: str) -> Record:
-    """From what follows the comment's marker and commit. Eval text cannot reach its first line."""
-    first_line = text.partition("\n")[0].strip()
-    if not first_line.startswith("<!-- record:"):
+    """From what follows the comment's marker and commit."""
+    if not _LINE.starts(text):
         return Record()
-    found = _LINE.fullmatch(first_line)
-    if not found:
-        return UNKNOWN
-    decompressor = zlib.decompressobj()
-    try:
-        data = decompressor.decompress(base64.b64decode(found[1]), _MOST_BYTES)
-        record = msgspec.json.decode(data, type=Record)
-    except (ValueError, RecursionError, zlib.error, msgspec.DecodeError):
-        return UNKNOWN
-    # The checksum is at the end of the stream.
-    return record if decompressor.eof else UNKNOWN
+    return _LINE.read(text) or UNKNOWN
 
 
 def write(record: Record) -> str:
-    for smaller in _ever_smaller(record):
-        data = msgspec.json.encode(smaller)
-        line = _line(data)
-        if len(line) <= MOST_CHARACTERS and len(data) < _MOST_BYTES:
-            return line
-    return _line(msgspec.json.encode(UNKNOWN))
-
-
-def _line(data: bytes) -> str:
-    return f"<!-- record:{_VERSION}:{base64.b64encode(zlib.compress(data)).decode()} -->"
+    lines = map(_LINE.write, _ever_smaller(record))
+    return next(filter(None, lines))
 
 
 def _ever_smaller(record: Record) -> Iterator[Record]:
@@ -87,6 +63,7 @@ def _ever_smaller(record: Record) -> Iterator[Record]:
         yield record
     for forgotten in range(1, len(record.attempts)):
         yield Record(record.attempts[forgotten:], has_gaps=True)
+    yield UNKNOWN
 
 
 def _cut(attempt: Attempt, cases: int) -> Attempt:

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Values
-from eval_compare.core.circumstances import Edit, SettingsDeferred, SettingsEdited
+from eval_compare.core.circumstances import SettingEdit, SettingsDeferred, SettingsEdited
+from eval_compare.core.matching.names import glob_matches
 from eval_compare.core.reasons import Names, Reason
 from eval_compare.core.runs import Run
 from eval_compare.settings import Accept
@@ -45,33 +45,32 @@ def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept
             wide.append(entry)
     if any(not _WILDCARDS.sub("", entry.case).strip() for entry in wide):
         return wide
-    globs = [entry.case.replace("[", "[[]") for entry in wide]
     for table in candidate.tables:
         for name in table.rough_names():
             spellings = (name, f"{table.task}/{name}")
-            if not any(fnmatchcase(text, glob) for glob in globs for text in spellings):
+            if not any(glob_matches(entry.case, text) for entry in wide for text in spellings):
                 return []
     return wide
 
 
-def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[Edit, ...]:
+def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[SettingEdit, ...]:
     """Those that can have changed the verdict."""
-    edits: list[Edit] = []
+    edits: list[SettingEdit] = []
     before = configuration.base_values or {}
     for name in edited_names(configuration):
         if name != "accept" and name not in FOLLOW_THE_BASE:
             edits += _differences(name, before.get(name), configuration.values.get(name))
     for entry in blanket:
-        edits.append(Edit("accept", None, f"case = {_shown(entry.case)}"))
+        edits.append(SettingEdit("accept", None, f"case = {_shown(entry.case)}"))
     return tuple(edits)
 
 
-def _differences(name: str, before: object, after: object) -> Iterator[Edit]:
+def _differences(name: str, before: object, after: object) -> Iterator[SettingEdit]:
     if before == after:
         return
     tables_before, tables_after = _table(before), _table(after)
     if not tables_before and not tables_after:
-        yield Edit(name, _shown(before), _shown(after))
+        yield SettingEdit(name, _shown(before), _shown(after))
     for key in sorted(tables_before.keys() | tables_after.keys()):
         yield from _differences(f"{name}.{key}", tables_before.get(key), tables_after.get(key))
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError
-from eval_compare.github.commits import Commits
+from eval_compare.github.commits import UNKNOWN_COMMIT, Commits
 from eval_compare.github.events import Event, MergeGroup, PullRequest, WorkflowRun, workflow_path
 from eval_compare.github.runner import Runner
 
 _QUEUED_NUMBER = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
-_UNKNOWN_COMMIT = (404, 422)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,7 +166,7 @@ def _merged_head(sha: str, commits: Commits) -> str | None:
     try:
         parents = commits.get(sha).parents
     except GitHubError as error:
-        if error.status in _UNKNOWN_COMMIT:
+        if error.status in UNKNOWN_COMMIT:
             return None
         raise
     return parents[1].sha if len(parents) > 1 else None

@@ -19,7 +19,7 @@ from eval_compare.errors import EvalCompareError
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError, MissingPermissionError
 from eval_compare.github.comments import Conversation
-from eval_compare.github.commits import Commits
+from eval_compare.github.commits import UNKNOWN_COMMIT, Commits
 from eval_compare.github.issues import IssueText, KeptIssue
 from eval_compare.github.runner import Runner
 from eval_compare.reports.context import Context
@@ -27,7 +27,6 @@ from eval_compare.reports.trend.watch import WatchView
 from eval_compare.settings import Settings
 
 _COMMITTED_BASELINE = RunId("", 0)
-_UNKNOWN_COMMIT = (404, 422)
 
 
 class Watch:
@@ -142,6 +141,6 @@ class Watch:
             return self._commits.merge_base(other.commit, ours.commit) == ours.commit
         except GitHubError as error:
             # After a force push, the other commit can be gone.
-            if error.status not in _UNKNOWN_COMMIT:
+            if error.status not in UNKNOWN_COMMIT:
                 raise
             return False

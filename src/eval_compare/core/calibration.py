@@ -13,10 +13,10 @@ from eval_compare.core import refusals
 from eval_compare.core.columns import scored
 from eval_compare.core.conclusion import Conclusion
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns, match_runs
 from eval_compare.core.matching.passing import headline_scores
-from eval_compare.core.matching.rechecks import Recheck, Result
+from eval_compare.core.matching.rechecks import Recheck, RecheckRow
 from eval_compare.core.reasons import Effect, HistoryRunUnusable
 from eval_compare.core.rounds import Round
 from eval_compare.core.runs import PASSED, TOLERANCE, Run
@@ -171,7 +171,7 @@ class _Replayer:
             conclusion = latest.conclusion()
         return conclusion, case_runs
 
-    def _with_breaks(self, run: KeyedRun, broken: set[int]) -> KeyedRun:
+    def _with_breaks(self, run: RunByCase, broken: set[int]) -> RunByCase:
         rows = [trial for row in broken for trial in run.trial_rows(row)]
         columns = {metric: copied(column) for metric, column in run.trial_outcomes.items()}
         for metric, column in columns.items():
@@ -183,11 +183,11 @@ class _Replayer:
     def _recheck(self, spare: BaseRun, rows: list[int], broken: set[int]) -> Recheck:
         results = {}
         for row in rows:
-            if spare.rows[row] != ABSENT and (values := spare.keyed.values(spare.rows[row])):
+            if spare.rows[row] != ABSENT and (values := spare.by_case.values(spare.rows[row])):
                 if row in broken:
                     values = {metric: self._worst.get(metric, 0.0) for metric in values}
-                results[row] = [Result(*spare.keyed.locate(spare.rows[row]), values)]
-        return Recheck(spare.keyed.run, results, set(), Counter())
+                results[row] = [RecheckRow(*spare.by_case.locate(spare.rows[row]), values)]
+        return Recheck(spare.by_case.run, results, set(), Counter())
 
 
 def _causes(conclusion: Conclusion) -> set[str]:
@@ -217,7 +217,7 @@ def _worst_values(runs: MatchedRuns) -> dict[str, float]:
 def _flaky(runs: MatchedRuns, metric: str) -> list[FlakyCase]:
     candidate = runs.candidate
     rows = candidate.rows
-    columns = [run.pick(run.keyed.outcomes.get(metric), rows) for run in runs.base_runs]
+    columns = [run.pick(run.by_case.outcomes.get(metric), rows) for run in runs.base_runs]
     found = []
     for row, *others in zip(rows, *columns, strict=True):
         values = scored([candidate.outcomes[metric][row], *others])

@@ -108,7 +108,7 @@ class NewerShardsUsed(Reason, frozen=True):
 # The settings.
 
 
-class Edit(Struct, frozen=True):
+class SettingEdit(Struct, frozen=True):
     """A setting's value in the base commit and in the pull request. None is unset."""
 
     name: str
@@ -136,7 +136,7 @@ class SettingsLiftBlock(Doubt, frozen=True):
     """Under the base commit's settings there is a block, or an error."""
 
     file: str
-    edits: tuple[Edit, ...]
+    edits: tuple[SettingEdit, ...]
     error: str | None = None
 
 

@@ -10,6 +10,8 @@ from eval_compare.core.sparse import Sparse, filled_rows, numbered
 
 T = TypeVar("T")
 
+Values = list[float | None]
+
 
 def is_errored(value: float | None) -> bool:
     return value is not None and math.isnan(value)

@@ -102,7 +102,7 @@ class Assessment:
             models=conclusion.summaries,
             flag_deltas=listing.flag_deltas,
             tags=listing.tags,
-            baseline=source_of(look.runs.baseline.keyed),
+            baseline=source_of(look.runs.baseline.by_case),
             candidate=source_of(look.runs.candidate, with_means=not look.is_compared),
             history_runs=len(look.runs.history),
             input_files=self._files + _files_of(rechecks),

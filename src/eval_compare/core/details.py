@@ -1,7 +1,7 @@
 """A case's evidence and record, fetched when a report shows it."""
 
 from eval_compare.core.columns import is_scored, pick, scored
-from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Case, Details, Result
@@ -14,7 +14,7 @@ class CaseDetails:
         self._history_runs = history_runs
 
     def details(self, case: Case) -> Details:
-        candidate, baseline = self._runs.candidate, self._runs.baseline.keyed
+        candidate, baseline = self._runs.candidate, self._runs.baseline.by_case
         old_row, new_row = _row_of(case, baseline), _row_of(case, candidate)
         sides = ((candidate, new_row), (baseline, old_row))
         tags = (run.labels[row].tags for run, row in sides if row != ABSENT)
@@ -27,12 +27,12 @@ class CaseDetails:
     def base_values(self, case: Case, metric: str) -> list[float | None]:
         values: list[float | None] = [None] * (self._history_runs + 1)
         for run in self._runs.base_runs:
-            row, column = _row_of(case, run.keyed), run.keyed.outcomes.get(metric)
+            row, column = _row_of(case, run.by_case), run.by_case.outcomes.get(metric)
             if row != ABSENT and column and is_scored(column[row]):
                 values[run.place] = column[row]
         return values
 
-    def _result(self, run: KeyedRun, row: int, *, best: bool) -> Result | None:
+    def _result(self, run: RunByCase, row: int, *, best: bool) -> Result | None:
         if row == ABSENT:
             return None
         rows = run.trial_rows(row)
@@ -47,13 +47,13 @@ class CaseDetails:
             shown_trial=rows.index(shown) + 1,
         )
 
-    def _evidence(self, run: KeyedRun, row: int) -> Evidence:
+    def _evidence(self, run: RunByCase, row: int) -> Evidence:
         if not self._runs.naming.show_text:
             return Evidence()
         table, table_row = run.locate(row)
         return table.evidence(table_row)
 
-    def _trial_to_show(self, run: KeyedRun, rows: list[int], *, best: bool) -> int:
+    def _trial_to_show(self, run: RunByCase, rows: list[int], *, best: bool) -> int:
         """The best or the worst. One that errored is shown only where none is scored."""
         if len(rows) == 1:
             return rows[0]
@@ -73,5 +73,5 @@ class CaseDetails:
         return min(tied, key=lambda row: as_text(self._evidence(run, row)))
 
 
-def _row_of(case: Case, run: KeyedRun) -> int:
+def _row_of(case: Case, run: RunByCase) -> int:
     return run.row_of(case.model, case.key)

@@ -39,18 +39,18 @@ class Inspection(Struct, frozen=True, kw_only=True):
 
 def inspect(run: Run, policy: Policy) -> Inspection:
     runs = match_runs(baseline=NO_BASELINE, candidate=run, policy=policy)
-    keyed = runs.candidate
-    tables = keyed.run.tables
+    by_case = runs.candidate
+    tables = by_case.run.tables
     return Inspection(
-        source=source_of(keyed, with_means=True),
-        cases=len({keyed.keys[row] for row in keyed.rows}),
-        most_trials=max(map(len, keyed.trials.values()), default=1),
-        unscored=sum(not keyed.values(row) for row in keyed.rows),
-        suites=keyed.run.suites,
-        severities=Counter(filter(None, (keyed.labels[row].severity for row in keyed.rows))),
-        usage=tuple(keyed.usage),
-        lower_is_better=frozenset(name for name in keyed.outcomes if runs.metrics.sign(name) < 0),
-        unknown_fields=keyed.run.unknown_fields,
+        source=source_of(by_case, with_means=True),
+        cases=len({by_case.keys[row] for row in by_case.rows}),
+        most_trials=max(map(len, by_case.trials.values()), default=1),
+        unscored=sum(not by_case.values(row) for row in by_case.rows),
+        suites=by_case.run.suites,
+        severities=Counter(filter(None, (by_case.labels[row].severity for row in by_case.rows))),
+        usage=tuple(by_case.usage),
+        lower_is_better=frozenset(name for name in by_case.outcomes if runs.metrics.sign(name) < 0),
+        unknown_fields=by_case.run.unknown_fields,
         incomplete={table.file: table.aborted for table in tables if table.aborted},
         warnings=tuple(dict.fromkeys(text for table in tables for text in table.warnings)),
         examples=_examples(runs),
@@ -58,12 +58,12 @@ def inspect(run: Run, policy: Policy) -> Inspection:
 
 
 def _examples(runs: MatchedRuns) -> list[Example]:
-    keyed = runs.candidate
-    first_model = next(iter(keyed.cases.values()), {})
+    by_case = runs.candidate
+    first_model = next(iter(by_case.cases.values()), {})
     examples = []
     for key in sorted(first_model)[:_EXAMPLES]:
         row = first_model[key]
-        table, table_row = keyed.locate(row)
+        table, table_row = by_case.locate(row)
         output = as_text(table.evidence(table_row).output) if runs.naming.show_text else ""
-        examples.append(Example(runs.name(row), keyed.values(row), output))
+        examples.append(Example(runs.name(row), by_case.values(row), output))
     return examples

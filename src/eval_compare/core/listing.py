@@ -5,7 +5,7 @@ from functools import cached_property
 
 from eval_compare.core import means
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.reasons import Effect
 from eval_compare.core.result import (
@@ -125,7 +125,7 @@ class Listing:
         return self._look.lost.removed_files()
 
 
-def source_of(run: KeyedRun, *, with_means: bool = False) -> Source:
+def source_of(run: RunByCase, *, with_means: bool = False) -> Source:
     tables = run.run.tables
     models: Iterable[str] = run.cases if with_means else ()
     return Source(

@@ -9,7 +9,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from eval_compare.core.columns import mean, pick, scored
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.pairs import Moves, Paired, Pairs, paired_column
@@ -17,9 +17,7 @@ from eval_compare.core.result import FlagCount, ModelSummary, Shift, TagSummary
 from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Names
 from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import differences
-
-_BEYOND_NOISE = 2.6
-"""Standard errors. An unchanged mean moves this far once in a hundred times."""
+from eval_compare.core.statistics.differences import BEYOND_NOISE
 
 _FEWEST_MOVES = 5
 
@@ -45,7 +43,7 @@ def shift(
         pairs=found.size,
         interval=interval,
         lower_is_better=lower_is_better,
-        beyond_noise=moves.cases_moved >= _FEWEST_MOVES and abs(errors) >= _BEYOND_NOISE,
+        beyond_noise=moves.cases_moved >= _FEWEST_MOVES and abs(errors) >= BEYOND_NOISE,
     )
 
 
@@ -86,7 +84,7 @@ def summarise(
 
 
 def _usage(runs: MatchedRuns, pairs: Pairs, model: str) -> dict[str, Shift]:
-    before, after = runs.baseline.keyed.usage, runs.candidate.usage
+    before, after = runs.baseline.by_case.usage, runs.candidate.usage
     shifts = {}
     for name in USAGE:
         if name in before and name in after:
@@ -107,7 +105,7 @@ def overall_pass_rate(pairs: Pairs, summaries: Sequence[ModelSummary]) -> Shift 
 
 
 def means_of(
-    run: KeyedRun, model: str, left_out: Mapping[str, Collection[int]] | None = None
+    run: RunByCase, model: str, left_out: Mapping[str, Collection[int]] | None = None
 ) -> dict[str, float]:
     """A model's means over all of its cases, less some rows of some metrics."""
     rows = list(run.cases[model].values())
@@ -121,7 +119,7 @@ def means_of(
     return means
 
 
-def _count_labels(run: KeyedRun, rows: Iterable[int], field: str) -> Counter[str]:
+def _count_labels(run: RunByCase, rows: Iterable[int], field: str) -> Counter[str]:
     names: Counter[str] = Counter()
     if any(map(attrgetter(field), run.distinct_labels)):
         groups: Counter[Names] = Counter(map(attrgetter(field), map(run.labels.__getitem__, rows)))
@@ -132,7 +130,7 @@ def _count_labels(run: KeyedRun, rows: Iterable[int], field: str) -> Counter[str
 
 def flag_deltas(runs: MatchedRuns, pairs: Pairs) -> dict[str, FlagCount]:
     baseline_rows = map(runs.baseline.rows.__getitem__, chain(*pairs.rows.values()))
-    was = _count_labels(runs.baseline.keyed, baseline_rows, "flags")
+    was = _count_labels(runs.baseline.by_case, baseline_rows, "flags")
     now = _count_labels(runs.candidate, chain(*pairs.rows.values()), "flags")
     return {
         flag: FlagCount(was[flag], now[flag], now[flag] - was[flag]) for flag in sorted(was | now)
@@ -140,7 +138,7 @@ def flag_deltas(runs: MatchedRuns, pairs: Pairs) -> dict[str, FlagCount]:
 
 
 def by_tag(
-    run: KeyedRun, pairs: Pairs, regressed: Iterable[int], improved: Iterable[int]
+    run: RunByCase, pairs: Pairs, regressed: Iterable[int], improved: Iterable[int]
 ) -> dict[str, TagSummary]:
     totals = _count_labels(run, chain(*pairs.rows.values()), "tags")
     worse = _count_labels(run, regressed, "tags")

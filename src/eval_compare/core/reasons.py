@@ -263,7 +263,7 @@ class RecheckResultsUnused(Reason, frozen=True):
 
     run: str
     rows: int
-    because: Literal["errored", "cached", "another-test", "same-file"]
+    because: Literal["errored", "cached", "another-test"]
     """"another-test": no case of the candidate has its model, input, expected answer and grader."""
 
 

@@ -49,6 +49,7 @@ class Round:
         if conclusion.is_settled:
             return []
         if conclusion.needs_a_whole_run:
-            return self.look.runs.candidate.rows
+            candidate = self.look.runs.candidate
+            return sorted(candidate.rows, key=candidate.keys.__getitem__)
         breaks = conclusion.pooled.breaks
         return suspect_rows(self.look, conclusion.tallies, self.seen, breaks, self.mended)

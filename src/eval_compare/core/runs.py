@@ -250,7 +250,7 @@ def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
             tool_ids=None,
             labels=table.labels if whole else None,
             usage=table.usage if whole else {},
-            evidence=_no_evidence,
+            evidence=no_evidence,
         )
         tables.append(table)
     return Run(run.name, tuple(tables))
@@ -280,12 +280,12 @@ def _shared(table: Table, twins: Sequence[Table], name: str) -> object:
     return column
 
 
-def _no_evidence(_: int) -> Evidence:
+def no_evidence(_: int) -> Evidence:
     return Evidence()
 
 
 @lru_cache(maxsize=65536)
-def plain(name: str) -> str:
+def normalised_name(name: str) -> str:
     """A field's name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
 

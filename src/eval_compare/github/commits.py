@@ -12,6 +12,9 @@ from eval_compare.github.client import Client, GitHubError, Need
 _READ = Need("read commits", "contents: read")
 _READ_FILE = Need("read the settings file", "contents: read")
 
+UNKNOWN_COMMIT = (404, 422)
+"""The statuses with which GitHub says that it has no such commit."""
+
 
 class _Ref(Struct):
     sha: str

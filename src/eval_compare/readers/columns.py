@@ -18,7 +18,7 @@ Numbers = MutableSequence[float | None]
 """A column that a reader is still filling."""
 
 
-class Record(msgspec.Struct, gc=False):
+class Shape(msgspec.Struct, gc=False):
     """The base of every decoded shape. Fields that are not declared are skipped, which is fast."""
 
 

@@ -192,7 +192,7 @@ def _settings_lift_block(reason: facts.SettingsLiftBlock, scope: Scope) -> Messa
     return Message(text, next_step="Check that the edit is intended.", leads=True)
 
 
-def _edit(edit: facts.Edit) -> str:
+def _edit(edit: facts.SettingEdit) -> str:
     before = "unset" if edit.before is None else quote(edit.before)
     after = "unset" if edit.after is None else quote(edit.after)
     return f"{quote(edit.name)} from {before} to {after}"

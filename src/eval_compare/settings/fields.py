@@ -42,11 +42,9 @@ class Model(BaseModel):
 
 
 def _lines(value: object) -> object:
-    return (
-        [line.strip() for line in value.splitlines() if line.strip()]
-        if isinstance(value, str)
-        else value
-    )
+    if not isinstance(value, str):
+        return value
+    return [line.strip() for line in value.splitlines() if line.strip()]
 
 
 def _assignments(value: object) -> object:

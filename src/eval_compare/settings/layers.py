@@ -58,11 +58,9 @@ def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str =
     stored = file.values if file else {}
 
     def label(name: str, top: object) -> str:
-        return (
-            f"{quote(name)} in {quote(file.path)}"
-            if file and top not in given
-            else spelled.format(name)
-        )
+        if file and top not in given:
+            return f"{quote(name)} in {quote(file.path)}"
+        return spelled.format(name)
 
     for values, place in ((stored, Place.FILE), (given, Place.ANYWHERE)):
         known = [option.name for option in options_in(place)]
@@ -95,10 +93,7 @@ def closest(name: str, known: list[str], cutoff: float = 0.6) -> str | None:
 
 
 def _unknown(where: str, key: str, known: list[str]) -> EvalCompareError:
-    close = closest(key, known)
-    fix = (
-        f"Did you mean {quote(close)}?"
-        if close
-        else f"The settings there are {quote_some(known, 40)}."
-    )
+    fix = f"The settings there are {quote_some(known, 40)}."
+    if close := closest(key, known):
+        fix = f"Did you mean {quote(close)}?"
     return EvalCompareError("settings", f"{where} is not a setting.", fix)

@@ -165,7 +165,9 @@ def as_flags(given: Mapping[str, object]) -> Iterator[str]:
             continue
         value = given[flag.name]
         if isinstance(flag.default, bool):
-            yield f"--{'' if TypeAdapter(bool).validate_python(value) else 'no-'}{flag.name}"
-        else:
-            items = value if isinstance(value, tuple) else str(value).splitlines()
-            yield from (word for item in items for word in (f"--{flag.name}", str(item)))
+            is_on = TypeAdapter(bool).validate_python(value)
+            yield f"--{flag.name}" if is_on else f"--no-{flag.name}"
+            continue
+        items = value if isinstance(value, tuple) else str(value).splitlines()
+        for item in items:
+            yield from (f"--{flag.name}", str(item))

@@ -47,9 +47,10 @@ class Severity(Model):
     def rank(self, level: str) -> int | None:
         levels = [name.casefold() for name in self.scale]
         wanted = level.strip().casefold()
-        return next(
-            (levels.index(name) for name in (wanted, _SYNONYMS.get(wanted)) if name in levels), None
-        )
+        for name in (wanted, _SYNONYMS.get(wanted)):
+            if name in levels:
+                return levels.index(name)
+        return None
 
     @model_validator(mode="after")
     def _levels_are_on_the_scale(self) -> Self:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from eval_compare.core.columns import differing, pick
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.inputs import shared_start
-from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import TestPart
@@ -49,8 +49,8 @@ def text_of(part: TestPart, runs: MatchedRuns) -> Callable[[object], str]:
 
 def _edits_of(part: TestPart, runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[int, Edit]]:
     ours = runs.candidate.column(COLUMNS[part])
-    theirs = runs.baseline.keyed.column(COLUMNS[part])
-    if theirs is None or _formats(runs.candidate) != _formats(runs.baseline.keyed):
+    theirs = runs.baseline.by_case.column(COLUMNS[part])
+    if theirs is None or _formats(runs.candidate) != _formats(runs.baseline.by_case):
         return
     ours = ours or [None] * len(runs.candidate.keys)
     text = text_of(part, runs)
@@ -74,7 +74,7 @@ def _deleted(part: TestPart, row: int, runs: MatchedRuns) -> bool:
     return part != "input" and ran_through and row not in runs.candidate.errored_rows
 
 
-def _formats(run: KeyedRun) -> set[str]:
+def _formats(run: RunByCase) -> set[str]:
     """Two formats write one test in different words."""
     return {table.format for table in run.run.tables}
 
@@ -88,7 +88,7 @@ def _only_reordered(
 ) -> bool:
     """A case's trials may differ in their tests, and come in any order."""
     now = pick(ours, runs.candidate.trial_rows(row))
-    before = pick(theirs, runs.baseline.keyed.trial_rows(runs.baseline.rows[row]))
+    before = pick(theirs, runs.baseline.by_case.trial_rows(runs.baseline.rows[row]))
     return len(now) > 1 and set(map(text, now)) == set(map(text, before))
 
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from eval_compare.core import refusals
 from eval_compare.core.columns import is_scored, joined, pick
+from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.ids import Keys, case_keys, tasks_of
 from eval_compare.core.matching.inputs import InputText, in_the_candidates_prompt
-from eval_compare.core.matching.keyed import ABSENT, KeyedRun
 from eval_compare.core.matching.metrics import Metrics
 from eval_compare.core.matching.models import ModelNames
 from eval_compare.core.matching.names import Naming
@@ -29,21 +29,21 @@ T = TypeVar("T")
 class BaseRun:
     """The baseline or an earlier run, seen from the candidate."""
 
-    def __init__(self, keyed: KeyedRun, candidate: KeyedRun, place: int) -> None:
-        self.keyed = keyed
+    def __init__(self, by_case: RunByCase, candidate: RunByCase, place: int) -> None:
+        self.by_case = by_case
         self.place = place
         """0 for the baseline, then the run's place in the history as it was given."""
         self._candidate = candidate
-        self.same_order = keyed.cases is candidate.cases
+        self.same_order = by_case.cases is candidate.cases
 
     @cached_property
     def rows(self) -> Sequence[int]:
         """For each of the candidate's rows, this run's row of the same case."""
         if self.same_order:
-            return range(len(self.keyed.keys))
+            return range(len(self.by_case.keys))
         rows = [ABSENT] * len(self._candidate.keys)
         for model, ours in self._candidate.cases.items():
-            theirs = self.keyed.cases.get(model, {})
+            theirs = self.by_case.cases.get(model, {})
             for key, row in ours.items():
                 rows[row] = theirs.get(key, ABSENT)
         return rows
@@ -63,12 +63,12 @@ class BaseRun:
             return rows
         filled = set(ours.cells)
         for row in theirs.cells:
-            filled.add(self._candidate.row_of(self.keyed.models[row], self.keyed.keys[row]))
+            filled.add(self._candidate.row_of(self.by_case.models[row], self.by_case.keys[row]))
         return among(rows, filled)
 
     def value(self, metric: str, row: int) -> float | None:
         """For one of the candidate's rows. None where this run did not score it."""
-        [value] = self.pick(self.keyed.outcomes.get(metric), [row])
+        [value] = self.pick(self.by_case.outcomes.get(metric), [row])
         return value if is_scored(value) else None
 
     def left_over(self) -> list[int]:
@@ -76,7 +76,7 @@ class BaseRun:
         if self.same_order:
             return []
         rows: list[int] = []
-        for model, theirs in self.keyed.cases.items():
+        for model, theirs in self.by_case.cases.items():
             ours = self._candidate.cases.get(model, {})
             rows.extend(row for key, row in theirs.items() if key not in ours)
         return rows
@@ -85,7 +85,7 @@ class BaseRun:
 class MatchedRuns(Struct, frozen=True, kw_only=True):
     """From here on a case is known by its row in the candidate."""
 
-    candidate: KeyedRun
+    candidate: RunByCase
     baseline: BaseRun
     history: list[BaseRun]
     """Newest first."""
@@ -113,17 +113,17 @@ class MatchedRuns(Struct, frozen=True, kw_only=True):
     def base_values(self, row: int) -> dict[str, float]:
         """A case's values in the newest base run that scored it."""
         for run in self.base_runs:
-            if run.rows[row] != ABSENT and (values := run.keyed.values(run.rows[row])):
+            if run.rows[row] != ABSENT and (values := run.by_case.values(run.rows[row])):
                 return values
         return {}
 
-    def with_candidate(self, candidate: KeyedRun) -> "MatchedRuns":
+    def with_candidate(self, candidate: RunByCase) -> "MatchedRuns":
         """Other results for the candidate's very rows."""
         return replace(self, candidate=candidate)
 
     def in_turn(self, turn: int) -> "MatchedRuns":
         """With another of the runs as the candidate, and the next as its baseline."""
-        runs = [self.candidate, *(run.keyed for run in self.base_runs)]
+        runs = [self.candidate, *(run.by_case for run in self.base_runs)]
         candidate, *base_runs = runs[turn:] + runs[:turn]
         baseline, *history = (BaseRun(run, candidate, n) for n, run in enumerate(base_runs))
         return replace(self, candidate=candidate, baseline=baseline, history=history)
@@ -148,20 +148,20 @@ def match_runs(
     models = ModelNames(candidate, baseline, policy)
     notes: list[Reason] = [ModelRenamed(old=old, new=new) for old, new in models.renamed.items()]
 
-    def keyed(
-        run: Run, keys: Keys, model_columns: list[Sequence[str]], like: KeyedRun | None = None
-    ) -> KeyedRun:
-        found = KeyedRun(run, joined(keys), joined(model_columns), policy, like)
+    def by_case(
+        run: Run, keys: Keys, model_columns: list[Sequence[str]], like: RunByCase | None = None
+    ) -> RunByCase:
+        found = RunByCase(run, joined(keys), joined(model_columns), policy, like)
         found.refuse_duplicates(naming, policy.repeats)
         return found
 
-    ours = keyed(candidate, candidate_keys, models.of_candidate(candidate))
+    ours = by_case(candidate, candidate_keys, models.of_candidate(candidate))
     if policy.model is not None and not ours.cases:
         raise refusals.unknown_model("--model", policy.model, "the candidate", set(ours.models))
     usable = []
     for place, (run, keys) in enumerate(zip(base_runs, base_keys, strict=True)):
         try:
-            usable.append(BaseRun(keyed(run, keys, models.of_base_run(run), ours), ours, place))
+            usable.append(BaseRun(by_case(run, keys, models.of_base_run(run), ours), ours, place))
         except EvalCompareError as error:
             if not usable:
                 raise

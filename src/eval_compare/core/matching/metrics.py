@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from eval_compare.core.columns import is_scored, mean
 from eval_compare.core.matching.names import Globs
 from eval_compare.core.matching.passing import has_pass_flag, with_pass_flag
-from eval_compare.core.runs import PASSED, Column, Run, Table, plain
+from eval_compare.core.runs import PASSED, Column, Run, Table, normalised_name
 from eval_compare.core.statistics.differences import estimate
 from eval_compare.settings import MetricRule, Policy
 
-_CLEARLY_APART = 3.0
+_CLEAR_GAP = 3.0
 """Standard errors between the scores of passing and of failing rows."""
 
 
@@ -52,7 +52,9 @@ class Metrics:
         self.rules = MetricRules(policy)
         self._threshold = policy.pass_threshold
         self._ours = {metric for table in candidate.tables for metric in table.outcomes}
-        self._spellings = {plain(metric): metric for metric in sorted(self._ours - {PASSED})}
+        self._spellings = {
+            normalised_name(metric): metric for metric in sorted(self._ours - {PASSED})
+        }
         tables = [*candidate.tables, *map(self._respelled, baseline.tables)]
         self.fields = {name for table in tables for name in (*table.outcomes, *table.unknown)}
 
@@ -102,7 +104,7 @@ class Metrics:
     def _respelled(self, table: Table) -> Table:
         """A header retyped from "exact_match" to "Exact Match" is still the candidate's metric."""
         others = table.outcomes.keys() - self._ours - {PASSED}
-        names = {metric: self._spellings.get(plain(metric), metric) for metric in others}
+        names = {metric: self._spellings.get(normalised_name(metric), metric) for metric in others}
         outcomes = {names.get(name, name): column for name, column in table.outcomes.items()}
         if not names or len(outcomes) < len(table.outcomes):
             return table
@@ -138,5 +140,5 @@ def _lower_goes_with_passing(metric: str, tables: Sequence[Table]) -> bool | Non
     is_parted = max(passing) < min(failing) or max(failing) < min(passing)
     errors = [estimate(values, len(values)).error for values in (passing, failing)]
     gap = mean(failing) - mean(passing)
-    is_clear = min(len(passing), len(failing)) >= 5 and abs(gap) > _CLEARLY_APART * sum(errors)
+    is_clear = min(len(passing), len(failing)) >= 5 and abs(gap) > _CLEAR_GAP * sum(errors)
     return gap > 0 if is_parted or is_clear else None

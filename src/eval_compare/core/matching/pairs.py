@@ -7,6 +7,7 @@ from operator import sub
 from typing import NamedTuple, cast
 
 from eval_compare.core.columns import (
+    Values,
     all_scored,
     as_range,
     differing,
@@ -15,15 +16,13 @@ from eval_compare.core.columns import (
     pick,
     unscored_rows,
 )
-from eval_compare.core.matching.keyed import ABSENT
+from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Change
 from eval_compare.core.runs import PASSED, TOLERANCE, Column
 from eval_compare.core.sparse import filled_rows, narrowed
 from eval_compare.core.statistics.differences import Estimate, estimate
-
-Values = list[float | None]
 
 
 class Moves(NamedTuple):
@@ -62,7 +61,7 @@ class Pairs:
     def __init__(self, runs: MatchedRuns) -> None:
         self._runs = runs
         candidate, baseline = runs.candidate, runs.baseline
-        shared = candidate.outcomes.keys() & baseline.keyed.outcomes.keys()
+        shared = candidate.outcomes.keys() & baseline.by_case.outcomes.keys()
         self.metrics = in_reading_order(shared - runs.metrics.disputed)
         self.rows: dict[str, Sequence[int]] = {}
         """By model, the cases that both sides have."""
@@ -83,7 +82,7 @@ class Pairs:
                 self.values[model] = self._compare(rows)
         self.totals = set(candidate.total_rows)
         """The cases that either side has only as a total."""
-        if theirs_totals := baseline.keyed.total_rows:
+        if theirs_totals := baseline.by_case.total_rows:
             self.totals.update(row for row in candidate.rows if baseline.rows[row] in theirs_totals)
 
     @cached_property
@@ -118,7 +117,7 @@ class Pairs:
     def _compare_metric(self, metric: str, rows: Sequence[int], gaps: set[int]) -> Paired:
         """Record this metric's changes. `gaps` gets the cases that have it on one side only."""
         baseline, sign = self._runs.baseline, self._runs.metrics.sign(metric)
-        theirs, ours = baseline.keyed.outcomes[metric], self._runs.candidate.outcomes[metric]
+        theirs, ours = baseline.by_case.outcomes[metric], self._runs.candidate.outcomes[metric]
         rows = baseline.narrowed(rows, theirs, ours)
         before, after = baseline.pick(theirs, rows), pick(ours, rows)
         for index in list(differing(before, after)):

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from eval_compare.core.columns import is_errored, is_scored
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.edits import COLUMNS, text_of
-from eval_compare.core.matching.keyed import KeyedRun
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.runs import Column, Evidence, Run, Table
@@ -22,7 +22,7 @@ Unused = Literal["errored", "cached", "another-test"]
 _Values = dict[str, float | None]
 
 
-class Result(NamedTuple):
+class RecheckRow(NamedTuple):
     """One row of a recheck."""
 
     table: Table
@@ -32,7 +32,7 @@ class Result(NamedTuple):
 
 class Recheck(NamedTuple):
     run: Run
-    results: dict[int, list[Result]]
+    results: dict[int, list[RecheckRow]]
     """By the candidate's row. Several results of one case are its trials."""
     unusable: set[int]
     """The candidate's rows of the cases that were run, and errored or were cached."""
@@ -64,7 +64,7 @@ class RecheckMatcher:
             recheck.unused["errored"] += any(map(is_errored, values.values()))
             recheck.unusable.add(case)
         else:
-            recheck.results.setdefault(case, []).append(Result(table, row, scores))
+            recheck.results.setdefault(case, []).append(RecheckRow(table, row, scores))
 
     def _case_of(self, table: Table, row: int) -> int | None:
         name = table.ids[row]
@@ -130,18 +130,18 @@ def _grouped(rows: Iterator[tuple[Hashable, int]]) -> dict[Hashable, list[int]]:
     return groups
 
 
-def mend_errors(runs: MatchedRuns, recheck: Recheck) -> tuple[KeyedRun, Recheck]:
+def mend_errors(runs: MatchedRuns, recheck: Recheck) -> tuple[RunByCase, Recheck]:
     """Put a recheck's results in place of the candidate's errors, and take them out of it.
 
     A case that errored has had no look yet, so its first real result is its first look.
     """
     candidate = runs.candidate
 
-    def worst_first(result: Result) -> list[float]:
+    def worst_first(result: RecheckRow) -> list[float]:
         metrics = in_reading_order(result.values)
         return [runs.metrics.sign(metric) * result.values[metric] for metric in metrics]
 
-    mends: dict[int, dict[int, Result]] = {}
+    mends: dict[int, dict[int, RecheckRow]] = {}
     results = dict(recheck.results)
     for case, found in recheck.results.items():
         rows = [row for row in candidate.trial_rows(case) if row in candidate.errored_rows]
@@ -156,7 +156,7 @@ def mend_errors(runs: MatchedRuns, recheck: Recheck) -> tuple[KeyedRun, Recheck]
     return candidate.with_tables(tables), recheck._replace(results=results)
 
 
-def _mended(table: Table, mends: dict[int, Result]) -> Table:
+def _mended(table: Table, mends: dict[int, RecheckRow]) -> Table:
     if not mends:
         return table
     outcomes: dict[str, Column] = {}
@@ -177,6 +177,6 @@ def _mended(table: Table, mends: dict[int, Result]) -> Table:
     return replace(table, outcomes=outcomes, evidence=evidence)
 
 
-def _errored(result: Result, metric: str) -> bool:
+def _errored(result: RecheckRow, metric: str) -> bool:
     column = result.table.outcomes.get(metric)
     return column is not None and is_errored(column[result.row])

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eval_compare.core.columns import errored_rows, pick, scored
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.columns import Values, errored_rows, pick, scored
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns
 from eval_compare.core.sparse import filled_rows
 from eval_compare.core.statistics.levels import Record
 from eval_compare.core.statistics.trials import Trials
-
-Values = list[float | None]
 
 
 class Series(NamedTuple):
@@ -22,27 +20,28 @@ class Series(NamedTuple):
 
 def series_of(runs: MatchedRuns, metric: str, rows: Sequence[int]) -> Series:
     sign = runs.metrics.sign(metric)
-    candidate = _signed(pick(runs.candidate.outcomes[metric], rows), sign)
+    candidate = signed(pick(runs.candidate.outcomes[metric], rows), sign)
     if None in candidate:
         kept = list(filled_rows(candidate))
         rows, candidate = pick(rows, kept), pick(candidate, kept)
-    base_runs = [_signed(_base_values(runs, run, metric, rows), sign) for run in runs.base_runs]
+    base_runs = [signed(_base_values(runs, run, metric, rows), sign) for run in runs.base_runs]
     return Series(rows, candidate, base_runs)
 
 
 def _base_values(runs: MatchedRuns, run: BaseRun, metric: str, rows: Sequence[int]) -> Values:
-    if runs.metrics.runs_the_other_way(metric, run.keyed.run):
+    if runs.metrics.runs_the_other_way(metric, run.by_case.run):
         return [None] * len(rows)
-    values = run.pick(run.keyed.outcomes.get(metric), rows)
+    values = run.pick(run.by_case.outcomes.get(metric), rows)
     # A cached result is a copy of an earlier one, and would make the case look steady.
-    if run is not runs.baseline and run.keyed.cached_rows:
+    if run is not runs.baseline and run.by_case.cached_rows:
         for index, row in enumerate(rows):
-            if run.rows[row] in run.keyed.cached_rows:
+            if run.rows[row] in run.by_case.cached_rows:
                 values[index] = None
     return values
 
 
-def _signed(values: Values, sign: int) -> Values:
+def signed(values: Values, sign: int) -> Values:
+    """So that higher is better, and with None for an error."""
     for index in list(errored_rows(values)):
         values[index] = None
     if sign > 0:
@@ -54,7 +53,7 @@ def trials_of(runs: MatchedRuns, metric: str, row: int, record: Record) -> Trial
     """The trials behind a case's tidied record."""
     sign = runs.metrics.sign(metric)
 
-    def trials(run: KeyedRun, first_row: int, tidied: float) -> list[float]:
+    def trials(run: RunByCase, first_row: int, tidied: float) -> list[float]:
         rows = run.trial_rows(first_row)
         moved_by = tidied - sign * (run.outcomes[metric][first_row] or 0.0)
         return [sign * value + moved_by for value in scored(pick(run.trial_outcomes[metric], rows))]
@@ -62,5 +61,5 @@ def trials_of(runs: MatchedRuns, metric: str, row: int, record: Record) -> Trial
     base_runs = []
     for run, tidied in zip(runs.base_runs, record[1:], strict=True):
         if tidied is not None:
-            base_runs.append(trials(run.keyed, run.rows[row], tidied))
+            base_runs.append(trials(run.by_case, run.rows[row], tidied))
     return Trials(trials(runs.candidate, row, record[0] or 0.0), base_runs)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from eval_compare.core.columns import is_errored, is_scored
-from eval_compare.core.matching.keyed import ABSENT, KeyedRun
+from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs, paired_column
 from eval_compare.core.reasons import (
@@ -33,7 +33,7 @@ class Lost:
         self.removed = [] if policy.partial else self.absent
         self.errored_shares = _errored_shares(runs.candidate)
         """For each case that is scored though some of its trials errored, their share."""
-        self._errored_before = _errored_shares(runs.baseline.keyed)
+        self._errored_before = _errored_shares(runs.baseline.by_case)
 
     def more_trials_errored(self, row: int) -> float:
         before = self._errored_before.get(self._runs.baseline.rows[row], 0.0)
@@ -70,12 +70,12 @@ class Lost:
         ]
 
     def _incomplete_runs(self) -> Iterator[Reason]:
-        sides: dict[Side, KeyedRun] = {
+        sides: dict[Side, RunByCase] = {
             "candidate": self._runs.candidate,
-            "baseline": self._runs.baseline.keyed,
+            "baseline": self._runs.baseline.by_case,
         }
-        for side, keyed in sides.items():
-            if table := keyed.run.aborted:
+        for side, by_case in sides.items():
+            if table := by_case.run.aborted:
                 yield IncompleteRun(side=side, file=table.file, cause=table.aborted or "")
 
     def _too_many(self) -> Iterator[Reason]:
@@ -103,7 +103,7 @@ class Lost:
 
     def _counts(self) -> dict[str, "_Count"]:
         runs, pairs, accepts = self._runs, self._pairs, self._accepts
-        candidate, baseline = runs.candidate, runs.baseline.keyed
+        candidate, baseline = runs.candidate, runs.baseline.by_case
         counts = {model: _Count() for model in baseline.cases}
         for model, rows in pairs.rows.items():
             counts[model].had = len(rows)
@@ -134,7 +134,7 @@ class Lost:
                     counts[model].errored_trials += round(trials)
 
     def _count_totals(self, counts: dict[str, "_Count"]) -> None:
-        before = self._runs.baseline.keyed.column("case_counts")
+        before = self._runs.baseline.by_case.column("case_counts")
         after = self._runs.candidate.column("case_counts")
         if before is None or after is None or self._policy.partial:
             return
@@ -146,10 +146,12 @@ class Lost:
 
     def _dropped_metrics(self) -> Iterator[Reason]:
         baseline = self._runs.baseline
-        dropped = baseline.keyed.outcomes.keys() - set(self._pairs.metrics)
+        dropped = baseline.by_case.outcomes.keys() - set(self._pairs.metrics)
         if self._policy.partial:
             ran = self._runs.candidate.rows
-            columns = {name: baseline.pick(baseline.keyed.outcomes[name], ran) for name in dropped}
+            columns = {
+                name: baseline.pick(baseline.by_case.outcomes[name], ran) for name in dropped
+            }
             dropped = {name for name, column in columns.items() if any(map(is_scored, column))}
         if dropped:
             yield MetricsDropped(metrics=tuple(sorted(dropped)))
@@ -158,14 +160,14 @@ class Lost:
         runs = self._runs
         cases = 0
         for row in self._pairs.unscored:
-            if _errored(runs.baseline.keyed, runs.baseline.rows[row]):
+            if _errored(runs.baseline.by_case, runs.baseline.rows[row]):
                 earlier = [run for run in runs.history if run.rows[row] != ABSENT]
-                cases += all(_errored(run.keyed, run.rows[row]) for run in earlier)
+                cases += all(_errored(run.by_case, run.rows[row]) for run in earlier)
         if cases > lost_allowance(self._pairs.matched, self._policy):
             yield BaselineErrored(cases=cases)
 
     def removed_files(self) -> tuple[str, ...]:
-        baseline = self._runs.baseline.keyed
+        baseline = self._runs.baseline.by_case
         gone = Counter(
             baseline.locate(row)[0].file
             for row in self.absent
@@ -200,11 +202,11 @@ def lost_allowance(cases: int, policy: Policy) -> float:
     return int(policy.max_lost)
 
 
-def _errored(run: KeyedRun, row: int) -> bool:
+def _errored(run: RunByCase, row: int) -> bool:
     return any(is_errored(run.outcomes[metric][row]) for metric in run.metrics_of(row))
 
 
-def _errored_shares(run: KeyedRun) -> dict[int, float]:
+def _errored_shares(run: RunByCase) -> dict[int, float]:
     if not run.trials:
         return {}
     shares = {}

@@ -61,7 +61,7 @@ class BreakTest:
         return sum(drop.is_break and row not in cleared for row, drop in self.drops.items())
 
 
-class Fall(NamedTuple):
+class WorstFall(NamedTuple):
     chance: float
     """Of any of the tested scores falling this far."""
     worst: Subject
@@ -129,10 +129,10 @@ class NoiseGate:
             if len(models) > 1 and any(drops.dropped for drops in models):
                 yield ("", metric), falls.fall(falls.together(models))
 
-    def gated_fall(self, errors: Mapping[Subject, float]) -> Fall | None:
+    def gated_fall(self, errors: Mapping[Subject, float]) -> WorstFall | None:
         """To hold against alpha. `errors` are `falls`, or their means over whole runs."""
         found = _worst_fall({key: z for key, z in errors.items() if key[1] in self.gated})
-        return found and Fall(min(1.0, found.chance / _FALLS_SHARE), found.worst)
+        return found and WorstFall(min(1.0, found.chance / _FALLS_SHARE), found.worst)
 
     def fall_reasons(
         self, may_block: Mapping[Subject, float], errors: Mapping[Subject, float], lifts: Lifts
@@ -202,7 +202,7 @@ class NoiseGate:
         set_aside = {run for history in histories for run in history.set_aside}
         base_runs = self._runs.base_runs
         if set_aside:
-            yield RunsSetAside(runs=tuple(base_runs[n].keyed.run.name for n in sorted(set_aside)))
+            yield RunsSetAside(runs=tuple(base_runs[n].by_case.run.name for n in sorted(set_aside)))
 
     def _slumps(self) -> Iterator[Reason]:
         """At most one for each model."""
@@ -221,11 +221,11 @@ class NoiseGate:
                     break
 
 
-def _worst_fall(errors: Mapping[Subject, float]) -> Fall | None:
+def _worst_fall(errors: Mapping[Subject, float]) -> WorstFall | None:
     if not errors:
         return None
     groups: dict[bool, list[float]] = {}
     for (model, _), z in errors.items():
         groups.setdefault(bool(model), []).append(normal_tail(z))
     chance = smallest_of([smallest_of(chances) for chances in groups.values()])
-    return Fall(chance, max(errors, key=errors.__getitem__))
+    return WorstFall(chance, max(errors, key=errors.__getitem__))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from eval_compare.core import reasons
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.passing import has_pass_flag
 from eval_compare.core.reasons import Reason, Side
@@ -11,7 +11,7 @@ from eval_compare.settings import Policy
 
 
 def notes_about(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
-    candidate, baseline = runs.candidate, runs.baseline.keyed
+    candidate, baseline = runs.candidate, runs.baseline.by_case
     yield from runs.notes
     old_suites, new_suites = baseline.run.suites, candidate.run.suites
     if old_suites and new_suites and old_suites != new_suites:
@@ -20,7 +20,7 @@ def notes_about(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
     yield from _about_side("candidate", candidate, baseline)
     if candidate.cached_rows:
         yield reasons.CachedResults(side="candidate", rows=len(candidate.cached_rows))
-    if cached := sum(len(run.keyed.cached_rows) for run in runs.history):
+    if cached := sum(len(run.by_case.cached_rows) for run in runs.history):
         yield reasons.CachedResults(side="history", rows=cached)
     if runs.metrics.disputed:
         yield reasons.DirectionDisputed(metrics=tuple(sorted(runs.metrics.disputed)))
@@ -30,7 +30,7 @@ def notes_about(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
         yield reasons.ReaderNote(text=text)
 
 
-def _about_side(side: Side, run: KeyedRun, other: KeyedRun) -> Iterator[Reason]:
+def _about_side(side: Side, run: RunByCase, other: RunByCase) -> Iterator[Reason]:
     if other.cases and (only := sorted(run.outcomes.keys() - other.outcomes.keys())):
         yield reasons.MetricsOnOneSide(side=side, metrics=tuple(only))
     if missing := sum(table.missing_rows for table in run.run.tables):
@@ -44,7 +44,7 @@ def _about_side(side: Side, run: KeyedRun, other: KeyedRun) -> Iterator[Reason]:
 
 
 def _about_settings(runs: MatchedRuns, policy: Policy) -> Iterator[Reason]:
-    candidate, baseline = runs.candidate, runs.baseline.keyed
+    candidate, baseline = runs.candidate, runs.baseline.by_case
     used = runs.metrics.rules.names_used_by({*runs.metrics.fields, *candidate.outcomes})
     if unused := sorted(policy.metrics.keys() - used):
         yield reasons.UnusedMetricSettings(names=tuple(unused))

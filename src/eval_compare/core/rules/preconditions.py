@@ -1,7 +1,7 @@
 """Comparing nothing is an error, never a pass."""
 
 from eval_compare.core import refusals
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.rules.accepts import Accepts
@@ -11,7 +11,7 @@ from eval_compare.core.runs import Run, as_text
 def require_a_comparison(runs: MatchedRuns, pairs: Pairs, accepts: Accepts) -> None:
     if pairs.matched > len(pairs.unscored):
         return
-    candidate, baseline = runs.candidate, runs.baseline.keyed
+    candidate, baseline = runs.candidate, runs.baseline.by_case
     _require_scores("candidate", candidate, runs.naming.show_text)
     if not baseline.run.tables:
         return
@@ -28,7 +28,7 @@ def require_a_comparison(runs: MatchedRuns, pairs: Pairs, accepts: Accepts) -> N
     raise refusals.no_shared_case(old, new, _pairing_field(baseline.run, candidate.run))
 
 
-def _require_scores(side: str, run: KeyedRun, show_text: bool) -> None:
+def _require_scores(side: str, run: RunByCase, show_text: bool) -> None:
     if any(map(run.values, run.rows)):
         return
     errors = []

@@ -1,6 +1,6 @@
 """How serious a case is. Wherever two sources disagree, the higher holds."""
 
-from eval_compare.core.matching.keyed import ABSENT
+from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.names import Globs
 from eval_compare.core.result import Level
@@ -28,7 +28,7 @@ class Rater:
         return self._by_row[row]
 
     def of_removed(self, baseline_row: int) -> Level:
-        baseline = self._runs.baseline.keyed
+        baseline = self._runs.baseline.by_case
         return self._rate(baseline.keys[baseline_row], (baseline.labels[baseline_row].severity,))
 
     def became_serious(self, row: int) -> bool:
@@ -39,7 +39,7 @@ class Rater:
     def _in_baseline(self, row: int) -> str | None:
         baseline = self._runs.baseline
         baseline_row = baseline.rows[row]
-        return None if baseline_row == ABSENT else baseline.keyed.labels[baseline_row].severity
+        return None if baseline_row == ABSENT else baseline.by_case.labels[baseline_row].severity
 
     def _rate(self, key: str, stated: tuple[str | None, ...]) -> Level:
         if self._has_globs:

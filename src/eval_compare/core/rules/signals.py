@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from eval_compare.core.columns import is_scored, scored
+from eval_compare.core.columns import is_scored, pick, scored
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Kind
@@ -44,7 +44,7 @@ class Signals:
         self._accepts = accepts
         self._baseline_ends: dict[str, list[float]] = {}
         self.by_row: dict[int, Signal] = {}
-        if runs.baseline.keyed.cases:
+        if runs.baseline.by_case.cases:
             for row in set(self._worth_a_look()):
                 if signal := self._signal(row):
                     self.by_row[row] = signal
@@ -141,7 +141,9 @@ class Signals:
             return value < 1
         sign = self._runs.metrics.sign(metric)
         if metric not in self._baseline_ends:
-            values = scored(self._runs.baseline.keyed.outcomes.get(metric, ()))
+            baseline = self._runs.baseline.by_case
+            column = baseline.outcomes.get(metric)
+            values = scored(pick(column, baseline.rows)) if column else []
             self._baseline_ends[metric] = [min(values), max(values)] if values else []
         ends = [sign * end for end in self._baseline_ends[metric]]
         return bool(ends) and sign * value <= min(ends) and sign * value < max(ends)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.edits import Edits
-from eval_compare.core.matching.keyed import ABSENT
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import Case, Change, Kind, Level, Status
@@ -62,7 +62,7 @@ class Statuses:
         )
 
     def _removed(self, baseline_row: int) -> Case:
-        baseline = self._runs.baseline.keyed
+        baseline = self._runs.baseline.by_case
         key, model = baseline.keys[baseline_row], baseline.models[baseline_row]
         return Case(
             key=key,
@@ -103,7 +103,7 @@ class Statuses:
         if self._accepts:
             whole = self._accepts.for_row
             facts = {row: kind for row, kind in facts.items() if not whole(row)}
-        baseline = self._runs.baseline.keyed
+        baseline = self._runs.baseline.by_case
         for row in self._lost.removed:
             case = self._removed(row)
             if not case.accepted:
@@ -129,9 +129,8 @@ class Statuses:
     def _is_serious_loss(self, row: int) -> bool:
         if self.status(row) == "improved" or not self._rater.of_case(row).serious:
             return False
-        still_has_flag = row not in self._pairs.unscored and PASSED in self._runs.candidate.values(
-            row
-        )
+        values = self._runs.candidate.values(row)
+        still_has_flag = row not in self._pairs.unscored and PASSED in values
         return not still_has_flag and _was_good(self._runs.base_values(row))
 
     def worst_first(self, case: Case) -> tuple[bool, int, int, int, str, str]:

@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 from eval_compare.core import refusals
 from eval_compare.core.columns import mean, scored
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
 from eval_compare.core.reasons import Reason, UnknownFieldMoved
 from eval_compare.core.runs import Column, Run
-from eval_compare.core.statistics.differences import estimate, standard_errors
-
-_BEYOND_NOISE = 2.6
-"""Standard errors. An unchanged field moves this far once in a hundred times."""
+from eval_compare.core.statistics.differences import BEYOND_NOISE, estimate, standard_errors
 
 
 class Move(NamedTuple):
@@ -46,7 +43,7 @@ def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs) -> list[Reason]:
 
 
 def _paired_fields(runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[str, Paired]]:
-    before, after = runs.baseline.keyed, runs.candidate
+    before, after = runs.baseline.by_case, runs.candidate
     for field in sorted({*before.unknown, *after.unknown}):
         was, now = before.unknown.get(field), after.unknown.get(field)
         if _is_flag(was) and _is_flag(now):
@@ -60,7 +57,7 @@ def _is_flag(column: Column | None) -> bool:
     return set(column or ()) <= {0, 1, None}
 
 
-def _false_where_absent(flags: Column | None, run: KeyedRun) -> Column:
+def _false_where_absent(flags: Column | None, run: RunByCase) -> Column:
     """A flag such as "leaked" is often written only where it is true."""
     return [flag or 0.0 for flag in flags or [None] * len(run.keys)]
 
@@ -78,8 +75,8 @@ def _shifted(paired: Paired) -> bool:
     # In a small suite no test is sure, so it is enough that half the cases moved, all one way.
     if moves and surplus == len(moves) and 2 * len(moves) >= len(paired.rows):
         return True
-    by_count = surplus > _BEYOND_NOISE * len(moves) ** 0.5
-    return by_count or abs(standard_errors(estimate(moves, len(paired.rows)))) >= _BEYOND_NOISE
+    by_count = surplus > BEYOND_NOISE * len(moves) ** 0.5
+    return by_count or abs(standard_errors(estimate(moves, len(paired.rows)))) >= BEYOND_NOISE
 
 
 def _as_in_history(runs: MatchedRuns, field: str, paired: Paired) -> bool:
@@ -87,7 +84,7 @@ def _as_in_history(runs: MatchedRuns, field: str, paired: Paired) -> bool:
     now = mean(paired.candidate)
     above = []
     for run in runs.base_runs:
-        if values := scored(run.pick(run.keyed.unknown.get(field), paired.rows)):
+        if values := scored(run.pick(run.by_case.unknown.get(field), paired.rows)):
             above.append(mean(values) > now)
     crossings = sum(map(bool.__ne__, above, above[1:]))
     return crossings > 2

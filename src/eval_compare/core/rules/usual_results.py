@@ -67,7 +67,7 @@ class UsualResults:
                     is_score=metric != PASSED,
                     allowed_drop=limits.on_case(metric, model) or 0.0,
                 )
-        if runs.candidate.trials or any(run.keyed.trials for run in runs.base_runs):
+        if runs.candidate.trials or any(run.by_case.trials for run in runs.base_runs):
             self._trials = {metric: self._independent_trials(metric) for metric in self.histories}
         self.noisy = set(filter(self._shows_noise, self.histories))
         """The metrics on which the base runs differ from each other, or between their trials."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from eval_compare.core.columns import mean
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.matching.keyed import KeyedRun
-from eval_compare.core.matching.rechecks import Recheck, Result
+from eval_compare.core.matching.by_case import RunByCase
+from eval_compare.core.matching.rechecks import Recheck, RecheckRow
 from eval_compare.core.result import Kind
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.rules.signals import Signal, beyond_all_noise
@@ -125,7 +125,7 @@ def without_low_scores_beside_failures(looks: Sequence[Seen]) -> list[Seen]:
     return [seen.with_passes(set(seen.only_scores) - counted) for seen in looks]
 
 
-def _means(results: Sequence[Result]) -> dict[str, float]:
+def _means(results: Sequence[RecheckRow]) -> dict[str, float]:
     values: dict[str, list[float]] = {}
     for result in results:
         for metric, value in result.values.items():
@@ -167,7 +167,7 @@ def _fails_again(
     return standing.depth >= FAR
 
 
-def _as_candidate(look: FirstLook, recheck: Recheck) -> KeyedRun:
+def _as_candidate(look: FirstLook, recheck: Recheck) -> RunByCase:
     """A whole recheck, in the candidate's rows."""
     candidate = look.runs.candidate
     cells: dict[str, dict[int, float]] = {metric: {} for metric in candidate.outcomes}

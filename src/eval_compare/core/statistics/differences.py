@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
+BEYOND_NOISE = 2.6
+"""Standard errors. An unchanged mean moves this far once in a hundred times."""
+
 _STUDENT_975 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 _CERTAIN = 8.0
 """More standard errors than any test here asks for."""

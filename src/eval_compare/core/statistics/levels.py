@@ -14,7 +14,7 @@ _STEP = 4.5
 """Standard errors. The best of many stretches is tested, so the bar is high."""
 
 
-class Level(NamedTuple):
+class RunLevel(NamedTuple):
     """How far a run's cases are from their own medians, on average."""
 
     mean: float
@@ -32,7 +32,7 @@ def median(values: Sequence[float]) -> float:
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
-def run_levels(records: Sequence[Record], sizes: Sequence[int]) -> list[Level]:
+def run_levels(records: Sequence[Record], sizes: Sequence[int]) -> list[RunLevel]:
     """`sizes` is how many cases each run scored. `records` may leave out those that never moved."""
     centres = [median(known(record) or [0.0]) for record in records]
     columns = list(zip(*records, strict=True)) or [()] * len(sizes)
@@ -41,7 +41,9 @@ def run_levels(records: Sequence[Record], sizes: Sequence[int]) -> list[Level]:
         offsets = _offsets(column, centres)
         # Squares about 0, not about the mean: a few cases moving alike are no certainty.
         squares = math.fsum(map(mul, offsets, offsets))
-        levels.append(Level(math.fsum(offsets) / max(1, size), math.sqrt(squares) / max(1, size)))
+        levels.append(
+            RunLevel(math.fsum(offsets) / max(1, size), math.sqrt(squares) / max(1, size))
+        )
     return levels
 
 
@@ -52,7 +54,7 @@ def _offsets(column: Sequence[float | None], centres: Sequence[float]) -> list[f
     return [value - centre for value, centre in pairs if value is not None]
 
 
-def run_noise(levels: Sequence[Level]) -> float:
+def run_noise(levels: Sequence[RunLevel]) -> float:
     """The spread between like runs. Steps and outages hardly move it (Rousseeuw's Qn)."""
     if len(levels) < 3:
         return 0.0
@@ -60,12 +62,12 @@ def run_noise(levels: Sequence[Level]) -> float:
     return 2.22 * gaps[len(gaps) // 4]
 
 
-def stretches(levels: Sequence[Level]) -> list[range]:
+def stretches(levels: Sequence[RunLevel]) -> list[range]:
     """The runs, cut wherever the level steps."""
     return _Sums(levels).cut(range(len(levels)))
 
 
-def like_runs(levels: Sequence[Level]) -> list[list[int]]:
+def like_runs(levels: Sequence[RunLevel]) -> list[list[int]]:
     """The runs in groups of one level. The group of the newest run is first."""
     sums = _Sums(levels)
     groups: list[list[range]] = []
@@ -82,7 +84,7 @@ def like_runs(levels: Sequence[Level]) -> list[list[int]]:
 class _Sums:
     """Running sums, from which any stretches of runs can be compared at once."""
 
-    def __init__(self, levels: Sequence[Level]) -> None:
+    def __init__(self, levels: Sequence[RunLevel]) -> None:
         noise = run_noise(levels)
         self._means = [0.0, *accumulate(level.mean for level in levels)]
         self._variances = [0.0, *accumulate(max(level.error, noise) ** 2 for level in levels)]

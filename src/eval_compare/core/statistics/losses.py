@@ -90,7 +90,8 @@ def summary_of(record: Record, cases: int) -> Summary:
 
 def sum_of_squares(values: Sequence[float]) -> float:
     """About their mean."""
-    return math.dist(values, [sum(values) / len(values)] * len(values)) ** 2
+    mean = sum(values) / len(values)
+    return math.dist(values, [mean] * len(values)) ** 2
 
 
 def suite_variance(moved: Iterable[Summary], cases: int, span: float) -> float:

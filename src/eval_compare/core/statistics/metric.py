@@ -10,12 +10,10 @@ from operator import ne
 
 from msgspec import Struct
 
-from eval_compare.core.columns import all_scored, pick
+from eval_compare.core.columns import Values, all_scored, pick
 from eval_compare.core.statistics import falls, losses, usual
 from eval_compare.core.statistics.levels import Record, known
 from eval_compare.core.statistics.patterns import is_one_stretch
-
-Values = list[float | None]
 
 _ROUNDING = 0.001
 """Of the metric's scale."""

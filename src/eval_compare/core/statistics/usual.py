@@ -11,8 +11,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from eval_compare.core.statistics.levels import (
-    Level,
     Record,
+    RunLevel,
     known,
     like_runs,
     run_levels,
@@ -32,7 +32,7 @@ class Slump(NamedTuple):
 class Tidied(NamedTuple):
     records: list[Record]
     set_aside: list[int]
-    levels: list[Level]
+    levels: list[RunLevel]
     """Of the base runs as they were."""
     level_runs: int
     """How many runs show the present level of the scores."""
@@ -111,7 +111,7 @@ def _moved_to(present: list[int], older: list[int], records: list[Record]) -> li
     return moved
 
 
-def slump(levels: Sequence[Level], scale: float) -> Slump | None:
+def slump(levels: Sequence[RunLevel], scale: float) -> Slump | None:
     """Whether the newest runs are far below most of the others."""
     if not levels:
         return None

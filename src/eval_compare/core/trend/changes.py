@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from eval_compare.core.columns import mean, pick
 from eval_compare.core.statistics.levels import known
+from eval_compare.core.statistics.losses import sum_of_squares
+from eval_compare.core.trend.low_stretches import LowStretch, find_low_stretches
 from eval_compare.core.trend.series import Series
-from eval_compare.core.trend.shifts import Shift, find_shifts
-from eval_compare.core.trend.spells import Spell, find_spells
+from eval_compare.core.trend.shifts import MeanShift, find_shifts
 
 _CLEARLY_MOVED = 3.0
 """Standard errors."""
@@ -37,7 +38,7 @@ class Change(NamedTuple):
     is_down: bool
     moves: list[Move]
     """The cases that clearly moved that way, the furthest first."""
-    shift: Shift | None = None
+    shift: MeanShift | None = None
     """None where too few cases moved for the mean to show it."""
 
     @property
@@ -59,36 +60,36 @@ class SeriesChanges:
     def __init__(self, series: Series, chance: float, is_serious: Callable[[str], bool]) -> None:
         self.series = series
         self.shifts, self.odd = find_shifts(series, series.columns)
-        self.spells = find_spells(series, chance, is_serious)
+        self.low_stretches = find_low_stretches(series, chance, is_serious)
         self.changes = [_of_shift(series, shift) for shift in self.shifts]
         self._steps = {(c.end, c.is_down): c for c in self.changes if not c.is_drift}
         self._listed = {place: _by_row(step.moves) for place, step in self._steps.items()}
-        for spell in self.spells:
-            self._add_spell(spell)
+        for stretch in self.low_stretches:
+            self._add_stretch(stretch)
         for place, step in self._steps.items():
             step.moves[:] = _furthest_first(list(self._listed[place].values()))
 
-    def _add_spell(self, spell: Spell) -> None:
-        if not spell.is_only_one and self._is_part_of_a_shift(spell):
+    def _add_stretch(self, stretch: LowStretch) -> None:
+        if not stretch.is_only_one and self._is_part_of_a_shift(stretch):
             return
-        level = partial(self.series.case_mean, spell.row)
-        if before := spell.before:
-            self._add_move(Move(spell.row, level(before), level(spell.low)), spell.low[0])
-        if after := spell.after:
-            self._add_move(Move(spell.row, level(spell.low), level(after)), after[0])
+        level = partial(self.series.case_mean, stretch.row)
+        if before := stretch.before:
+            self._add_move(Move(stretch.row, level(before), level(stretch.low)), stretch.low[0])
+        if after := stretch.after:
+            self._add_move(Move(stretch.row, level(stretch.low), level(after)), after[0])
 
-    def _is_part_of_a_shift(self, spell: Spell) -> bool:
-        """A flaky case has spells all through a bad time, and may begin one a little before it."""
-        middle = spell.low[len(spell.low) // 2]
+    def _is_part_of_a_shift(self, stretch: LowStretch) -> bool:
+        """A flaky case is often low all through a bad time, and may be so a little before it."""
+        middle = stretch.low[len(stretch.low) // 2]
         for change in self.changes:
-            if change.shift and any(move.row == spell.row for move in change.moves):
+            if change.shift and any(move.row == stretch.row for move in change.moves):
                 bad_time = change.shift.after if change.is_down else change.shift.before
                 if middle in bad_time:
                     return True
         return False
 
     def _add_move(self, move: Move, column: int) -> None:
-        """A case's spell dates its move more exactly than a step of the mean can."""
+        """A case's low stretch dates its move more exactly than a step of the mean can."""
         is_down = move.after < move.before
         for nearby in range(column - _NEARBY_RUNS, column + _NEARBY_RUNS + 1):
             self._listed.get((nearby, is_down), {}).pop(move.row, None)
@@ -118,7 +119,7 @@ class SeriesChanges:
         gaps = sorted(gaps, key=abs)[:-1]
         return math.hypot(*gaps) / math.sqrt(2 * max(1, len(gaps)))
 
-    def recent_falls(self) -> Iterator[tuple[Shift, list[Move]]]:
+    def recent_falls(self) -> Iterator[tuple[MeanShift, list[Move]]]:
         """Of the mean, as this run shows them and as the last few did.
 
         A step near the bar shows in one run and not in the next, which is no recovery.
@@ -147,7 +148,7 @@ class SeriesChanges:
                 yield Flaky(series, row, changes, len(known(record)), mean(gaps))
 
 
-def _of_shift(series: Series, shift: Shift) -> Change:
+def _of_shift(series: Series, shift: MeanShift) -> Change:
     is_down = shift.mean_after < shift.mean_before
     moves = []
     for row in series.moved:
@@ -157,13 +158,12 @@ def _of_shift(series: Series, shift: Shift) -> Change:
     return Change(series, shift.start, shift.end, is_down, _furthest_first(moves), shift)
 
 
-def _clear_move(series: Series, row: int, shift: Shift) -> Move | None:
+def _clear_move(series: Series, row: int, shift: MeanShift) -> Move | None:
     before, after = series.values(row, shift.before), series.values(row, shift.after)
     if not before or not after:
         return None
     move = Move(row, mean(before), mean(after))
-    squares = math.dist(before, [move.before] * len(before)) ** 2
-    squares += math.dist(after, [move.after] * len(after)) ** 2
+    squares = sum_of_squares(before) + sum_of_squares(after)
     variance = squares / max(1, len(before) + len(after) - 2)
     error = math.sqrt(variance * (1 / len(before) + 1 / len(after)))
     if abs(move.after - move.before) <= max(series.rounding, _CLEARLY_MOVED * error):

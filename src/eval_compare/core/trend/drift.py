@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from eval_compare.core.columns import mean
 from eval_compare.core.statistics.differences import Estimate, standard_errors
+from eval_compare.core.statistics.losses import sum_of_squares
 
 _FEWEST_RUNS = 8
 _PLACES_TRIED = 10
@@ -39,7 +40,7 @@ def find_ramp(stretches: Sequence[Sequence[float]], errors: Sequence[float]) -> 
     if len(values) < _FEWEST_RUNS:
         return None
     last = len(values) - 1
-    step_misfit = math.fsum(map(_misfit, stretches))
+    step_misfit = math.fsum(map(sum_of_squares, stretches))
     variance = step_misfit / len(values)
 
     def cost(ramp: Ramp) -> float:
@@ -65,7 +66,7 @@ def _rests_on_many_results(ramp: Ramp, errors: Sequence[float]) -> bool:
     places = _places(len(errors), ramp.start, ramp.end)
     centre = mean(places)
     pulls = [(place - centre) * error for place, error in zip(places, errors, strict=True)]
-    return abs(ramp.slope.mean) > _MANY_RESULTS * math.hypot(*pulls) / _misfit(places)
+    return abs(ramp.slope.mean) > _MANY_RESULTS * math.hypot(*pulls) / sum_of_squares(places)
 
 
 def _places(runs: int, start: int, end: int) -> list[int]:
@@ -75,8 +76,10 @@ def _places(runs: int, start: int, end: int) -> list[int]:
 def _fit(values: Sequence[float], start: int, end: int) -> Ramp:
     places = _places(len(values), start, end)
     slope, intercept = linear_regression(places, values)
-    misfit = _misfit([value - slope * place for place, value in zip(places, values, strict=True)])
-    error = math.sqrt(misfit / (len(values) - 2) / _misfit(places))
+    misfit = sum_of_squares(
+        [value - slope * place for place, value in zip(places, values, strict=True)]
+    )
+    error = math.sqrt(misfit / (len(values) - 2) / sum_of_squares(places))
     return Ramp(
         start=start,
         end=end,
@@ -85,8 +88,3 @@ def _fit(values: Sequence[float], start: int, end: int) -> Ramp:
         misfit=misfit,
         slope=Estimate(slope, error, len(values) - 1),
     )
-
-
-def _misfit(values: Sequence[float]) -> float:
-    """The sum of squares about the mean."""
-    return math.dist(values, [mean(values)] * len(values)) ** 2

@@ -150,7 +150,7 @@ class _SeriesFalls:
         """Of the cases that still run, by their hashed keys."""
         series = self._series
         present: set[str] = set()
-        for run in self._trend.keyed[-_RUNS_UNTIL_GONE:]:
+        for run in self._trend.by_case[-_RUNS_UNTIL_GONE:]:
             if run and series.metric in run.outcomes:
                 present.update(run.cases.get(series.model, ()))
         return {hashed(key): row for row, key in enumerate(series.keys) if key in present}
@@ -175,17 +175,17 @@ class _SeriesFalls:
             )
 
     def of_cases(self) -> Iterator[Fall]:
-        for spell in self._changes.spells:
-            if spell.is_open and (before := spell.before):
+        for stretch in self._changes.low_stretches:
+            if stretch.is_open and (before := stretch.before):
                 yield Fall(
                     series=self.name,
-                    cases=(hashed(self._series.keys[spell.row]),),
+                    cases=(hashed(self._series.keys[stretch.row]),),
                     is_mean=False,
                     is_drift=False,
-                    earlier=self._series.case_mean(spell.row, before),
-                    lower=self._series.case_mean(spell.row, spell.low),
+                    earlier=self._series.case_mean(stretch.row, before),
+                    lower=self._series.case_mean(stretch.row, stretch.low),
                     last_good=self._runs[before[-1]],
-                    first_bad=self._runs[spell.low[0]],
+                    first_bad=self._runs[stretch.low[0]],
                 )
 
     def still_down(self, fall: Fall) -> Down | None:

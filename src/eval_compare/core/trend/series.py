@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from eval_compare.core.columns import errored_rows, mean, pick
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.columns import Values, mean, pick
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.statistics.levels import Level, Record, known, run_levels
-
-Values = list[float | None]
+from eval_compare.core.matching.series import signed
+from eval_compare.core.statistics.levels import Record, RunLevel, known, run_levels
 
 _ROUNDING = 0.001
 """Of the metric's scale."""
@@ -51,7 +50,7 @@ class Series:
         """How many cases each run scored."""
 
     @cached_property
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[RunLevel]:
         return run_levels(list(self.moved.values()), self.sizes)
 
     @cached_property
@@ -71,7 +70,7 @@ class Series:
         return mean(self.values(row, columns))
 
 
-def all_series(matched: MatchedRuns, runs: Sequence[KeyedRun | None]) -> Iterator[Series]:
+def all_series(matched: MatchedRuns, runs: Sequence[RunByCase | None]) -> Iterator[Series]:
     """Also of the cases and models that the newest run lacks. None is a run that is unusable."""
     usable = {place: run for place, run in enumerate(runs) if run is not None}
     metrics = in_reading_order({metric for run in usable.values() for metric in run.outcomes})
@@ -89,13 +88,9 @@ def all_series(matched: MatchedRuns, runs: Sequence[KeyedRun | None]) -> Iterato
                 yield Series(model, metric, matched.metrics.sign(metric), keys, columns)
 
 
-def _column(matched: MatchedRuns, run: KeyedRun, metric: str, rows: list[int | None]) -> Values:
+def _column(matched: MatchedRuns, run: RunByCase, metric: str, rows: list[int | None]) -> Values:
     outcomes = run.outcomes.get(metric)
     if outcomes is None or matched.metrics.runs_the_other_way(metric, run.run):
         return []
     values = [None if row is None else outcomes[row] for row in rows]
-    for index in list(errored_rows(values)):
-        values[index] = None
-    if matched.metrics.sign(metric) > 0:
-        return values
-    return [None if value is None else -value for value in values]
+    return signed(values, matched.metrics.sign(metric))

@@ -12,12 +12,12 @@ from eval_compare.core.trend.series import Series
 
 Columns = list[int]
 
-_APART = 3.5
+_CLEAR_GAP = 3.5
 """Standard errors between neighbouring stretches."""
 _FEWEST_TO_CUT_AGAIN = 8
 
 
-class Shift(NamedTuple):
+class MeanShift(NamedTuple):
     start: int
     """The last column before a step, or the first of a drift."""
     end: int
@@ -30,15 +30,15 @@ class Shift(NamedTuple):
     is_drift: bool = False
 
 
-class Shifts(NamedTuple):
-    shifts: list[Shift]
+class MeanShifts(NamedTuple):
+    shifts: list[MeanShift]
     odd: Columns
     """Single runs that were far off their neighbours, such as an outage."""
 
 
-def find_shifts(series: Series, columns: range) -> Shifts:
+def find_shifts(series: Series, columns: range) -> MeanShifts:
     if not series.moved:
-        return Shifts([], [])
+        return MeanShifts([], [])
     parts = _stretches(series, list(columns))
     odd = list(_odd_runs(series, parts))
     if odd:
@@ -53,13 +53,13 @@ def find_shifts(series: Series, columns: range) -> Shifts:
         if ramp:
             drift = _drift(first, ramp)
             first, last = drift.before, drift.after
-        if previous and _are_apart(series, previous, first):
+        if previous and _differ_clearly(series, previous, first):
             means = series.mean_over(previous), series.mean_over(first)
-            shifts.append(Shift(previous[-1], first[0], previous, first, *means))
+            shifts.append(MeanShift(previous[-1], first[0], previous, first, *means))
         if ramp and abs(ramp.after - ramp.before) > series.rounding:
             shifts.append(drift)
         previous = last
-    return Shifts(shifts, odd)
+    return MeanShifts(shifts, odd)
 
 
 def _stretches(series: Series, columns: Columns) -> list[Columns]:
@@ -71,20 +71,20 @@ def _stretches(series: Series, columns: Columns) -> list[Columns]:
     for part in parts:
         pieces = _stretches(series, part) if len(part) >= _FEWEST_TO_CUT_AGAIN else [part]
         for piece in pieces:
-            if finer and not _are_apart(series, finer[-1], piece):
+            if finer and not _differ_clearly(series, finer[-1], piece):
                 finer[-1] += piece
             else:
                 finer.append(piece)
     return finer
 
 
-def _are_apart(series: Series, first: Columns, second: Columns) -> bool:
+def _differ_clearly(series: Series, first: Columns, second: Columns) -> bool:
     variance = 0.0
     for columns in (first, second):
         errors = [level.error for level in pick(series.levels, columns)]
         variance += (math.hypot(*errors) / len(columns)) ** 2
     gap = abs(series.mean_over(first) - series.mean_over(second))
-    return gap > max(series.rounding, _APART * math.sqrt(variance))
+    return gap > max(series.rounding, _CLEAR_GAP * math.sqrt(variance))
 
 
 def _odd_runs(series: Series, parts: list[Columns]) -> Iterator[int]:
@@ -105,9 +105,9 @@ def _longest_drift(series: Series, parts: list[Columns]) -> tuple[int, Ramp | No
     return 1, None
 
 
-def _drift(columns: Columns, ramp: Ramp) -> Shift:
+def _drift(columns: Columns, ramp: Ramp) -> MeanShift:
     quarter = (ramp.end - ramp.start + 1) // 4
-    return Shift(
+    return MeanShift(
         start=columns[ramp.start],
         end=columns[ramp.end],
         before=columns[: ramp.start + quarter],

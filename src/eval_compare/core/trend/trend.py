@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from eval_compare.core.matching.keyed import KeyedRun
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import match_runs
 from eval_compare.core.reasons import HistoryRunUnusable
 from eval_compare.core.rules.severity import Rater
@@ -27,13 +27,13 @@ class Trend:
         )
         require_an_outcome(self.matched.candidate.run)
         self.unusable = [n for n in self.matched.notes if isinstance(n, HistoryRunUnusable)]
-        self.keyed: list[KeyedRun | None] = [None] * len(runs)
-        self.keyed[-1] = self.matched.candidate
+        self.by_case: list[RunByCase | None] = [None] * len(runs)
+        self.by_case[-1] = self.matched.candidate
         for run in self.matched.base_runs:
-            self.keyed[-2 - run.place] = run.keyed
+            self.by_case[-2 - run.place] = run.by_case
         self._rater = Rater(self.matched, policy.severity)
 
-        self.series = list(all_series(self.matched, self.keyed))
+        self.series = list(all_series(self.matched, self.by_case))
         self.by_series = []
         for series in self.series:
             is_serious = partial(self.is_serious, series.model)

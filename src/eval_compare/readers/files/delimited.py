@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from operator import itemgetter
 
-from eval_compare.core.runs import plain
+from eval_compare.core.runs import normalised_name
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import as_str
@@ -113,7 +113,7 @@ def _fill_short_rows(
 def _is_total(rows: list[list[str]]) -> bool:
     """A spreadsheet's last row. A case may be named "total" too, so the name is not enough."""
     label, *cells = rows[-1]
-    if plain(label) not in _TOTALS or not all(_NUMBER.fullmatch(cell) for cell in cells):
+    if normalised_name(label) not in _TOTALS or not all(_NUMBER.fullmatch(cell) for cell in cells):
         return False
     for position, cell in enumerate(cells, 1):
         above = [row[position].replace(",", ".") for row in rows[:-1]]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from eval_compare.core.runs import as_text, plain
+from eval_compare.core.runs import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
@@ -107,7 +107,7 @@ def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Re
         records = _joined(file, places)
         records.other_totals = _totals_beside(top, places)
         return records
-    if any(value == [] and plain(key) in _ROWS for key, value in top.items()):
+    if any(value == [] and normalised_name(key) in _ROWS for key, value in top.items()):
         return Records(file)
     return totals.of_object(file, around | top)
 
@@ -132,7 +132,7 @@ def _places(
     """Every list or object in `value` that holds cases."""
     if len(path) > limits.DEPTH:
         raise limits.too_deep(file)
-    if path and plain(path[-1]) in SETTINGS:
+    if path and normalised_name(path[-1]) in SETTINGS:
         return
     place = _as_rows(path, value, around)
     if place and _holds_cases(place, named):
@@ -196,7 +196,7 @@ def _has_results(value: object, name: str = "") -> bool:
         return any(_has_results(inner, name) for inner in value[:_SAMPLE])
     if isinstance(value, str):
         is_verdict = FLAG_WORDS.get(word(value)) is not None and not value.isdigit()
-        return is_verdict or is_measure(name) or plain(name) in ROLES["error"]
+        return is_verdict or is_measure(name) or normalised_name(name) in ROLES["error"]
     return value is not None and meaning(name) not in (Meaning.CONTEXT, Meaning.NOT_QUALITY)
 
 
@@ -214,7 +214,7 @@ def _inner_places(row: Row) -> Iterator[tuple[str, _Place]]:
     """The lists in a row that could be cases or trials, and not the parts of one case."""
     for key, value in row.items():
         inner = _as_rows((key,), value, {})
-        if inner and plain(key) not in _PARTS_OF_A_CASE and not is_excerpt(key):
+        if inner and normalised_name(key) not in _PARTS_OF_A_CASE and not is_excerpt(key):
             yield key, inner
 
 
@@ -231,8 +231,8 @@ def _is_one_case(top: Row) -> bool:
     if any(map(_are_surely_cases, inner.values())):
         return False
     if isinstance(value_of(top, _CASE_IDS), str | int):
-        return _has_outcome(top) or _ROWS.isdisjoint(map(plain, inner))
-    is_run = value_of(top, COUNTS) is not None or not _ROWS.isdisjoint(map(plain, inner))
+        return _has_outcome(top) or _ROWS.isdisjoint(map(normalised_name, inner))
+    is_run = value_of(top, COUNTS) is not None or not _ROWS.isdisjoint(map(normalised_name, inner))
     has_result = _has_outcome(top) or isinstance(value_of(top, ROLES["error"]), str)
     return not is_run and has_result and value_of(top, ["id", *ROLES["input"]]) is not None
 
@@ -248,7 +248,7 @@ def _inner_key(row: Row) -> str | None:
         if _repeats_a_case(key, inner) and not has_outcome:
             return key
         may_be_cases = not _ROWS.isdisjoint(words(key)) or _are_surely_cases(inner)
-        is_suite = plain(key) in ("cases", "testcases") or (may_be_cases and not is_case)
+        is_suite = normalised_name(key) in ("cases", "testcases") or (may_be_cases and not is_case)
         if is_suite and _holds_cases(inner, ()):
             return key
     return None
@@ -259,8 +259,10 @@ def _repeats_a_case(key: str, inner: _Place) -> bool:
         return False
     first = inner.rows[0]
     has_name = value_of(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
-    is_per_model = plain(key) in _ROWS and not has_name and value_of(first, ["model"]) is not None
-    return plain(key) in _TRIALS or is_per_model
+    is_per_model = (
+        normalised_name(key) in _ROWS and not has_name and value_of(first, ["model"]) is not None
+    )
+    return normalised_name(key) in _TRIALS or is_per_model
 
 
 def _innermost(place: _Place) -> Iterator[_Place]:
@@ -278,14 +280,14 @@ def _innermost(place: _Place) -> Iterator[_Place]:
             case = {field: value for field, value in row.items() if _describes_a_case(field, value)}
             rows = _with(case, inner.rows) if inner else [row]
             keys = [name] * len(rows) if place.keys else None
-            yield _Place(place.path, rows, keys, repeated=plain(key) in _TRIALS)
+            yield _Place(place.path, rows, keys, repeated=normalised_name(key) in _TRIALS)
         elif inner:
             yield from _innermost(inner)
 
 
 def _describes_a_case(name: str, value: object) -> bool:
     """Beside a case's trials, its numbers and its outcome only sum them up."""
-    if is_outcome(name) or plain(name) in _TRIALS:
+    if is_outcome(name) or normalised_name(name) in _TRIALS:
         return False
     return isinstance(value, str) or is_known(name)
 
@@ -294,15 +296,17 @@ def _inherited(holder: Row) -> Row:
     """What an object says of all the rows inside it, such as their model."""
     found = {}
     for name, value in holder.items():
-        if isinstance(value, str | int) and plain(name) in _INHERITED:
+        if isinstance(value, str | int) and normalised_name(name) in _INHERITED:
             found[name] = value
     return found
 
 
 def _with(around: Row, rows: list[Row]) -> list[Row]:
     """Rows with the fields of the object around them, but for roles that they fill themselves."""
-    filled = {_INHERITED.get(plain(name)) for row in rows[:1] for name in row} - {None}
-    added = {name: around[name] for name in around if _INHERITED.get(plain(name)) not in filled}
+    filled = {_INHERITED.get(normalised_name(name)) for row in rows[:1] for name in row} - {None}
+    added = {
+        name: around[name] for name in around if _INHERITED.get(normalised_name(name)) not in filled
+    }
     return [added | row for row in rows] if added else rows
 
 
@@ -359,7 +363,7 @@ def _by_column(top: Mapping[str, Any]) -> dict[str, list[Any]] | None:
     first = next(iter(top.values()), None)
     if not isinstance(first, dict | list) or not first or len(top) < 2:
         return None
-    if not any(plain(name) in NAMING for name in top):
+    if not any(normalised_name(name) in NAMING for name in top):
         return None
     if any(type(column) is not type(first) or len(column) != len(first) for column in top.values()):
         return None

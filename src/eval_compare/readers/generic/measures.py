@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from eval_compare.core.runs import plain
+from eval_compare.core.runs import normalised_name
 from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, last_step, steps, words
 
 
@@ -81,15 +81,15 @@ _PHRASES = {
 def meaning(path: str) -> Meaning:
     """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
     *above, name = steps(path)
-    if plain(name) in COUNTS or any(plain(step) in SETTINGS for step in above):
+    if normalised_name(name) in COUNTS or any(normalised_name(step) in SETTINGS for step in above):
         return Meaning.CONTEXT
     found = _meaning_of(name)
     if is_in_the_answer(path) and found not in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
         return Meaning.UNKNOWN
     if not above:
-        return Meaning.NOT_QUALITY if _PERCENTILE.fullmatch(plain(name)) else found
+        return Meaning.NOT_QUALITY if _PERCENTILE.fullmatch(normalised_name(name)) else found
     outer = meaning(".".join(above))
-    is_statistic = _STATISTICS.issuperset(words(name)) or plain(name) == "score"
+    is_statistic = _STATISTICS.issuperset(words(name)) or normalised_name(name) == "score"
     if found is Meaning.UNKNOWN:
         is_part = is_statistic or "by" in words(above[-1]) or outer is Meaning.NOT_QUALITY
         return outer if is_part else found
@@ -103,7 +103,7 @@ def meaning(path: str) -> Meaning:
 def is_in_the_answer(path: str) -> bool:
     """A "score" in there may be a grader's, or what the system was asked to work out."""
     first, *inner = steps(path)
-    return bool(inner) and plain(first) in ANSWERS
+    return bool(inner) and normalised_name(first) in ANSWERS
 
 
 def _meaning_of(name: str) -> Meaning:
@@ -157,7 +157,7 @@ def is_outcome(path: str) -> bool:
 
 def is_known(name: str) -> bool:
     """Whether a name means anything here, which tells a header from a title."""
-    return is_outcome(name) or any(plain(name) in aliases for aliases in ROLES.values())
+    return is_outcome(name) or any(normalised_name(name) in aliases for aliases in ROLES.values())
 
 
 def lower_is_better(name: str) -> bool:

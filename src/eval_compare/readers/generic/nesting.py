@@ -6,7 +6,7 @@ from collections.abc import MutableSequence, Sequence
 from functools import partial
 from typing import Any
 
-from eval_compare.core.runs import plain
+from eval_compare.core.runs import normalised_name
 from eval_compare.core.sparse import converted, held, numbered
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.files import limits
@@ -42,7 +42,7 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     kinds = set(map(type, held(column)))
     if not is_nested and kinds & {dict, list}:
         limits.check_depth(records.file, held(column))
-    is_evidence = plain(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
+    is_evidence = normalised_name(name) in _EVIDENCE or words(name)[-1:] == ("contexts",)
     if is_evidence and not records.totals:
         return
     if str in kinds and _is_written_out(name, next(filter(None, held(column)), "")):
@@ -53,10 +53,10 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     if list in kinds and meaning(name) is Meaning.LOWER and not records.totals:
         # A list of faults may be the only outcome. Its items may also be outages or warnings.
         records.columns[f"{name}.length"] = converted(column, _lengths)
-    keyed = records.totals or last_step(name) in _NAMED_SCORES
+    by_name = records.totals or last_step(name) in _NAMED_SCORES
 
     def as_objects(values: Sequence[object]) -> list[dict[str, Any]]:
-        return [_as_object(records, name, value, keyed) for value in values]
+        return [_as_object(records, name, value, by_name) for value in values]
 
     objects = converted(column, as_objects)
     if is_measure(name) or records.is_declared_score(name):
@@ -64,7 +64,7 @@ def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
     keys = set[str]().union(*held(objects))
     filled = sum(map(len, held(objects)))
     is_sparse = len(keys) > _MANY_KEYS and len(keys) * len(objects) > 10 * filled
-    if is_sparse and plain(name) != "scores":
+    if is_sparse and normalised_name(name) != "scores":
         # The keys are data, such as the ids of documents, so their values are one field.
         objects = [{"values": list(inner.values()) if inner else []} for inner in objects]
         keys = {"values"}
@@ -87,10 +87,14 @@ def _is_written_out(name: str, cell: object) -> bool:
     """Whether a cell of text holds an object, or a list of results, as in a CSV file."""
     if not isinstance(cell, str):
         return False
-    holds_results = is_outcome(name) or plain(name) in (*_NAMED_SCORES, *ROLES["checks"])
+    holds_results = is_outcome(name) or normalised_name(name) in (*_NAMED_SCORES, *ROLES["checks"])
     if cell.startswith("["):
         return holds_results
-    return cell.startswith("{") and plain(name) not in (*ROLES["input"], *ROLES["output"], *ANSWERS)
+    return cell.startswith("{") and normalised_name(name) not in (
+        *ROLES["input"],
+        *ROLES["output"],
+        *ANSWERS,
+    )
 
 
 def _parsed(cell: object) -> object:
@@ -107,7 +111,7 @@ def _parsed(cell: object) -> object:
         return cell
 
 
-def _as_object(records: Records, name: str, value: object, keyed: bool) -> dict[str, Any]:
+def _as_object(records: Records, name: str, value: object, by_name: bool) -> dict[str, Any]:
     """A list of objects becomes an object: by their names, or else of lists."""
     if isinstance(value, dict):
         return value
@@ -119,7 +123,7 @@ def _as_object(records: Records, name: str, value: object, keyed: bool) -> dict[
     items = [item for item in items if isinstance(item, dict)]
     if not items:
         return {}
-    if keyed:
+    if by_name:
         labels = [_label(item, records.totals) for item in items]
         if all(labels) and len(set(labels)) == len(labels):
             return dict(zip(labels, items, strict=True))

@@ -13,7 +13,7 @@ import msgspec
 
 from eval_compare.core import sparse
 from eval_compare.core.columns import mean
-from eval_compare.core.runs import as_text, decoded, plain
+from eval_compare.core.runs import as_text, decoded, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import Numbers, per_distinct, transposed
 from eval_compare.readers.files import limits
@@ -84,13 +84,13 @@ class Records:
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The fields that go by one of these names, best first."""
         ranks = _ranks(tuple(aliases))
-        found = [name for name in self.columns if plain(name) in ranks]
-        return sorted(found, key=lambda name: ranks[plain(name)])
+        found = [name for name in self.columns if normalised_name(name) in ranks]
+        return sorted(found, key=lambda name: ranks[normalised_name(name)])
 
     def is_declared_score(self, name: str) -> bool:
         """Whether a field is directly under "scores", in a row or in a header's name."""
         holder = self.holders.get(name) or name.partition(".")[0]
-        return holder != name and plain(holder) == "scores"
+        return holder != name and normalised_name(holder) == "scores"
 
     def column(self, name: str) -> MutableSequence[Any]:
         if name in self.packed:
@@ -130,7 +130,7 @@ class Records:
         """The field with this name. A JMESPath expression is added as a field of its own."""
         if path in self.columns:
             return path
-        if found := self.find([plain(path)]):
+        if found := self.find([normalised_name(path)]):
             return found[0]
         expression = compiled(path, "--field")
         column = list(map(expression, self.rows()))

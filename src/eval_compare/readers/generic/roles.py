@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from eval_compare.core.columns import scored
-from eval_compare.core.runs import as_text, plain
+from eval_compare.core.runs import as_text, normalised_name
 from eval_compare.core.sparse import held
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import is_numbering
@@ -181,7 +181,7 @@ def _fits(records: Records, role: str, name: str) -> bool:
 def _is_minted(records: Records, name: str) -> bool:
     """Whether a plain "id" looks like a UUID, which may be new on each run."""
     sample = records.sample(name)
-    if plain(name) not in ("id", "uid") or not sample:
+    if normalised_name(name) not in ("id", "uid") or not sample:
         return False
     return all(_MINTED.fullmatch(as_text(value).lower()) for value in sample)
 
@@ -207,7 +207,7 @@ def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) ->
     flags = [name for name in flags if name not in records.packed and _is_flat(records, name)]
     if "passed" in roles.fields:
         roles.flags = [roles.fields["passed"]]
-    elif flags and plain(flags[0]) == "passed":
+    elif flags and normalised_name(flags[0]) == "passed":
         roles.flags = flags[:1]
     else:
         flags += [
@@ -220,7 +220,7 @@ def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) ->
 
 def _is_judged(records: Records, name: str) -> bool:
     """Whether a field is a pass flag in an object such as "judge" or "result"."""
-    if len(steps(name)) != 2 or plain(steps(name)[0]) not in _THE_JUDGE:
+    if len(steps(name)) != 2 or normalised_name(steps(name)[0]) not in _THE_JUDGE:
         return False
     if last_step(name) in VERDICTS:
         return _holds_verdicts(records, name)
@@ -241,10 +241,14 @@ def _find_numbers(records: Records, roles: Roles) -> None:
     """Every field that is left and holds numbers is a score, or is not quality, or is unknown."""
     taken = roles.taken()
     for name in list(records.columns):
-        is_score = records.is_declared_score(name) or plain(name) == "score"
+        is_score = records.is_declared_score(name) or normalised_name(name) == "score"
         if name in taken or name in records.packed:
             continue
-        if plain(name) == "scores" and str in records.kinds(name) and not records.is_numeric(name):
+        if (
+            normalised_name(name) == "scores"
+            and str in records.kinds(name)
+            and not records.is_numeric(name)
+        ):
             _refuse_scores(records, name)
         reported = _reported_name(records, name, roles)
         if is_score and _is_flat(records, name):
@@ -272,15 +276,15 @@ def _refuse_scores(records: Records, name: str) -> None:
 def _is_metric(records: Records, name: str) -> bool:
     if name in records.averaged:
         # The scores in a list may be those of retrieved documents. Checks pass or fail.
-        is_check = plain(steps(name)[0]) in ROLES["checks"] and last_step(name) == "score"
+        is_check = normalised_name(steps(name)[0]) in ROLES["checks"] and last_step(name) == "score"
         return last_step(name) in ("passed", "pass", "correct") or is_check
     sample = records.sample(name)
     if not sample and (len(steps(name)) > 1 or [] in held(records.column(name))):
         return False
     if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
         return False
-    is_check = plain(steps(name)[0]) in ROLES["checks"] and bool in map(type, sample)
-    return is_check or is_measure(name) or plain(name) == "scores"
+    is_check = normalised_name(steps(name)[0]) in ROLES["checks"] and bool in map(type, sample)
+    return is_check or is_measure(name) or normalised_name(name) == "scores"
 
 
 def _is_beside_the_point(records: Records, name: str) -> bool:
@@ -302,10 +306,10 @@ def _is_beside_the_point(records: Records, name: str) -> bool:
 def _reported_name(records: Records, name: str, roles: Roles) -> str:
     """A field's path, without a wrapper such as "scores." that says nothing."""
     first, _, rest = name.partition(".")
-    if plain(name) == "score":
+    if normalised_name(name) == "score":
         return "score"
     wrappers = WRAPPERS if records.totals else ("scores", "metrics")
-    if not rest or plain(first) not in wrappers:
+    if not rest or normalised_name(first) not in wrappers:
         return name
     is_another_field = rest in records.columns and not records.is_declared_score(name)
     return name if is_another_field or rest in roles.scores or rest in roles.unknown else rest

@@ -9,7 +9,16 @@ from typing import Any, Literal, NamedTuple
 
 from eval_compare.core.columns import blank, is_scored
 from eval_compare.core.matching.passing import all_pass
-from eval_compare.core.runs import ERRORED, USAGE, Column, Labels, Names, Table, as_text, plain
+from eval_compare.core.runs import (
+    ERRORED,
+    USAGE,
+    Column,
+    Labels,
+    Names,
+    Table,
+    as_text,
+    normalised_name,
+)
 from eval_compare.core.sparse import converted
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import (
@@ -165,7 +174,7 @@ def _naming_fields(records: Records, roles: Roles, also: Names = ("input",)) -> 
     for name in records.columns.keys() - used:
         sample = records.sample(name)
         is_text = bool(sample) and set(map(type, sample)) <= {str, int}
-        is_number = meaning(name) is Meaning.NOT_QUALITY or plain(name) in COUNTS
+        is_number = meaning(name) is Meaning.NOT_QUALITY or normalised_name(name) in COUNTS
         if name and is_text and not is_number and not _TIMESTAMP.match(str(sample[0])):
             distinct[name] = len(set(sample))
     return sorted(distinct, key=lambda name: (-distinct[name], name))
@@ -233,7 +242,9 @@ def _pass_flag(
         only_ran = not any(FLAG_WORDS[one] in (0, 0.5, 1) for one in said - RAN_WORDS)
         return passed, (name,) if only_ran else ()
     if flags:
-        scores |= {name: list(flag) for name, flag in flags.items() if plain(name) != "status"}
+        scores |= {
+            name: list(flag) for name, flag in flags.items() if normalised_name(name) != "status"
+        }
         return list(map(worst, *flags.values())), ()
     checks = {}
     for metric, name in roles.scores.items():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from eval_compare.core.columns import scored
-from eval_compare.core.runs import OVERALL, as_text, plain
+from eval_compare.core.runs import OVERALL, as_text, normalised_name
 from eval_compare.readers.columns import Numbers
 from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
@@ -38,7 +38,7 @@ def of_object(file: str, top: dict[str, Any]) -> Records:
     rows = _by_suite(top)
     rest = {} if rows else dict(top)
     for key in list(rest):
-        if not rows and plain(key) in _SUITES and (rows := _by_suite(rest[key])):
+        if not rows and normalised_name(key) in _SUITES and (rows := _by_suite(rest[key])):
             del rest[key]
     texts = {name: value for name, value in rest.items() if isinstance(value, str)}
     rows = {name: texts | row for name, row in rows.items()}
@@ -55,7 +55,7 @@ def _by_suite(value: object) -> dict[str, dict[str, Any]]:
             suites = dict(zip(names, value, strict=True))
     if set(map(type, suites.values())) != {dict} or not are_alike(list(suites.values())):
         return {}
-    are_metrics = all(is_measure(name) or plain(name) in WRAPPERS for name in suites)
+    are_metrics = all(is_measure(name) or normalised_name(name) in WRAPPERS for name in suites)
     has_metrics = all(any(map(is_measure, suite)) for suite in suites.values())
     return suites if has_metrics and not are_metrics and OVERALL not in suites else {}
 
@@ -147,7 +147,7 @@ def pivot(records: Records) -> None:
     by_case: dict[tuple[str, ...], dict[str, object]] = {case: {} for case in first_rows}
     for (case, metric), value in cells.items():
         by_case[case][metric] = value
-    holder = "scores" if plain(values[0]) == "score" else "metrics"
+    holder = "scores" if normalised_name(values[0]) == "score" else "metrics"
     records.columns[holder] = list(by_case.values())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from eval_compare.core.runs import as_text, plain
+from eval_compare.core.runs import as_text, normalised_name
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.generic.measures import is_in_the_answer, is_outcome
 from eval_compare.readers.generic.records import Records
@@ -69,7 +69,7 @@ def _add_a_flag_per_word(records: Records, roles: Roles, name: str, named: Colle
 
 def _add_agreement(records: Records, roles: Roles) -> None:
     """A status may say only that the case ran. Then the answers are all that shows a break."""
-    has_only_status = list(map(plain, roles.flags)) == ["status"] and not roles.scores
+    has_only_status = list(map(normalised_name, roles.flags)) == ["status"] and not roles.scores
     if not has_only_status or not {"expected", "output"} <= roles.fields.keys():
         return
     expected, output = roles.fields["expected"], roles.fields["output"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from eval_compare.core.runs import ERRORED, plain
+from eval_compare.core.runs import ERRORED, normalised_name
 
 _ALIASES = {
     "id": "caseid id testid testcaseid taskid sampleid exampleid questionid evalid itemid queryid "
@@ -89,7 +89,7 @@ _NESTING_DOT = re.compile(r"\.(?=[^\d\s])")
 
 def value_of(row: Mapping[str, Any], aliases: Iterable[str]) -> Any:
     """A row's value under the best of these names."""
-    values = {plain(name): value for name, value in row.items()}
+    values = {normalised_name(name): value for name, value in row.items()}
     return next((values[alias] for alias in aliases if values.get(alias) is not None), None)
 
 
@@ -116,4 +116,4 @@ def steps(path: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=65536)
 def last_step(path: str) -> str:
-    return plain(steps(path)[-1])
+    return normalised_name(steps(path)[-1])

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from eval_compare.core.runs import Check, Evidence, Table
-from eval_compare.readers.columns import Numbers, Record, outcome_columns, per_distinct, transposed
+from eval_compare.readers.columns import Numbers, Shape, outcome_columns, per_distinct, transposed
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document, first_of
 from eval_compare.readers.tools.chat import objects_in, tool_call
@@ -20,7 +20,7 @@ _CSV_CUTS_AT = 100
 _CSV_HEADER = re.compile(rb'\s*"?run_id\W+run_name\W+test_case_id\W')
 
 
-class _Response(Record):
+class _Response(Shape):
     model: str = ""
     provider: str = ""
     content: str | None = None
@@ -31,7 +31,7 @@ class _Response(Record):
     tool_calls: Any = None
 
 
-class _Judgement(Record):
+class _Judgement(Shape):
     score: float | None = None
     explanation: str | None = None
     criteria_scores: dict[str, float | None] | None = None
@@ -40,7 +40,7 @@ class _Judgement(Record):
     judge_model: str | None = None
 
 
-class _Row(Record):
+class _Row(Shape):
     test_case_id: str | int
     model_response: _Response
     judge_score: _Judgement | None = None
@@ -48,12 +48,12 @@ class _Row(Record):
     expected_behavior: str | None = None
 
 
-class _Plan(Record):
+class _Plan(Shape):
     test_case_count: int = 0
     provider_count: int = 0
 
 
-class _File(Record):
+class _File(Shape):
     results: list[_Row]
     run_id: str | None = None
     golden_set_name: str | None = None

@@ -10,7 +10,7 @@ from eval_compare.core.runs import ERRORED, Check, Evidence, Table, as_text, dec
 from eval_compare.readers.columns import (
     AnyMetadata,
     Numbers,
-    Record,
+    Shape,
     labels_of,
     outcome_columns,
     per_distinct,
@@ -43,29 +43,29 @@ class _Evaluators(NamedTuple):
     others: str
 
 
-class _Result(Record):
+class _Result(Shape):
     value: bool | float | None = None
     reason: str | None = None
     source: Raw = _NO_SOURCE
     """Cleared once it is read, since it would hold the whole file in memory."""
 
 
-class _Failure(Record):
+class _Failure(Shape):
     name: str = ""
     error_message: str = ""
 
 
-class _Attributes(Record):
+class _Attributes(Shape):
     model: Any = None
 
 
-class _Counters(Record):
+class _Counters(Shape):
     cost: float | None = None
     input_tokens: float | None = None
     output_tokens: float | None = None
 
 
-class _Case(Record):
+class _Case(Shape):
     name: str
     source_case_name: str | None = None
     inputs: Any = None
@@ -81,7 +81,7 @@ class _Case(Record):
     task_duration: float | None = None
 
 
-class _Report(Record):
+class _Report(Shape):
     cases: list[_Case]
     failures: list[_Case] = []
     dataset_name: str | None = None

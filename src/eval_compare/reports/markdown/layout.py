@@ -163,7 +163,10 @@ def _the_rest(view: View, detail: Detail) -> str:
     parts += ["**What was read**", gfm.sentences(view.sources, detail.visible)]
     script = "\n".join(view.context.commands)
     if script and len(script) <= 40 * detail.text:
-        parts += ["**To repeat this comparison**", gfm.fence(script, "sh")]
+        title = "To repeat this comparison"
+        if view.rechecks and " --recheck " not in script:
+            title += ", without its second look"
+        parts += [f"**{title}**", gfm.fence(script, "sh")]
     return gfm.folded(f"Details: {', '.join(contents)}", gfm.blocks(parts))
 
 

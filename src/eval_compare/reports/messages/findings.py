@@ -25,7 +25,7 @@ _SENTENCES = {
     Kind.EDITED: "The test itself was edited in {cases}.",
     Kind.LOST: "{cases} {lost}.",
     Kind.BECAME_SERIOUS: "{cases} already failed {there}, and {are} now marked as serious.",
-    Kind.CLEARED: "{cases} failed, and recovered when run again.",
+    Kind.CLEARED: "{cases} failed one try, and passed another.",
 }
 _PASSED_THERE = "{cases} failed. {They} passed {there}."
 _MAY_BE_NOISE = " With no earlier runs, that may be noise."

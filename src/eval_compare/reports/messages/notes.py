@@ -10,7 +10,6 @@ _WHY_UNUSED = {
     "errored": "the eval tool gave an error",
     "cached": "the eval tool answered from its cache",
     "another-test": "the model, input, expected answer or grader is not the candidate's",
-    "same-file": "the same results were already counted",
 }
 
 

@@ -64,7 +64,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
     evidence: list[ScriptExhibit] = []
 
 
-class Listing(Struct):
+class CaseRows(Struct):
     rows: list[Row]
     total: int
     """More than there are rows, where the page has no room for all."""
@@ -79,7 +79,7 @@ def for_script(exhibits: Iterable[Exhibit]) -> list[ScriptExhibit]:
     return converted
 
 
-def list_cases(view: View) -> Listing:
+def list_cases(view: View) -> CaseRows:
     total = sum(map(len, view.findings)) + sum(len(group.cases) for group in view.groups)
     share = _TEXT_IN_ALL // _TEXTS_PER_ROW // max(1, min(total, _MOST_ROWS))
     usual_length = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, share))
@@ -89,7 +89,7 @@ def list_cases(view: View) -> Listing:
     for position, (group, case) in enumerate(islice(_in_order(view), _MOST_ROWS)):
         length = _LONGEST_TEXT if position < _FULL_TEXT_ROWS else usual_length
         rows.append(builder.row(case, group, length))
-    return Listing(rows, total)
+    return CaseRows(rows, total)
 
 
 def _in_order(view: View) -> Iterator[tuple[str, CaseView]]:

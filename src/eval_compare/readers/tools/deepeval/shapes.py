@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from eval_compare.core.columns import mean, scored
 from eval_compare.core.runs import as_text
-from eval_compare.readers.columns import AnyMetadata, Record
+from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 
 
-class Verdict(Record):
+class Verdict(Shape):
     """The judge's answer on one condition of a case's expectations."""
 
     kind: str = ""
@@ -23,7 +23,7 @@ class Verdict(Record):
         return f"{self.kind.replace('_', ' ').lower()}: {self.condition}"
 
 
-class Metric(Record, rename="camel"):
+class Metric(Shape, rename="camel"):
     name: str = "Expectations"
     """A case's expectations have the form of a metric, without a name."""
     score: float | None = None
@@ -40,7 +40,7 @@ class Metric(Record, rename="camel"):
         return bool(self.error) or self.score is None
 
 
-class Span(Record, rename="camel"):
+class Span(Shape, rename="camel"):
     name: str | None = None
     metrics_data: list[Metric] | None = None
 
@@ -50,7 +50,7 @@ class ToolSpan(Span, rename="camel"):
     output: Any = None
 
 
-class Trace(Record, rename="camel"):
+class Trace(Shape, rename="camel"):
     metrics_data: list[Metric] | None = None
     base_spans: list[Span] | None = None
     agent_spans: list[Span] | None = None
@@ -79,7 +79,7 @@ def _telling(calls: list[Metric]) -> Metric:
     return replace(deciding[0], score=mean(scored(call.score for call in deciding)))
 
 
-class Case(Record, rename="camel"):
+class Case(Shape, rename="camel"):
     name: str | None = None
     input: Any = None
     scenario: str | None = None
@@ -133,7 +133,7 @@ def _settled(expectations: Metric) -> Metric:
     return expectations
 
 
-class Run(Record, rename="camel"):
+class Run(Shape, rename="camel"):
     test_cases: list[Case] = []
     conversational_test_cases: list[Case] = []
     hyperparameters: dict[str, Any] | None = None
@@ -142,7 +142,7 @@ class Run(Record, rename="camel"):
     test_file: str | None = None
 
 
-class _Latest(Record, rename="camel"):
+class _Latest(Shape, rename="camel"):
     test_run_data: Run
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from eval_compare.core.columns import is_scored
+from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.runs import ERRORED, Names, as_text
 from eval_compare.core.sparse import filled_rows, held
@@ -39,7 +39,7 @@ def grades_of(samples: list[Sample], right_or_wrong: Collection[str] = ()) -> Gr
                 if is_grade or name in right_or_wrong:
                     graded.add(name)
                     verdicts.append(value)
-                elif value != value:
+                elif is_errored(value):
                     verdicts.append(ERRORED)
         rows.append(values)
         passed.append(_passed(verdicts))

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 from msgspec.structs import replace
 
+from eval_compare.core.columns import is_errored
 from eval_compare.core.runs import Check, Evidence, Names, Table, as_text, decoded
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, labels_of, outcome_columns, seconds_to_ms
@@ -183,7 +184,8 @@ def _checks(sample: Sample, right_or_wrong: Names) -> tuple[Check, ...]:
             if name in right_or_wrong and value in (0, 1):
                 checks.append(Check(name, passed=value == 1, reason=reason))
             else:
-                checks.append(Check(name, score=value if value == value else None, reason=reason))
+                number = None if is_errored(value) else value
+                checks.append(Check(name, score=number, reason=reason))
             reason = None
     return tuple(checks)
 

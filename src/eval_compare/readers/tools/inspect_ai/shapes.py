@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from msgspec import Raw
 
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers.columns import AnyMetadata, Record
+from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.decoding import decode
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.inspect_ai.usage import Spent, Usage, spent_by_the_system
@@ -18,12 +18,12 @@ _ATTACHMENT = "attachment://"
 _EMPTY = Raw(b"[]")
 
 
-class Part(Record):
+class Part(Shape):
     text: str = ""
     image: str = ""
 
 
-class Message(Record):
+class Message(Shape):
     role: str = ""
     content: str | list[Part] = ""
 
@@ -34,11 +34,11 @@ class Message(Record):
         return "\n".join(filter(None, (part.text or part.image for part in self.content)))
 
 
-class Choice(Record):
+class Choice(Shape):
     message: Message
 
 
-class Output(Record):
+class Output(Shape):
     completion: str = ""
     choices: list[Choice] = []
     usage: Usage | None = None
@@ -50,7 +50,7 @@ class Output(Record):
         return self.choices[0].message.text
 
 
-class Score(Record):
+class Score(Shape):
     value: Any = None
     explanation: str | None = None
     reason: Any = None
@@ -58,11 +58,11 @@ class Score(Record):
     """Only in a reduction."""
 
 
-class Error(Record):
+class Error(Shape):
     message: str = ""
 
 
-class Sample(Record):
+class Sample(Shape):
     id: int | str
     input: str | list[Message] | None = None
     target: Any = None
@@ -107,7 +107,7 @@ class Sample(Record):
         return text
 
 
-class Reduction(Record):
+class Reduction(Shape):
     """One scorer's values after the task's reducer made one of each sample's epochs."""
 
     scorer: str
@@ -115,21 +115,21 @@ class Reduction(Record):
     samples: list[Score] = []
 
 
-class Dataset(Record):
+class Dataset(Shape):
     sample_ids: list[int | str] | None = None
 
 
-class Config(Record):
+class Config(Shape):
     epochs: int | None = None
     epochs_reducer: list[str] | None = None
 
 
-class Scorer(Record):
+class Scorer(Shape):
     name: str = ""
     options: dict[str, Any] | None = None
 
 
-class Header(Record):
+class Header(Shape):
     task: str = ""
     model: str = ""
     eval_id: str | None = None
@@ -154,7 +154,7 @@ class Header(Record):
         return None if "mean" in config.epochs_reducer else config.epochs_reducer[0]
 
 
-class Log(Record):
+class Log(Shape):
     eval: Header
     status: str = "started"
     samples: list[Sample] | None = None

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Raw, Struct
 
-from eval_compare.readers.columns import Record, total
+from eval_compare.readers.columns import Shape, total
 
 
-class Usage(Record):
+class Usage(Shape):
     total_tokens: float | None = None
     total_cost: float | None = None
 
@@ -21,11 +21,11 @@ class Spent(Struct, frozen=True, gc=False):
     """Every answer of the system came from Inspect's cache."""
 
 
-class _Output(Record):
+class _Output(Shape):
     usage: Usage | None = None
 
 
-class _Event(Record):
+class _Event(Shape):
     event: str = ""
     type: object = None
     cache: object = None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from eval_compare.core.runs import Column, Evidence, Table, plain
+from eval_compare.core.runs import Column, Evidence, Table, normalised_name
 from eval_compare.errors import quote
 from eval_compare.readers.columns import outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document
@@ -52,7 +52,7 @@ def read(document: Document, settings: Settings) -> Table:
         else:
             warnings.add(_BY_POSITION)
     # A prompt changes with the system under test, so a new one is no edit of the test.
-    if plain(roles.fields.get("input", "")) == "prompt" and not positional:
+    if normalised_name(roles.fields.get("input", "")) == "prompt" and not positional:
         inputs = None
 
     errored = _errored_rows(tests.problems)

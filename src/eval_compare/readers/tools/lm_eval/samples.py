@@ -10,7 +10,7 @@ import msgspec
 from eval_compare.core.matching.passing import all_pass
 from eval_compare.core.runs import Check, Evidence, Labels, Table, as_text
 from eval_compare.readers.columns import (
-    Record,
+    Shape,
     is_numbering,
     make_labels,
     outcome_columns,
@@ -28,7 +28,7 @@ _RIGHT_OR_WRONG = ("acc", "acc_norm", "exact_match", "em", "prompt_level_strict_
 _Scores = dict[str, list[float | None]]
 
 
-class _Line(Record):
+class _Line(Shape):
     doc_id: int
     doc: dict[str, Any] = {}
     doc_hash: str | None = None

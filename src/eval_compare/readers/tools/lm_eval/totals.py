@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from eval_compare.core.columns import pick
 from eval_compare.core.runs import NO_LABELS, Evidence, Labels, Table, as_text
-from eval_compare.readers.columns import Record, outcome_columns, transposed
+from eval_compare.readers.columns import Shape, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import lower_is_better
 from eval_compare.readers.tools.chat import objects_in
@@ -19,16 +19,16 @@ _GROUP = Labels(tags=("group",))
 _NOT_GRADING = ("metric", "aggregation", "higher_is_better")
 
 
-class _Size(Record):
+class _Size(Shape):
     effective: float | None = None
 
 
-class _TaskConfig(Record):
+class _TaskConfig(Shape):
     metric_list: Any = None
     filter_list: Any = None
 
 
-class Results(Record):
+class Results(Shape):
     results: dict[str, dict[str, Any]]
     higher_is_better: dict[str, dict[str, bool | None] | None] = {}
     model_name: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from eval_compare.core.matching.names import glob_matches
-from eval_compare.core.runs import Column, Evidence, Names, Table, as_text
+from eval_compare.core.runs import Column, Evidence, Names, Table, as_text, no_evidence
 from eval_compare.errors import quote_some
 from eval_compare.readers.columns import labels_of, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
@@ -57,7 +57,7 @@ def read(document: Document, settings: Settings) -> Table:
     prompt_order = _prompt_order(summary, systems)
     ids, warnings = _ids(rows, tests)
     cached = [bool(row.response and row.response.cached) for row in rows]
-    evidence: Callable[[int], Evidence] = _no_evidence
+    evidence: Callable[[int], Evidence] = no_evidence
     if document.wants_text:
         evidence = evidence_of(rows, inputs, definitions, errors)
 
@@ -106,10 +106,6 @@ def exports_beside(table: Table) -> list[str]:
 def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
     derived = [table.derived for table in tables if isinstance(table, _Results) and table.derived]
     return tables + derived, []
-
-
-def _no_evidence(_: int) -> Evidence:
-    return Evidence()
 
 
 def _ids(rows: list[Row], tests: list[Test]) -> tuple[list[str | None], Names]:
@@ -202,6 +198,6 @@ def _derived_table(
         variants=[system.prompt for system in columns],
         variant_order=_prompt_order(summary, columns),
         outcomes=outcome_columns(transposed(rows)),
-        evidence=_no_evidence,
+        evidence=no_evidence,
         aggregate=True,
     )

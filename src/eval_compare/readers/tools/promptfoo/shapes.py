@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Raw, field, json
 
 from eval_compare.core.runs import as_text, decoded
-from eval_compare.readers.columns import AnyMetadata, Record
+from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 
 NULL = Raw(b"null")
@@ -19,12 +19,12 @@ NULL = Raw(b"null")
 _HOLDS_MESSAGES = re.compile(rb'"(messages|toolCalls)"')
 
 
-class CheckNotes(Record, rename="camel", omit_defaults=True):
+class CheckNotes(Shape, rename="camel", omit_defaults=True):
     grader_error: Any = None
     assertion_set: Raw = NULL
 
 
-class CheckResult(Record, omit_defaults=True):
+class CheckResult(Shape, omit_defaults=True):
     passed: bool | None = field(default=None, name="pass")
     score: Raw = NULL
     reason: Raw = NULL
@@ -37,12 +37,12 @@ class CheckResult(Record, omit_defaults=True):
         return self.metadata is not None and self.metadata.assertion_set != NULL
 
 
-class Grading(Record, omit_defaults=True):
+class Grading(Shape, omit_defaults=True):
     reason: Raw = NULL
     checks: list[CheckResult] | None = field(default=None, name="componentResults")
 
 
-class Test(Record):
+class Test(Shape):
     description: Any = None
     vars: Any = None
     metadata: AnyMetadata = None
@@ -51,12 +51,12 @@ class Test(Record):
     threshold: float | str | None = None
 
 
-class Provider(Record):
+class Provider(Shape):
     id: str = ""
     label: str | None = None
 
 
-class Prompt(Record):
+class Prompt(Shape):
     label: str | None = None
     display: str | None = None
     raw: Raw = NULL
@@ -67,11 +67,11 @@ _shared_prompt = lru_cache(maxsize=256)(Prompt)
 _shared_provider = lru_cache(maxsize=256)(Provider)
 
 
-class Usage(Record):
+class Usage(Shape):
     total: float | None = None
 
 
-class Response(Record, rename="camel"):
+class Response(Shape, rename="camel"):
     output: Raw = NULL
     token_usage: Usage | None = None
     cached: Any = None
@@ -82,7 +82,7 @@ Texts = tuple[Grading | None, Raw, Raw, Raw]
 """A row's grading and output, and its response's metadata and prompt if they hold messages."""
 
 
-class Row(Record, rename="camel", kw_only=True):
+class Row(Shape, rename="camel", kw_only=True):
     provider: Provider
     prompt: Prompt
     success: bool
@@ -143,7 +143,7 @@ class RowWithText(Row, rename="camel", kw_only=True):
 RowType = TypeVar("RowType", bound=Row)
 
 
-class Totals(Record, rename="camel"):
+class Totals(Shape, rename="camel"):
     named_scores: dict[str, Any] = {}
 
 
@@ -153,26 +153,26 @@ class ColumnHead(Prompt):
     metrics: Totals | None = None
 
 
-class GridLine(Record):
+class GridLine(Shape):
     test: Test
 
 
-class GridHead(Record):
+class GridHead(Shape):
     prompts: list[ColumnHead] = []
 
 
-class Grid(Record):
+class Grid(Shape):
     head: GridHead
     body: list[GridLine]
 
 
-class Stats(Record):
+class Stats(Shape):
     successes: int = 0
     failures: int = 0
     errors: int = 0
 
 
-class Summary(Record, Generic[RowType]):
+class Summary(Shape, Generic[RowType]):
     results: list[RowType]
     prompts: list[ColumnHead] = []
     table: Grid | None = None
@@ -195,12 +195,12 @@ class Summary(Record, Generic[RowType]):
         return [row.test_case or look_up(row) for row in self.results]
 
 
-class Config(Record, rename="camel"):
+class Config(Shape, rename="camel"):
     description: Any = None
     derived_metrics: Any = None
 
 
-class File(Record, Generic[RowType], rename="camel"):
+class File(Shape, Generic[RowType], rename="camel"):
     results: Summary[RowType]
     eval_id: str | None = None
     config: Config | None = None

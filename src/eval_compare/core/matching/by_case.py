@@ -31,7 +31,7 @@ _MANY_METRICS = 32
 _Index = tuple[dict[str, dict[str, int]], dict[int, list[int]]]
 
 
-class KeyedRun:
+class RunByCase:
     """Rows are numbered through all of the run's tables. A case is known by its first row."""
 
     def __init__(
@@ -40,7 +40,7 @@ class KeyedRun:
         keys: Sequence[str],
         models: Sequence[str],
         policy: Policy,
-        like: "KeyedRun | None" = None,
+        like: "RunByCase | None" = None,
     ) -> None:
         """Where it has the same cases in the same order as `like`, the two share one index."""
         self.run = run
@@ -108,12 +108,12 @@ class KeyedRun:
             rows.update(compress(count(start), table.cached or ()))
         return rows
 
-    def with_tables(self, tables: Iterable[Table]) -> "KeyedRun":
+    def with_tables(self, tables: Iterable[Table]) -> "RunByCase":
         """Other values for the very same rows."""
         run = replace(self.run, tables=tuple(tables))
-        return KeyedRun(run, self.keys, self.models, self._policy, like=self)
+        return RunByCase(run, self.keys, self.models, self._policy, like=self)
 
-    def with_outcomes(self, columns: Mapping[str, Column]) -> "KeyedRun":
+    def with_outcomes(self, columns: Mapping[str, Column]) -> "RunByCase":
         tables = []
         for table, start in zip(self.run.tables, self._starts, strict=False):
             stop = start + len(table.ids)

@@ -13,7 +13,7 @@ _RUNS_TO_KNOW_A_SCORE = 8
 _NEIGHBOURS = 12
 
 
-class Spell(NamedTuple):
+class LowStretch(NamedTuple):
     """An unbroken stretch of runs in which one case was at the lower of its two levels."""
 
     row: int
@@ -57,26 +57,28 @@ class Spell(NamedTuple):
         return 1 if is_unbroken else len(others)
 
 
-def find_spells(series: Series, chance: float, is_serious: Callable[[str], bool]) -> list[Spell]:
+def find_low_stretches(
+    series: Series, chance: float, is_serious: Callable[[str], bool]
+) -> list[LowStretch]:
     """`chance` is how often an unchanged series may have any."""
     patterns = _patterns(series)
     # In an unchanged system cases rise as often as they drop, so the rises measure its noise.
     risen = sum(pattern.low[0] < pattern.high[-1] for pattern in patterns.values())
     flakiness = (risen + 1) / (len(series.records) + 1)
 
-    together: dict[tuple[int, bool], list[Spell]] = {}
-    found: dict[tuple[int, int], Spell] = {}
+    together: dict[tuple[int, bool], list[LowStretch]] = {}
+    found: dict[tuple[int, int], LowStretch] = {}
     for row, pattern in patterns.items():
-        for spell in _lasting_spells(row, pattern):
-            if _is_plain_break(spell, series) and is_serious(series.keys[row]):
-                found[row, spell.low[0]] = spell
-            together.setdefault((spell.low[0], spell.is_open), []).append(spell)
+        for stretch in _lasting_stretches(row, pattern):
+            if _is_plain_break(stretch, series) and is_serious(series.keys[row]):
+                found[row, stretch.low[0]] = stretch
+            together.setdefault((stretch.low[0], stretch.is_open), []).append(stretch)
 
-    for (_, is_open), spells in together.items():
-        # A spell that is over could have been anywhere. An open one ends at the newest run.
+    for (_, is_open), low_stretches in together.items():
+        # A stretch that is over could have been anywhere. An open one ends at the newest run.
         places = 2 if is_open else 2 * len(series.columns)
-        for spell in _unlikely(spells, len(series.records), flakiness, chance / places):
-            found[spell.row, spell.low[0]] = spell
+        for stretch in _unlikely(low_stretches, len(series.records), flakiness, chance / places):
+            found[stretch.row, stretch.low[0]] = stretch
     return list(found.values())
 
 
@@ -96,26 +98,28 @@ def _scored(pattern: Pattern) -> list[int]:
     return sorted(pattern.low + pattern.high)
 
 
-def _lasting_spells(row: int, pattern: Pattern) -> Iterator[Spell]:
+def _lasting_stretches(row: int, pattern: Pattern) -> Iterator[LowStretch]:
     scored = _scored(pattern)
     for is_low, columns in groupby(scored, key=set(pattern.low).__contains__):
         if is_low:
             low = list(columns)
             if len(low) > 1 or low[-1] == scored[-1]:
-                yield Spell(row, low, pattern)
+                yield LowStretch(row, low, pattern)
 
 
-def _is_plain_break(spell: Spell, series: Series) -> bool:
+def _is_plain_break(stretch: LowStretch, series: Series) -> bool:
     """Of a case that is not flaky. For a serious one that is enough, as it is in the verdict."""
-    is_known = series.metric == PASSED or len(spell.pattern.high) >= _RUNS_TO_KNOW_A_SCORE
+    is_known = series.metric == PASSED or len(stretch.pattern.high) >= _RUNS_TO_KNOW_A_SCORE
     # Two single failures are how a flaky case begins.
-    is_second_break = spell.other_lows == 1 and len(spell.pattern.low) > 2
-    return spell.is_open and is_known and (spell.is_only_one or is_second_break)
+    is_second_break = stretch.other_lows == 1 and len(stretch.pattern.low) > 2
+    return stretch.is_open and is_known and (stretch.is_only_one or is_second_break)
 
 
-def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) -> list[Spell]:
-    """Of spells that began in one run, the group that chance explains least, if it does not."""
-    ranked = sorted((_log_chance(spell, flakiness), spell) for spell in spells)
+def _unlikely(
+    low_stretches: list[LowStretch], cases: int, flakiness: float, chance: float
+) -> list[LowStretch]:
+    """Of stretches that began in one run, the group that chance explains least, if it does not."""
+    ranked = sorted((_log_chance(stretch, flakiness), stretch) for stretch in low_stretches)
     best, size = math.log(chance), 0
     log_ways = 0.0
     for count, (log_chance, _) in enumerate(ranked, start=1):
@@ -123,13 +127,13 @@ def _unlikely(spells: list[Spell], cases: int, flakiness: float, chance: float) 
         log_expected = log_ways + count * log_chance
         if log_expected < best:
             best, size = log_expected, count
-    return [spell for _, spell in ranked[:size]]
+    return [stretch for _, stretch in ranked[:size]]
 
 
-def _log_chance(spell: Spell, flakiness: float) -> float:
+def _log_chance(stretch: LowStretch, flakiness: float) -> float:
     """Of so many low runs in a row, given the case's other runs. Each makes the next likelier."""
-    length = len(spell.low)
-    lows = spell.other_lows + flakiness
-    runs = spell.other_lows + len(spell.pattern.high)
+    length = len(stretch.low)
+    lows = stretch.other_lows + flakiness
+    runs = stretch.other_lows + len(stretch.pattern.high)
     ways_low = math.lgamma(lows + length) - math.lgamma(lows)
     return ways_low - math.lgamma(runs + length) + math.lgamma(runs)
