@@ -302,3 +302,10 @@ def test_the_trials_of_any_one_run_add_evidence(before, after):
 def test_in_a_small_suite_only_cases_that_passed_can_break():
     before, after = trials(3, 2, 2, 2, of=3), trials(0, 0, 0, 0, of=3)
     assert compare(before, after, "--alpha", 0.00001).verdict == "review"
+
+
+@pytest.mark.parametrize("collapsed", [{}, {0: 0.0}])
+def test_a_case_that_collapses_does_not_hide_the_fall_of_the_others(collapsed):
+    before = [0.6 + number / 50 for number in range(12)]
+    after = [collapsed.get(n, value - 0.04 - n % 3 / 100) for n, value in enumerate(before)]
+    assert compare(scores(*before), scores(*after)).verdict == "block"

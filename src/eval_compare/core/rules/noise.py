@@ -123,10 +123,10 @@ class NoiseGate:
             for metric, history in usual.histories.items():
                 if metric != PASSED or history.least_drop > history.rounding:
                     by_metric.setdefault(metric, []).append(history.drops)
-                    if history.drops.dropped:
+                    if history.drops.any_dropped:
                         yield (model, metric), falls.fall(history.drops)
         for metric, models in by_metric.items():
-            if len(models) > 1 and any(drops.dropped for drops in models):
+            if len(models) > 1 and any(drops.any_dropped for drops in models):
                 yield ("", metric), falls.fall(falls.together(models))
 
     def gated_fall(self, errors: Mapping[Subject, float]) -> WorstFall | None:

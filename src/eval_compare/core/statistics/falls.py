@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import mul
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,52 +10,52 @@ from eval_compare.core.statistics.differences import Estimate, standard_errors
 from eval_compare.core.statistics.losses import Summary, spread, sum_of_squares
 
 
+_DEEPEST = 2.0
+"""Times the typical case's drop."""
+
+
 class Drops(NamedTuple):
     """Sums over cases of how far a run is below the base runs' mean, in the case's spreads."""
 
     cases: int
-    moved: int
-    dropped: int
-    by_run: list[float]
-    """The candidate's, then each base run's."""
-    squares: float
-    """Of the candidate's."""
+    candidate: list[float]
+    """Not summed: one for each case that moved in any run."""
+    base_runs: list[float]
     from_baseline: float
     """How far the candidate is below the newest base run."""
     runs_scored: list[int]
-    """How many of the moved cases each run scored."""
+    """How many of the moved cases each base run scored."""
     level_runs: int
     """How many base runs are at the present level. Older ones were moved to it."""
 
+    @property
+    def any_dropped(self) -> bool:
+        return max(self.candidate, default=0.0) > 0
+
 
 def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
-    by_run: list[list[float]] = [[] for _ in range(runs)]
-    runs_missed = [0] * runs
-    squares = []
+    candidate = []
+    base_runs: list[list[float]] = [[] for _ in range(runs - 1)]
+    runs_missed = [0] * (runs - 1)
     from_baseline = []
-    count = dropped = 0
     for summary in moved:
         alike, values = summary.cases, summary.values
-        weight = alike / spread(summary.squares, len(values), prior)
+        unit = spread(summary.squares, len(values), prior)
         usual = sum(values[1:]) / (len(values) - 1)
-        for run, value in enumerate(summary.record):
+        candidate += [(usual - values[0]) / unit] * alike
+        from_baseline.append(alike * (values[1] - values[0]) / unit)
+        for run, value in enumerate(summary.record[1:]):
             if value is None:
                 runs_missed[run] += alike
             else:
-                by_run[run].append(weight * (usual - value))
-        count += alike
-        dropped += alike * (values[0] < usual)
-        squares.append((weight * (usual - values[0])) ** 2 / alike)
-        from_baseline.append(weight * (values[1] - values[0]))
+                base_runs[run].append(alike * (usual - value) / unit)
     # Exact sums, so that the order of a file's rows plays no part.
     return Drops(
         cases=cases,
-        moved=count,
-        dropped=dropped,
-        by_run=list(map(math.fsum, by_run)),
-        squares=math.fsum(squares),
+        candidate=candidate,
+        base_runs=list(map(math.fsum, base_runs)),
         from_baseline=math.fsum(from_baseline),
-        runs_scored=[count - missed for missed in runs_missed],
+        runs_scored=[len(candidate) - missed for missed in runs_missed],
         level_runs=level_runs,
     )
 
@@ -62,10 +63,8 @@ def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prio
 def together(models: Sequence[Drops]) -> Drops:
     return Drops(
         cases=sum(model.cases for model in models),
-        moved=sum(model.moved for model in models),
-        dropped=sum(model.dropped for model in models),
-        by_run=list(map(sum, _by_run(model.by_run for model in models))),
-        squares=sum(model.squares for model in models),
+        candidate=[drop for model in models for drop in model.candidate],
+        base_runs=list(map(sum, _by_run(model.base_runs for model in models))),
         from_baseline=sum(model.from_baseline for model in models),
         runs_scored=[int(sum(run)) for run in _by_run(model.runs_scored for model in models)],
         level_runs=min(model.level_runs for model in models),
@@ -78,19 +77,37 @@ def _by_run(models: Iterable[Sequence[float]]) -> list[tuple[float, ...]]:
 
 def fall(found: Drops) -> float:
     """How many standard errors the candidate is below the usual level. A rise is negative."""
-    if not found.moved or found.cases < 2:
+    if not found.candidate or found.cases < 2:
         return 0.0
-    total = found.by_run[0]
+    errors = _standard_errors(found)
+    typical = _typical_drop(found)
+    if typical <= 0:
+        return errors
+    # A case that also broke makes the cases differ more, and must not hide the fall of the others.
+    limited = [min(drop, _DEEPEST * typical) for drop in found.candidate]
+    return max(errors, _standard_errors(found._replace(candidate=limited)))
+
+
+def _typical_drop(found: Drops) -> float:
+    """More than half of all cases dropped at least this far. 0 where no more than half dropped."""
+    deepest_first = sorted(found.candidate, reverse=True)
+    middle = found.cases // 2
+    return max(0.0, deepest_first[middle]) if middle < len(deepest_first) else 0.0
+
+
+def _standard_errors(found: Drops) -> float:
+    total = math.fsum(found.candidate)
     # What the baseline shares of a move is not the candidate's doing.
     if total * found.from_baseline <= 0:
         return 0.0
     blamed = min(total, 2 * found.from_baseline, key=abs)
     base_runs = [
         run_total
-        for run_total, scored in zip(found.by_run[1:], found.runs_scored[1:], strict=True)
-        if 2 * scored >= found.moved
+        for run_total, scored in zip(found.base_runs, found.runs_scored, strict=True)
+        if 2 * scored >= len(found.candidate)
     ]
-    between_cases = (found.squares - total**2 / found.cases) * found.cases / (found.cases - 1)
+    squares = math.fsum(map(mul, found.candidate, found.candidate))
+    between_cases = (squares - total**2 / found.cases) * found.cases / (found.cases - 1)
     variance = max(0.0, between_cases, _between_runs(base_runs))
     if found.level_runs < len(base_runs):
         variance *= (1 + 1 / found.level_runs) / (1 + 1 / len(base_runs))
@@ -108,5 +125,5 @@ def _between_runs(totals: list[float]) -> float:
 
 def _most_that_orders_allow(found: Drops, base_runs: int) -> float:
     """However alike a few cases' drops are, each was lowest in one of its runs anyway."""
-    chance = float(max(1, base_runs) + 1) ** -min(found.moved, 100)
+    chance = float(max(1, base_runs) + 1) ** -min(len(found.candidate), 100)
     return -NormalDist().inv_cdf(chance)
