@@ -306,6 +306,6 @@ def test_in_a_small_suite_only_cases_that_passed_can_break():
 
 @pytest.mark.parametrize("collapsed", [{}, {0: 0.0}])
 def test_a_case_that_collapses_does_not_hide_the_fall_of_the_others(collapsed):
-    before = [0.6 + number / 50 for number in range(12)]
-    after = [collapsed.get(n, value - 0.04 - n % 3 / 100) for n, value in enumerate(before)]
+    before = [0.6 + number / 50 for number in range(10)]
+    after = [collapsed.get(n, value - 0.02 - n % 3 / 500) for n, value in enumerate(before)]
     assert compare(scores(*before), scores(*after)).verdict == "block"
