@@ -27,11 +27,22 @@ Code = Literal[
 class EvalCompareError(Exception):
     """Something the user can fix. The message says what, where, and how."""
 
-    def __init__(self, code: Code, problem: str, fix: str = "") -> None:
-        super().__init__(f"{problem}\n{fix}" if fix else problem)
+    def __init__(self, code: Code, problem: str, fix: str = "", *, to_paste: str = "") -> None:
+        """`to_paste` are lines for the settings file, which `fix` introduces."""
+        super().__init__(message_of(problem, fix, to_paste))
         self.code = code
         self.problem = problem
         self.fix = fix
+        self.to_paste = to_paste
+
+    def with_hint(self, hint: str) -> "EvalCompareError":
+        fix = f"{self.fix} {hint}"
+        return EvalCompareError(self.code, self.problem, fix, to_paste=self.to_paste)
+
+
+def message_of(problem: str, fix: str, to_paste: str) -> str:
+    message = f"{problem}\n{fix}" if fix else problem
+    return f"{message}\n\n{to_paste}" if to_paste else message
 
 
 def quote(text: object) -> str:

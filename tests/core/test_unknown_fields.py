@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.command import compare, suite
+from tests.command import compare, invoke, put, suite
 
 
 def with_field(values, name="zorp", **options):
@@ -106,3 +106,25 @@ def test_a_total_that_did_not_move_asks_nothing():
 def test_a_number_on_one_side_only_is_only_listed():
     assert compare(suite(), with_field([3] * 20)).verdict == "pass"
     assert compare(with_field([3] * 20), suite()).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("file", "start"),
+    [
+        ("eval-compare.toml", "alpha = 0.01\n"),
+        ("pyproject.toml", "[tool.eval-compare]\nalpha = 0.01\n"),
+    ],
+)
+def test_the_lines_in_the_errors_comment_work_when_pasted_into_the_users_file(
+    tmp_path, file, start
+):
+    put(tmp_path, file, start)
+    sides = [put(tmp_path, f"{rate}.json", {"zorp_rate": rate}) for rate in (0.6, 0.1)]
+    asked = invoke("compare", *sides, "--markdown", "comment.md", folder=tmp_path)
+    comment = (tmp_path / "comment.md").read_text()
+    lines = comment.partition("```toml\n")[2].partition("```")[0]
+    assert f"Add these lines to `{file}`" in comment
+    assert lines in asked.text
+
+    put(tmp_path, file, start + lines)
+    assert invoke("compare", *sides, folder=tmp_path).code == 2

@@ -82,7 +82,7 @@ class Judge:
             if not deferred or not self._target.gates:
                 raise
             hint = f"This change's edit of {quote_some(deferred)} counts only once it is merged."
-            raise EvalCompareError(error.code, error.problem, f"{error.fix} {hint}") from None
+            raise error.with_hint(hint) from None
 
     def as_the_base_would(self) -> Judgement:
         return self._under(self._base_settings())

@@ -77,7 +77,7 @@ class Step:
 
     def fail(self, error: EvalCompareError) -> int:
         if self._target and self._target.lacks_secrets and error.code in _SIGNS_OF_NO_KEY:
-            error = EvalCompareError(error.code, error.problem, f"{error.fix} {_NO_SECRETS}")
+            error = error.with_hint(_NO_SECRETS)
         settings = self._settings or self._reader.for_an_error(self._target)
         return self._delivery(settings).error(error)
 

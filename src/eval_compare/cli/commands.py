@@ -170,7 +170,7 @@ def inspect(file: str, **flags: Any) -> None:
     settings, context = _configure(flags)
     with progress("Reading"):
         found = inspection.inspect(load_side(file, settings), settings)
-    click.echo("\n".join(overviews.inspection(found, context.redact)))
+    click.echo("\n".join(overviews.inspection(found, settings.path, context.redact)))
 
 
 @commands.command(epilog=_examples("calibrate runs/*.json", "calibrate runs/*.json --alpha 0.01"))

@@ -32,7 +32,7 @@ class FirstLook:
         self.policy = policy
         self._base_policy = base_policy
         self._today = today
-        require_an_outcome(runs.candidate.run)
+        require_an_outcome(runs.candidate.run, policy)
         self.pairs = Pairs(runs)
         self.rater = Rater(runs, policy.severity, (base_policy or policy).severity)
         self.accepts = Accepts(
@@ -107,7 +107,7 @@ class FirstLook:
         """Those that only a result in place of an error can change."""
         return [
             *self.lost.reasons,
-            *unknown_field_reasons(self.runs, self.pairs),
+            *unknown_field_reasons(self.runs, self.pairs, self.policy),
             *self.noise.notes(),
             *notes_about(self.runs, self.policy),
         ]

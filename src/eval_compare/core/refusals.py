@@ -102,27 +102,30 @@ def no_shared_case(
     return EvalCompareError("nothing-compared", problem, fix)
 
 
-def unknown_fields_moved(moves: Sequence[tuple[str, float, float]]) -> EvalCompareError:
+def unknown_fields_moved(
+    moves: Sequence[tuple[str, float, float]], settings_path: str
+) -> EvalCompareError:
     shown = [f"{quote(name)} went from {was:.4g} to {now:.4g}" for name, was, now in moves[:8]]
     if len(moves) > len(shown):
         shown.append(f"{len(moves) - len(shown):,} more moved")
     problem = f"{', '.join(shown)}. It is not known whether that is better or worse."
-    return _ambiguous(problem, [name for name, _, _ in moves])
+    return _ambiguous(problem, [name for name, _, _ in moves], settings_path)
 
 
-def no_known_outcome(file: str, fields: Sequence[str]) -> EvalCompareError:
+def no_known_outcome(file: str, fields: Sequence[str], settings_path: str) -> EvalCompareError:
     problem = (
         f"No field of {quote(file)} is known to say how a case did. It has {quote_some(fields)}."
     )
-    return _ambiguous(problem, fields)
+    return _ambiguous(problem, fields, settings_path)
 
 
-def _ambiguous(problem: str, fields: Sequence[str]) -> EvalCompareError:
+def _ambiguous(problem: str, fields: Sequence[str], settings_path: str) -> EvalCompareError:
     fix = (
-        'Add these lines to eval-compare.toml. For each, choose "higher" or "lower" '
+        f'Add these lines to {quote(settings_path)}. For each, choose "higher" or "lower" '
         'for the direction that is better, or "ignore".'
     )
-    return EvalCompareError("ambiguous", problem, f"{fix}\n\n{direction_lines(fields)}")
+    lines = direction_lines(fields, settings_path)
+    return EvalCompareError("ambiguous", problem, fix, to_paste=lines)
 
 
 def too_few_runs() -> EvalCompareError:

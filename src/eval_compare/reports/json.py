@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from eval_compare.core.reasons import Effect
-from eval_compare.errors import EvalCompareError
+from eval_compare.errors import EvalCompareError, message_of
 from eval_compare.reports import json_schema as schema
 from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.context import Context
@@ -26,7 +26,7 @@ def render(view: View) -> str:
 
 def failure(error: EvalCompareError, context: Context) -> str:
     shown = ErrorView(error, context)
-    message = "\n".join(filter(None, [shown.problem, shown.fix]))
+    message = message_of(shown.problem, shown.fix, shown.to_paste)
     return _text(schema.Failure(ok=False, error=schema.Problem(shown.code, message)))
 
 

@@ -15,7 +15,7 @@ from eval_compare.settings import direction_lines
 _FLAKIEST = 10
 
 
-def inspection(found: Inspection, redact: Redactor) -> Iterator[str]:
+def inspection(found: Inspection, settings_path: str, redact: Redactor) -> Iterator[str]:
     for fact in _facts(found):
         yield inert(fact, redact)
 
@@ -36,9 +36,11 @@ def inspection(found: Inspection, redact: Redactor) -> Iterator[str]:
 
     if found.unknown_fields:
         yield ""
-        yield "The meaning of these fields is not known. Give it in eval-compare.toml:"
+        yield inert(
+            f"The meaning of these fields is not known. Give it in {settings_path}:", redact
+        )
         yield ""
-        for line in direction_lines(found.unknown_fields).split("\n"):
+        for line in direction_lines(found.unknown_fields, settings_path).split("\n"):
             yield inert(line, redact)
 
 

@@ -10,7 +10,7 @@ from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.secret_shapes import MASK
-from eval_compare.settings import PLACEHOLDER_REASON
+from eval_compare.settings import PLACEHOLDER_REASON, table_prefix
 
 _LONGEST_GLOB = 300
 _MOST_NAMED = 10
@@ -34,9 +34,7 @@ def accept_entries(scope: Scope, most: int) -> AcceptEntries | None:
     targets = list(dict.fromkeys(_targets(scope)))
     if not targets:
         return None
-    header = "[[accept]]"
-    if scope.context.settings_path.endswith("pyproject.toml"):
-        header = "[[tool.eval-compare.accept]]"
+    header = f"[[{table_prefix(scope.context.settings_path)}accept]]"
     entries = [_entry(header, target, scope.context.redact) for target in targets[:most]]
     remarks = []
     if targets[0].case_id is None:

@@ -183,10 +183,7 @@ class View:
         if not names:
             return ""
         names = self._clean_all(dict.fromkeys(names))[:_MOST_UNKNOWN_FIELDS]
-        lines = direction_lines(names)
-        if self.context.settings_path.endswith("pyproject.toml"):
-            return f"\n{lines}".replace("\n[metrics.", "\n[tool.eval-compare.metrics.").lstrip()
-        return lines
+        return direction_lines(names, self.context.settings_path)
 
     # The cases.
 
@@ -319,6 +316,7 @@ class ErrorView:
         self.code = error.code
         self.problem = printable(context.redact(error.problem))
         self.fix = printable(context.redact(error.fix))
+        self.to_paste = printable(context.redact(error.to_paste))
         self.context = redacted_context(context)
 
 

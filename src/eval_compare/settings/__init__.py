@@ -10,6 +10,7 @@ from eval_compare.settings.policy import (
     Policy,
     Severity,
     direction_lines,
+    table_prefix,
 )
 
 __all__ = [
@@ -28,4 +29,5 @@ __all__ = [
     "find_file",
     "layer",
     "options_in",
+    "table_prefix",
 ]

@@ -10,9 +10,9 @@ from pydantic_core import ErrorDetails
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.settings.fields import Model, Place
 from eval_compare.settings.options import Settings, options_in
-from eval_compare.settings.policy import Accept, MetricRule, Severity
+from eval_compare.settings.policy import DEFAULT_FILE, Accept, MetricRule, Severity
 
-FILE_NAMES = ["eval-compare.toml", "pyproject.toml"]
+FILE_NAMES = [DEFAULT_FILE, "pyproject.toml"]
 _TABLES: dict[object, type[Model]] = {"metrics": MetricRule, "severity": Severity, "accept": Accept}
 
 
@@ -68,12 +68,13 @@ def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str =
             if key not in known:
                 raise _unknown(label(key, key), key, known)
     try:
-        return Settings.model_validate({**stored, **given})
+        settings = Settings.model_validate({**stored, **given})
     except ValidationError as error:
         # A misspelt key also makes the right one "missing"; the misspelling is the cause.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         name = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
         raise _explain(first, label(name, first["loc"][0])) from None
+    return settings.read_from(file.path) if file else settings
 
 
 def _explain(found: ErrorDetails, where: str) -> EvalCompareError:

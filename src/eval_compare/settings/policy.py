@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from eval_compare.errors import quote, quote_some
 from eval_compare.settings.fields import (
@@ -18,6 +18,8 @@ from eval_compare.settings.fields import (
     Place,
     option,
 )
+
+DEFAULT_FILE = "eval-compare.toml"
 
 PLACEHOLDER_REASON = "Say why this is intended"
 """Stands for the reason in the lines that reports offer to paste."""
@@ -63,10 +65,16 @@ class Severity(Model):
         return self
 
 
-def direction_lines(names: Iterable[str]) -> str:
+def table_prefix(settings_path: str) -> str:
+    """What stands before the name of each of our tables in that file."""
+    return "tool.eval-compare." if settings_path.endswith("pyproject.toml") else ""
+
+
+def direction_lines(names: Iterable[str], settings_path: str) -> str:
     """The settings that make unknown fields metrics, for the user to paste and correct."""
     choice = 'direction = "higher"  # or "lower", or "ignore"'
-    return "\n\n".join(f"[metrics.{_toml_key(name)}]\n{choice}" for name in names)
+    table = f"{table_prefix(settings_path)}metrics"
+    return "\n\n".join(f"[{table}.{_toml_key(name)}]\n{choice}" for name in names)
 
 
 def _toml_key(name: str) -> str:
@@ -143,3 +151,14 @@ class Policy(Model):
     accept: tuple[Accept, ...] = option(
         (), "tables", "Intended regressions and removals.", Place.FILE
     )
+
+    _path: str = PrivateAttr(DEFAULT_FILE)
+
+    @property
+    def path(self) -> str:
+        """Of the settings file, to which a message may ask the user to add lines."""
+        return self._path
+
+    def read_from(self, path: str) -> Self:
+        self._path = path
+        return self

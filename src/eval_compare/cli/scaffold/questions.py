@@ -26,7 +26,7 @@ def questions(repository: Repository, suite: Suite) -> list[str]:
     paths.sort(key=lambda path: not path.is_relative_to(suite.folder))
     for path in paths[:_MOST_TRIED]:
         try:
-            unknown = _unknown_fields(repository.root, path)
+            unknown, settings_path = _unknown_fields(repository.root, path)
         except EvalCompareError as error:
             if error.code == "ambiguous":
                 return ["", *str(error).split("\n")]
@@ -36,15 +36,15 @@ def questions(repository: Repository, suite: Suite) -> list[str]:
         return [
             "",
             f"The meaning of these fields in {quote(path.as_posix())} is not known. "
-            "To say what it is, add to eval-compare.toml in the repository's root:",
+            f"To say what it is, add to {settings_path} in the repository's root:",
             "",
-            *direction_lines(unknown).split("\n"),
+            *direction_lines(unknown, settings_path).split("\n"),
         ]
     return []
 
 
-def _unknown_fields(root: Path, path: Path) -> tuple[str, ...]:
-    """With the settings that the workflow will have."""
+def _unknown_fields(root: Path, path: Path) -> tuple[tuple[str, ...], str]:
+    """With the settings that the workflow will have. Also gives their file."""
     with contextlib.chdir(root):
         settings = layer(library.settings_file({}), {})
-        return inspect(load_side(path, settings), settings).unknown_fields
+        return inspect(load_side(path, settings), settings).unknown_fields, settings.path

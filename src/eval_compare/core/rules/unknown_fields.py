@@ -12,6 +12,7 @@ from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
 from eval_compare.core.reasons import Reason, UnknownFieldMoved
 from eval_compare.core.runs import Column, Run
 from eval_compare.core.statistics.differences import BEYOND_NOISE, estimate, standard_errors
+from eval_compare.settings import Policy
 
 
 class Move(NamedTuple):
@@ -20,13 +21,13 @@ class Move(NamedTuple):
     candidate: float
 
 
-def require_an_outcome(run: Run) -> None:
+def require_an_outcome(run: Run, policy: Policy) -> None:
     for table in run.tables:
         if table.unknown and not table.outcomes:
-            raise refusals.no_known_outcome(table.file, list(table.unknown))
+            raise refusals.no_known_outcome(table.file, list(table.unknown), policy.path)
 
 
-def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs) -> list[Reason]:
+def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs, policy: Policy) -> list[Reason]:
     to_ask: dict[str, Move] = {}
     to_review: dict[str, Move] = {}
     for field, paired in _paired_fields(runs, pairs):
@@ -38,7 +39,7 @@ def unknown_field_reasons(runs: MatchedRuns, pairs: Pairs) -> list[Reason]:
             moves = to_ask if field in runs.metrics.undirected else to_review
             moves.setdefault(field, Move(field, mean(cases.baseline), mean(cases.candidate)))
     if to_ask:
-        raise refusals.unknown_fields_moved(list((to_review | to_ask).values()))
+        raise refusals.unknown_fields_moved(list((to_review | to_ask).values()), policy.path)
     return [UnknownFieldMoved(**move._asdict()) for move in to_review.values()]
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from eval_compare.core.statistics.differences import Estimate, standard_errors
 from eval_compare.core.statistics.losses import Summary, spread, sum_of_squares
 
-
 _DEEPEST = 2.0
 """Times the typical case's drop."""
 

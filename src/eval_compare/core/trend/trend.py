@@ -25,7 +25,7 @@ class Trend:
         self.matched = match_runs(
             baseline=baseline, candidate=newest, history=history, policy=policy
         )
-        require_an_outcome(self.matched.candidate.run)
+        require_an_outcome(self.matched.candidate.run, policy)
         self.unusable = [n for n in self.matched.notes if isinstance(n, HistoryRunUnusable)]
         self.by_case: list[RunByCase | None] = [None] * len(runs)
         self.by_case[-1] = self.matched.candidate

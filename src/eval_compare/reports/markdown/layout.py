@@ -17,6 +17,7 @@ HEADING = "### "
 """How every comment starts."""
 _SIGNS = {"block": "⛔", "review": "⚠️", "pass": "✅", "not-compared": "⚪"}
 _MOST_OPEN_MEANS = 8
+_LONGEST_PASTE = 20_000
 
 
 def report(view: View, detail: Detail) -> str:
@@ -47,9 +48,18 @@ def failure(error: ErrorView) -> str:
     ]
     if error.fix:
         parts.append(f"**To fix it:** {gfm.prose(error.fix)}")
+    if error.to_paste:
+        parts.append(gfm.fence(_whole_tables(error.to_paste), "toml"))
     if links := gfm.dotted(_links(error.context)):
         parts.append(f"<sub>{links}</sub>")
     return gfm.blocks(parts) + "\n"
+
+
+def _whole_tables(toml: str) -> str:
+    """As many of the first as a comment has room for."""
+    if len(toml) <= _LONGEST_PASTE:
+        return toml
+    return toml[:_LONGEST_PASTE].rpartition("\n\n")[0]
 
 
 def _heading(text: str, context: Context) -> str:
