@@ -8,7 +8,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from eval_compare.core.runs import Evidence, Table
+from eval_compare.core.statistics.falls import Drops, fall
+from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise
 from eval_compare.core.statistics.tail import upper_tail
+from eval_compare.core.statistics.trials import within_runs
+from eval_compare.core.statistics.usual import slump, tidy
 from tests.command import compare, scores, suite
 
 
@@ -97,3 +101,51 @@ def test_a_fall_with_no_history_is_close_to_students_test(size):
     report = compare(scores(*before), scores(*after), "--max-case-regression", 1).report
     expected = stats.ttest_rel(after, before, alternative="less").pvalue
     assert report["noise"]["p_value"] == pytest.approx(5 * expected, rel=0.02)
+
+
+def test_the_approximate_tail_holds_far_out_where_the_terms_are_rare():
+    expected = stats.binom.sf(39, 3000, 0.0001)
+    assert upper_tail({((1, 0.0001),): 3000}, 40) == pytest.approx(expected, rel=0.05, abs=0)
+
+
+def test_the_variance_within_runs_is_the_pooled_one():
+    assert within_runs([[0.0, 1.0], [0.0, 2.0, 4.0]]) == pytest.approx((0.5 + 8) / 3)
+
+
+def test_three_runs_of_one_case_have_levels_and_show_their_noise():
+    levels = run_levels([(0.5, 0.6, 0.8)], sizes=[1, 1, 1])
+    assert [level.mean for level in levels] == pytest.approx([-0.1, 0, 0.2])
+    assert [level.error for level in levels] == pytest.approx([0.1, 0, 0.2])
+    assert run_noise(levels) == pytest.approx(0.222)
+
+
+def test_a_base_run_shows_the_noise_of_the_mean_if_it_scored_half_the_cases():
+    def errors(scored):
+        found = Drops(
+            cases=20,
+            candidate=[0.9, 1.1] * 10,
+            base_runs=[-10.0, -10.0, 20.0],
+            from_baseline=20.0,
+            runs_scored=[20, 20, scored],
+            level_runs=3,
+        )
+        return fall(found)
+
+    assert errors(10) == errors(20) < errors(9)
+
+
+@pytest.mark.parametrize(("depth", "is_slump"), [(3.5, False), (4.5, True)])
+def test_a_slump_is_four_times_the_noise_between_runs(depth, is_slump):
+    earlier = [RunLevel(mean, 0.0) for mean in (-0.1, -0.05, 0.0, 0.0, 0.05, 0.1)]
+    noise = run_noise([RunLevel(-1.0, 0.0), *earlier])
+    found = slump([RunLevel(-depth * noise, 0.0), *earlier], scale=1.0)
+    assert (found is not None) == is_slump
+
+
+def test_a_step_in_the_pass_rate_leaves_each_result_a_pass_or_a_fail():
+    rng = random.Random(0)
+    odds = [0.4] * 3 + [0.9] * 8
+    records = [tuple(float(rng.random() < chance) for chance in odds) for _ in range(200)]
+    tidied = tidy(records, [1.0] * 200, [200] * 11, is_score=False)
+    assert tidied.level_runs == 3
+    assert set().union(*tidied.records) <= {0, 1, None}

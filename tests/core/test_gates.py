@@ -239,3 +239,17 @@ def test_totals_beside_cases_stay_out_of_the_tests_against_noise(tmp_path):
         put(tmp_path, f"{side}/cases", suite(failing=failing))
         put(tmp_path, f"{side}/latency_suite", {"accuracy": 0.9, "n": 100})
     assert compare(tmp_path / "before", tmp_path / "after").gates == ["alpha"]
+
+
+def test_a_limit_on_cases_alone_lets_totals_drop_that_far():
+    def totals(first):
+        return {"qa": {"accuracy": first, "n": 100}, "chat": {"accuracy": 0.9, "n": 100}}
+
+    assert compare(totals(0.9), totals(0.85), "--max-case-regression", 0.1).gates == []
+
+
+def test_a_floor_needs_a_metric_where_higher_is_better():
+    rows = [{"case_id": "a", "scores": {"loss": 0.2}}]
+    result = compare(rows, rows, "--fail-under", 0.5)
+    assert result.code == 1
+    assert "--fail-under needs a metric where higher is better" in result.text

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.command import compare, scores, suite
-from tests.core.suites import against, flaky, flaky_runs, judged, judged_runs, steady
+from tests.core.suites import against, flaky, flaky_runs, judged, judged_runs, steady, trials
 
 EVERY_CASE = range(100)
 
@@ -135,3 +135,20 @@ def test_a_few_cases_that_failed_together_now_and_then_are_part_of_the_noise():
     runs = steady(size=100)
     runs[2] = runs[6] = suite(100, range(5))
     assert against(runs, suite(100, [0], critical=[0])).findings == {"c0": "serious-unsteady"}
+
+
+def test_a_recovery_from_a_slump_passes_though_some_base_runs_lack_a_case():
+    slump, earlier = suite(30, range(20)), suite(30)
+    baseline_lacks_one = [row for row in slump if row["case_id"] != "c25"]
+    runs = [baseline_lacks_one, slump, *[earlier[:-1]] * 9]
+    assert against(runs, suite(30)).verdict == "pass"
+
+
+def test_an_outage_in_the_oldest_run_of_a_suite_with_trials():
+    usual = trials(*["++"] * 19, "--")
+    runs = [*[usual] * 8, trials(*["--"] * 20)]
+    assert against(runs, trials(*["--"] * 3, *["++"] * 16, "--")).gates == ["alpha"]
+
+
+def test_a_score_that_is_always_zero_is_no_slump():
+    assert against(steady(score=0), suite(score=0)).verdict == "pass"

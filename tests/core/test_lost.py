@@ -143,3 +143,32 @@ def test_with_nothing_left_to_compare_a_limit_on_cost_is_idle():
     entry = '[[accept]]\ncase = "*"\nreason = "A new suite"'
     after = [{"id": "new", "passed": True}]
     assert compare(suite(), after, "--max-cost-increase", 5, settings=entry).code == 0
+
+
+@pytest.mark.parametrize(("lost", "gates"), [(1, []), (2, ["max-lost"])])
+def test_a_share_of_lost_cases_is_of_those_that_the_baseline_scored(lost, gates):
+    before, after = suite(errored=range(10)), suite(errored=range(10 + lost))
+    assert compare(before, after, "--max-lost", "10%").gates == gates
+
+
+def test_each_of_two_models_has_its_own_allowance():
+    before, after = on_models(suite(8), suite(8)), on_models(suite(8), suite(5))
+    assert compare(before, after).gates == ["max-lost"]
+
+
+@pytest.mark.parametrize("before", ["++", "!!"])
+def test_errors_in_half_of_a_cases_trials_are_a_finding(before):
+    others = ["++"] * 9
+    history = [trials("++", *others)]
+    result = compare(trials(before, *others), trials("+!", *others), history=history)
+    assert result.findings == {"c0": "lost"}
+
+
+def test_an_added_case_that_passes_is_no_finding_for_a_low_score():
+    before = scores(0.5, 0.9, passed=True)
+    assert compare(before, scores(0.5, 0.9, 0.1, passed=True)).verdict == "pass"
+
+
+def test_an_added_case_fails_if_any_of_its_trials_does():
+    result = compare(trials("++", "--"), trials("++", "--", "+-"))
+    assert result.findings == {"c2": "new-failure"}

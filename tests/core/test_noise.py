@@ -309,3 +309,32 @@ def test_a_case_that_collapses_does_not_hide_the_fall_of_the_others(collapsed):
     before = [0.6 + number / 50 for number in range(10)]
     after = [collapsed.get(n, value - 0.02 - n % 3 / 500) for n, value in enumerate(before)]
     assert compare(scores(*before), scores(*after)).verdict == "block"
+
+
+def test_two_trials_already_tell_more_than_one():
+    others = ["++"] * 17
+    result = compare(trials("++", "++", "++", *others), trials("--", "--", "--", *others))
+    assert result.gates == ["alpha"]
+
+
+def test_a_score_that_never_moves_does_not_weaken_the_test_of_another():
+    def chance(**more):
+        runs = [judged(1), judged(2, lower=0.02)]
+        for row in (*runs[0], *runs[1]):
+            row["scores"] |= more
+        return compare(*runs).report["noise"]["p_value"]
+
+    assert chance(tone=1) == chance() < 1
+
+
+def test_rounding_is_a_thousandth_of_the_scale_however_large_that_is():
+    assert compare(scores(900, 700, 800), scores(899.5, 700, 800)).verdict == "pass"
+
+
+def test_the_trials_of_scores_count_where_no_case_got_better():
+    def run(*values):
+        return [row | {"trial": trial} for row in scores(*values) for trial in range(2)]
+
+    steady_cases = [0.9] * 17
+    result = compare(run(0.9, 0.9, 0.9, *steady_cases), run(0.1, 0.1, 0.1, *steady_cases))
+    assert result.gates == ["alpha"]

@@ -324,3 +324,106 @@ def test_with_no_history_a_break_among_jitter_is_confirmed_and_the_jitter_is_not
 def test_a_small_drop_that_comes_again_is_not_called_a_failure():
     before, after = scores(0.87, 0.5, 0.2, 0.9), scores(0.85, 0.55, 0.25, 0.95)
     assert compare(before, after, rechecks=[scores(0.85)]).findings == {"c0": "dropped"}
+
+
+def test_an_accepted_case_may_fail_every_recheck():
+    accept = '[[accept]]\ncase = "c0"\nreason = "The policy changed"'
+    broken = suite(failing=[0])
+    result = against(steady(), broken, rechecks=[only(broken, 0)] * 3, settings=accept)
+    assert (result.verdict, result.tallies) == ("pass", {})
+
+
+@pytest.mark.parametrize(("others", "verdict"), [(2, "pass"), (4, "block")])
+def test_a_block_stays_if_a_second_whole_run_is_also_worse_than_usual(others, verdict):
+    second = suite(100, range(20, 20 + others))
+    assert against(noisy_runs(), suite(100, range(8)), rechecks=[second]).verdict == verdict
+
+
+def test_an_added_case_that_fails_a_recheck_too_still_asks_for_review():
+    candidate = suite(21, failing=[20])
+    result = against(steady(), candidate, rechecks=[only(candidate, 20)])
+    assert result.findings == {"c20": "new-failure"}
+
+
+def test_a_recheck_of_nearly_all_cases_is_no_whole_run():
+    before, after = scores(*[0.9] * 20), scores(*[0.7] * 20)
+    limit = ("--max-regression", 0.15)
+    assert compare(before, after, *limit, rechecks=[before]).gates == []
+    assert compare(before, after, *limit, rechecks=[before[:19]]).gates == ["max-regression"]
+
+
+def test_a_whole_recheck_is_judged_by_its_trials_as_the_first_run_is():
+    def run(first):
+        return trials(*["--" if first <= n < first + 3 else "++" for n in range(20)])
+
+    assert compare(run(20), run(0), rechecks=[run(3)]).gates == ["alpha"]
+
+
+def test_a_whole_recheck_stays_whole_when_one_of_its_cases_errors():
+    before, after = scores(*[0.9] * 20), scores(*[0.7] * 20)
+    recheck = [*before[:19], {"case_id": "c19", "error": "503 from the provider"}]
+    assert compare(before, after, "--max-regression", 0.15, rechecks=[recheck]).gates == []
+
+
+def test_a_recheck_after_an_errored_one_still_clears():
+    result = against(noisy_runs(), suite(100, [0]), rechecks=looks("!+", 0))
+    assert (result.verdict, result.tallies) == ("pass", {"c0": (1, 2)})
+
+
+def test_rechecks_confirm_no_ordinary_case_where_a_limit_replaces_the_noise_gate():
+    broken = suite(100, [0])
+    result = against(steady(size=100), broken, "--max-regression", 0.5, rechecks=looks("----", 0))
+    assert (result.verdict, result.findings) == ("review", {"c0": "failed-again"})
+
+
+def two_scores(seed, first=None, second=None, **fields):
+    """`first` and `second` set the scores of c0."""
+    runs = [
+        judged(seed + 100 * place, size=20, metric=name, values=value and {0: value}, **fields)
+        for place, (name, value) in enumerate([("accuracy", first), ("tone", second)])
+    ]
+    return [a | {"scores": a["scores"] | b["scores"]} for a, b in zip(*runs, strict=True)]
+
+
+def two_score_runs(**fields):
+    return [two_scores(seed, **fields) for seed in range(1, 12)]
+
+
+def test_a_recheck_is_judged_on_the_score_that_was_in_doubt():
+    recheck = only(two_scores(21, second=0.01), 0)
+    result = against(two_score_runs(), two_scores(20, first=0.01), rechecks=[recheck])
+    assert result.tallies["c0"] == (1, 2)
+
+
+def test_a_score_that_breaks_only_in_the_rechecks_counts_too():
+    rechecks = [only(two_scores(seed, first=0.01), 0) for seed in (21, 22)]
+    assert against(two_score_runs(), two_scores(20), rechecks=rechecks).tallies["c0"] == (2, 3)
+
+
+def test_a_serious_case_that_passes_every_look_is_not_failed_for_a_rechecks_score():
+    serious = {"passed": True, "severity": "Critical"}
+    rechecks = [only(two_scores(seed, first=0.01, **serious), 0) for seed in (21, 22)]
+    result = against(two_score_runs(**serious), two_scores(20, **serious), rechecks=rechecks)
+    assert "c0" not in result.findings
+
+
+def test_a_flaky_case_with_a_score_may_fail_its_rechecks():
+    def run(fails):
+        return suite(failing=[0] if fails else [], scores={"accuracy": 1})
+
+    runs = [run(number % 3 == 1) for number in range(11)]
+    assert against(runs, run(False), rechecks=[only(run(True), 0)] * 4).verdict == "pass"
+
+
+@pytest.mark.parametrize(("marks", "verdict"), [("---", "review"), ("----", "block")])
+def test_the_last_planned_look_gets_all_of_alpha(marks, verdict):
+    runs = [suite(100, range(10 + 8 * run, 18 + 8 * run)) for run in range(11)]
+    assert against(runs, suite(100, [0]), rechecks=looks(marks, 0)).verdict == verdict
+
+
+def test_more_whole_runs_give_a_case_more_chances_to_fail_twice():
+    def kind(recheck_of):
+        rechecks = [recheck_of(suite(100, failing)) for failing in ([0], [], [])]
+        return against(steady(size=100), suite(100, [0]), rechecks=rechecks).findings["c0"]
+
+    assert (kind(lambda run: only(run, 0)), kind(list)) == ("confirmed", "failed-again")

@@ -118,3 +118,8 @@ def test_a_drop_that_is_deep_but_small_is_no_break_of_a_serious_case():
     runs = [run(seed) for seed in range(1, 12)]
     assert against(runs, run(0, first=7)).findings.get("c0") != "serious-unsteady"
     assert against(runs, run(0, first=5)).findings["c0"] == "serious-unsteady"
+
+
+def test_a_serious_case_that_errored_only_in_the_baseline_is_no_finding():
+    runs = [suite(critical=[0], errored=[0]), suite(critical=[0])]
+    assert against(runs, suite(critical=[0])).verdict == "pass"

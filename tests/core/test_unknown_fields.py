@@ -128,3 +128,19 @@ def test_the_lines_in_the_errors_comment_work_when_pasted_into_the_users_file(
 
     put(tmp_path, file, start + lines)
     assert invoke("compare", *sides, folder=tmp_path).code == 2
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(
+    ("levels", "verdict"),
+    [((0, 1, 0, 1), "pass"), ((0, 2, 0, 2), "pass"), ((0, 1, 1, 0), "review"), ((0, 0), "review")],
+)
+def test_a_move_that_the_base_branch_makes_again_and_again_is_no_news(way, levels, verdict):
+    baseline, *history = (with_field([5 + way * level] * 20) for level in levels)
+    assert compare(baseline, with_field([5 + way] * 20), history=history).verdict == verdict
+
+
+def test_ignoring_the_only_score_leaves_nothing_to_compare():
+    rows = [{"case_id": "a", "score": 1}]
+    result = compare(rows, rows, settings=direction("score", "ignore"))
+    assert result.report["code"] == "nothing-compared"

@@ -81,11 +81,12 @@ def _shifted(paired: Paired) -> bool:
 
 
 def _as_in_history(runs: MatchedRuns, field: str, paired: Paired) -> bool:
-    """Whether the base runs' means lie on both sides of the candidate's, in no lasting order."""
+    """Whether the base runs' means reach the candidate's now and then, in no lasting order."""
     now = mean(paired.candidate)
-    above = []
+    move = now - mean(paired.baseline)
+    reached = []
     for run in runs.base_runs:
         if values := scored(run.pick(run.by_case.unknown.get(field), paired.rows)):
-            above.append(mean(values) > now)
-    crossings = sum(map(bool.__ne__, above, above[1:]))
+            reached.append((mean(values) - now) * move >= 0)
+    crossings = sum(map(bool.__ne__, reached, reached[1:]))
     return crossings > 2
