@@ -11,7 +11,7 @@ from eval_compare.core.runs import Evidence, Table
 from eval_compare.core.statistics.falls import Drops, fall
 from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise
 from eval_compare.core.statistics.tail import upper_tail
-from eval_compare.core.statistics.trials import within_runs
+from eval_compare.core.statistics.trials import Trials, are_independent, within_runs
 from eval_compare.core.statistics.usual import slump, tidy
 from tests.command import compare, scores, suite
 
@@ -149,3 +149,9 @@ def test_a_step_in_the_pass_rate_leaves_each_result_a_pass_or_a_fail():
     tidied = tidy(records, [1.0] * 200, [200] * 11, is_score=False)
     assert tidied.level_runs == 3
     assert set().union(*tidied.records) <= {0, 1, None}
+
+
+@pytest.mark.parametrize(("gap", "are_free"), [(0.99, True), (1.01, False)])
+def test_trials_are_independent_until_runs_differ_twice_as_much_as_they_explain(gap, are_free):
+    case = Trials([0.0, 1.0], [[0.0, 1.0], [gap, 1 + gap]])
+    assert are_independent([case]) == are_free

@@ -145,9 +145,11 @@ def test_a_recovery_from_a_slump_passes_though_some_base_runs_lack_a_case():
 
 
 def test_an_outage_in_the_oldest_run_of_a_suite_with_trials():
-    usual = trials(*["++"] * 19, "--")
-    runs = [*[usual] * 8, trials(*["--"] * 20)]
-    assert against(runs, trials(*["--"] * 3, *["++"] * 16, "--")).gates == ["alpha"]
+    usual = trials(*["++"] * 59, "--")
+    runs = [*[usual] * 8, trials(*["--"] * 60)]
+    result = against(runs, trials(*["--"] * 3, *["++"] * 56, "--"))
+    assert result.gates == ["alpha"]
+    assert '"earlier-7.jsonl") is far off' in " ".join(result.report["warnings"])
 
 
 def test_a_score_that_is_always_zero_is_no_slump():
