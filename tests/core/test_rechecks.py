@@ -356,9 +356,8 @@ def test_a_whole_recheck_is_judged_by_its_trials_as_the_first_run_is():
     def run(first):
         return trials(*["--" if first <= n < first + 3 else "++" for n in range(20)])
 
-    assert compare(run(20), run(0), rechecks=[run(3)]).gates == ["alpha"]
-    two_broken = trials(*["--" if n in (3, 4) else "++" for n in range(20)])
-    assert compare(run(20), run(0), rechecks=[two_broken]).gates == ["alpha"]
+    # Only the last case breaks in the recheck. With its two trials, that is worse than usual.
+    assert compare(run(20), run(0), rechecks=[run(19)]).gates == ["alpha"]
 
 
 def test_a_whole_recheck_stays_whole_when_one_of_its_cases_errors():
