@@ -103,9 +103,11 @@ def test_a_fall_with_no_history_is_close_to_students_test(size):
     assert report["noise"]["p_value"] == pytest.approx(5 * expected, rel=0.02)
 
 
-def test_the_approximate_tail_holds_far_out_where_the_terms_are_rare():
-    expected = stats.binom.sf(39, 3000, 0.0001)
-    assert upper_tail({((1, 0.0001),): 3000}, 40) == pytest.approx(expected, rel=0.05, abs=0)
+@pytest.mark.parametrize(("chance", "observed"), [(0.0001, 40), (0.9999, 1000)])
+def test_the_approximate_tail_holds_far_out_on_either_side(chance, observed):
+    expected = stats.binom.sf(observed - 1, 3000, chance)
+    found = upper_tail({((1, chance),): 3000}, observed)
+    assert found == pytest.approx(expected, rel=0.05, abs=0)
 
 
 def test_the_variance_within_runs_is_the_pooled_one():
