@@ -157,3 +157,10 @@ def test_a_step_in_the_pass_rate_leaves_each_result_a_pass_or_a_fail():
 def test_trials_are_independent_until_runs_differ_twice_as_much_as_they_explain(gap, are_free):
     case = Trials([0.0, 1.0], [[0.0, 1.0], [gap, 1 + gap]])
     assert are_independent([case]) == are_free
+
+
+def test_the_tail_of_small_and_large_losses_together():
+    large = range(101)
+    small_ones_suffice = [stats.binom.sf(999 - 20 * count, 100 - count, 5 / 6) for count in large]
+    expected = sum(stats.binom.pmf(large, 100, 0.4) * small_ones_suffice)
+    assert upper_tail({((1, 0.5), (20, 0.4)): 100}, 1000) == pytest.approx(expected)
