@@ -17,7 +17,7 @@ from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns, match_runs
 from eval_compare.core.matching.passing import headline_scores
 from eval_compare.core.matching.rechecks import Recheck, RecheckRow
-from eval_compare.core.reasons import Effect, HistoryRunUnusable
+from eval_compare.core.reasons import HistoryRunUnusable
 from eval_compare.core.rounds import Round
 from eval_compare.core.runs import PASSED, TOLERANCE, Run
 from eval_compare.core.second_look.tallies import MOST_LOOKS
@@ -192,8 +192,7 @@ class _Replayer:
 
 def _causes(conclusion: Conclusion) -> set[str]:
     gates = {reason.gate for reason in conclusion.reasons if reason.gate}
-    blocking = (case for case in conclusion.findings if case.effect is Effect.BLOCK)
-    if any(case.level.serious for case in blocking):
+    if conclusion.found.has_serious_block:
         gates.add("serious case")
     elif not gates and conclusion.verdict() == "block":
         gates.add("confirmed case")

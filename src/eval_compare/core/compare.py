@@ -14,6 +14,7 @@ from eval_compare.core.matching.matched import match_runs
 from eval_compare.core.matching.rechecks import Recheck, RecheckMatcher
 from eval_compare.core.reasons import (
     EarlierAttemptDiffers,
+    Effect,
     Reason,
     RecheckResultsUnused,
     RepeatedAttempts,
@@ -70,12 +71,14 @@ class Assessment:
         stored = Attempts(look)
         earlier = stored.seen(attempts, self._digest) if attempts else []
         conclusion = latest.conclusion(earlier)
-        reasons = [*reasons, *_about_looks(latest.rechecks, earlier)]
+        cases = conclusion.found.ordered()
+        findings = [case for case in cases if case.effect is not Effect.NONE]
+        reasons = [*look.accepts.notes(findings), *reasons, *_about_looks(latest.rechecks, earlier)]
         if stored.differ(attempts):
             reasons.append(EarlierAttemptDiffers())
         verdict = conclusion.verdict(reasons)
         reasons = sorted([*conclusion.reasons, *reasons], key=lambda reason: -reason.effect)
-        blockers = blockers_of(conclusion.findings, reasons)
+        blockers = blockers_of(findings, reasons)
         if waiver and not (verdict == "block" and waives(waiver, blockers)):
             waiver = None
         suspects = [] if waiver else latest.suspects(conclusion)
@@ -83,8 +86,8 @@ class Assessment:
         return Comparison(
             verdict="pass" if waiver else verdict,
             reasons=reasons,
-            findings=conclusion.findings,
-            excused=conclusion.excused,
+            findings=findings,
+            excused=[case for case in cases if case.effect is Effect.NONE],
             waiver=waiver,
             suspects=[suspect(look, row) for row in suspects],
             rechecks=Rechecks(
@@ -95,9 +98,9 @@ class Assessment:
                 ),
             ),
             noise=conclusion.pooled.summary(),
-            shared_edits=listing.shared_edits(conclusion.found.by_row),
+            shared_edits=listing.shared_edits(conclusion.found.cases),
             subset=listing.subset,
-            cases=listing.cases(conclusion.found.by_row),
+            cases=listing.cases(conclusion.found.cases),
             pass_rate=_pooled_pass_rate(listing.pass_rate, conclusion),
             models=conclusion.summaries,
             flag_deltas=listing.flag_deltas,

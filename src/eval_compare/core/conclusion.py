@@ -35,9 +35,6 @@ class Conclusion:
         whole_runs = [seen.whole for seen in (first, *others) if seen.whole and not seen.is_repeat]
         self.pooled = Pooled(look, whole_runs, self.tallies.cleared)
         self.found = Findings(look, self.tallies, self.pooled.breaks, listing.case)
-        cases = self.found.ordered()
-        self.findings = [case for case in cases if case.effect is not Effect.NONE]
-        self.excused = [case for case in cases if case.effect is Effect.NONE]
         self._models_down = {r.model for r in look.reasons if isinstance(r, BaseBranchDown)}
         self.summaries = list(map(self._pooled_summary, look.summaries))
         self.reasons = [
@@ -45,12 +42,11 @@ class Conclusion:
             *look.reasons,
             *self.pooled.reasons,
             *self._rises(),
-            *look.accepts.notes(self.findings),
         ]
 
     def verdict(self, more_reasons: Sequence[Reason] = ()) -> Recommendation:
         if self._look.is_compared:
-            return verdict_of(self.findings, [*self.reasons, *more_reasons])
+            return verdict_of(self.found.by_row.values(), [*self.reasons, *more_reasons])
         return "block" if verdict_of((), self.reasons) == "block" else "not-compared"
 
     @property
@@ -58,7 +54,7 @@ class Conclusion:
         """The worst cases have recovered, and what blocks is spread over all the others."""
         if not self.pooled.may_be_a_bad_run or not self.tallies.cleared:
             return False
-        cases_block = any(case.effect is Effect.BLOCK for case in self.findings)
+        cases_block = any(found.effect is Effect.BLOCK for found in self.found.by_row.values())
         return not cases_block and any(r.effect is Effect.BLOCK for r in self.pooled.reasons)
 
     @property

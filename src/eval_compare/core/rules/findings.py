@@ -1,6 +1,7 @@
 """The one finding of each case that has any, and their order."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -26,18 +27,30 @@ class Findings:
         self._breaks = breaks
         self._depths: dict[int, float] = {}
         self._lesser = self._lesser_drops()
-        found = dict(self._from_results())
+        self._case_of = case_of
+        self.by_row = dict(self._from_results())
         for row, kind in look.facts.items():
-            if row not in found or EFFECTS[kind] > found[row].effect:
-                found[row] = Finding(kind, EFFECTS[kind], look.limits.over_limit.get(row))
-        self.by_row = {row: replace(case_of(row), finding=found[row]) for row in found}
+            if row not in self.by_row or EFFECTS[kind] > self.by_row[row].effect:
+                self.by_row[row] = Finding(kind, EFFECTS[kind], look.limits.over_limit.get(row))
+
+    @cached_property
+    def cases(self) -> dict[int, Case]:
+        """By row. The verdict needs none of them."""
+        return {
+            row: replace(self._case_of(row), finding=found) for row, found in self.by_row.items()
+        }
+
+    @property
+    def has_serious_block(self) -> bool:
+        blocking = (row for row, found in self.by_row.items() if found.effect is Effect.BLOCK)
+        return any(self._case_of(row).level.serious for row in blocking)
 
     def ordered(self) -> list[Case]:
         """By how much each adds to the verdict."""
-        return [self.by_row[row] for row in sorted(self.by_row, key=self._weightiest_first)]
+        return [self.cases[row] for row in sorted(self.cases, key=self._weightiest_first)]
 
     def _weightiest_first(self, row: int) -> tuple[object, ...]:
-        case = self.by_row[row]
+        case = self.cases[row]
         is_confirmed = case.finding is not None and case.finding.kind is Kind.CONFIRMED
         depth = self._depths.get(row, 0.0)
         drop = self._look.noise.breaks.drops.get(row)

@@ -128,7 +128,7 @@ class Signals:
 
     def _new(self, row: int) -> Signal | None:
         """With only scores, a case fails where it is as bad as the baseline's worst."""
-        if self._runs.base_values(row):
+        if row in self._pairs.changes or self._runs.base_values(row):
             return None
         values = self._runs.candidate.values(row)
         for metric in [PASSED] if PASSED in values else values:

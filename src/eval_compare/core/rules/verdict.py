@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from eval_compare.core.looks import Waiver, hashed
 from eval_compare.core.reasons import Effect, Reason
-from eval_compare.core.result import Case, Kind, Recommendation
+from eval_compare.core.result import Case, Finding, Kind, Recommendation
 
 EFFECTS = {
     Kind.CONFIRMED: Effect.BLOCK,
@@ -31,8 +31,8 @@ _VERDICTS: dict[Effect, Recommendation] = {
 }
 
 
-def verdict_of(findings: Iterable[Case], reasons: Iterable[Reason]) -> Recommendation:
-    effects = {case.effect for case in findings} | {reason.effect for reason in reasons}
+def verdict_of(findings: Iterable[Finding], reasons: Iterable[Reason]) -> Recommendation:
+    effects = {found.effect for found in findings} | {reason.effect for reason in reasons}
     return _VERDICTS[max(effects, default=Effect.NONE)]
 
 
