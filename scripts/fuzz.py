@@ -6,7 +6,9 @@ Needs atheris, which adds its finds to the folder.
 """
 
 import contextlib
+import importlib
 import json
+import pkgutil
 import random
 import sys
 import tempfile
@@ -16,6 +18,12 @@ import atheris
 
 with atheris.instrument_imports(include=["eval_compare"]):
     import eval_compare
+
+    # The package imports its modules only when they are needed, which would be too late.
+    for layer in ("core", "readers", "reports"):
+        package = importlib.import_module(f"eval_compare.{layer}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
 
 ODD = [
     None,

@@ -237,3 +237,9 @@ def test_files_pool_where_their_rows_number_their_trials(tmp_path):
     put(tmp_path, "c", suite(3, failing=[1], trial=2))
     assert "83.3%" in invoke("compare", "a.jsonl", "a.jsonl,b.jsonl", folder=tmp_path).text
     assert invoke("compare", "a.jsonl", "b.jsonl,c.jsonl", folder=tmp_path).code == 1
+
+
+def test_an_added_case_whose_input_pandas_left_as_nan():
+    before = [{"case_id": "q1", "input": "Why?", "passed": True}]
+    added = {"case_id": "q2", "input": float("nan"), "passed": True}
+    assert compare(before, [*before, added]).counts == {"unchanged": 1, "added": 1}

@@ -88,9 +88,9 @@ def pair_leftovers(base: RunCases, candidate: RunCases) -> Renames:
 def _numbered_with_another_input(base: RunCases, candidate: RunCases) -> set[str]:
     doubtful = set()
     for key, given in candidate.raw_inputs.items():
-        if base.raw_inputs.get(key, given) == given or not candidate.number(key):
+        if key not in base.raw_inputs or base.raw_inputs[key] == given:
             continue
-        if base.input_of(key) != candidate.input_of(key):
+        if candidate.number(key) and base.input_of(key) != candidate.input_of(key):
             doubtful.add(key)
     return doubtful
 
