@@ -164,3 +164,12 @@ def test_the_tail_of_small_and_large_losses_together():
     small_ones_suffice = [stats.binom.sf(999 - 20 * count, 100 - count, 5 / 6) for count in large]
     expected = sum(stats.binom.pmf(large, 100, 0.4) * small_ones_suffice)
     assert upper_tail({((1, 0.5), (20, 0.4)): 100}, 1000) == pytest.approx(expected)
+
+
+def test_copies_of_one_trial_have_no_variance_even_by_the_rounding_of_floats():
+    assert within_runs([[0.1, 0.1, 0.1]]) == 0
+
+
+def test_older_runs_are_moved_by_the_whole_step_of_a_single_case():
+    [record] = tidy([(0.5,) * 25 + (0.9,) * 26], [0.5], [1] * 51, is_score=True).records
+    assert record == pytest.approx([0.5] * 51)

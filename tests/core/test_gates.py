@@ -253,3 +253,8 @@ def test_a_floor_needs_a_metric_where_higher_is_better():
     result = compare(rows, rows, "--fail-under", 0.5)
     assert result.code == 1
     assert "--fail-under needs a metric where higher is better" in result.text
+
+
+def test_an_accepted_case_that_got_better_still_counts_in_the_mean():
+    before, after = scores(0.5, 0.9), scores(0.8, 0.7)
+    assert compare(before, after, "--max-regression", 0, settings=accept("c0")).gates == []

@@ -154,3 +154,11 @@ def test_an_outage_in_the_oldest_run_of_a_suite_with_trials():
 
 def test_a_score_that_is_always_zero_is_no_slump():
     assert against(steady(score=0), suite(score=0)).verdict == "pass"
+
+
+@pytest.mark.parametrize(("now", "is_over"), [(0.7, False), (0.8, True)])
+def test_a_slump_is_not_over_while_a_case_is_a_quarter_of_the_range_down(now, is_over):
+    usual, slump = scores(*[1] * 19, 0), scores(*[0.6] * 19, 0)
+    runs = [slump, *[usual] * 10]
+    result = against(runs, scores(now, *[1] * 18, 0))
+    assert ("far worse than usual on the base branch" not in result.text) == is_over

@@ -172,3 +172,7 @@ def test_an_added_case_that_passes_is_no_finding_for_a_low_score():
 def test_an_added_case_fails_if_any_of_its_trials_does():
     result = compare(trials("++", "--"), trials("++", "--", "+-"))
     assert result.findings == {"c2": "new-failure"}
+
+
+def test_errored_trials_lose_nothing_where_the_baseline_had_no_result():
+    assert compare(trials("!!", "++"), trials("+!", "++"), "--max-lost", 0).gates == []

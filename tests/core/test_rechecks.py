@@ -428,3 +428,8 @@ def test_more_whole_runs_give_a_case_more_chances_to_fail_twice():
         return against(steady(size=100), suite(100, [0]), rechecks=rechecks).findings["c0"]
 
     assert (kind(lambda run: only(run, 0)), kind(list)) == ("confirmed", "failed-again")
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(0.75, "review"), (0.76, "pass")])
+def test_with_no_history_a_score_recovers_when_it_is_more_than_halfway_back(again, verdict):
+    assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict

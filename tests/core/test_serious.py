@@ -123,3 +123,8 @@ def test_a_drop_that_is_deep_but_small_is_no_break_of_a_serious_case():
 def test_a_serious_case_that_errored_only_in_the_baseline_is_no_finding():
     runs = [suite(critical=[0], errored=[0]), suite(critical=[0])]
     assert against(runs, suite(critical=[0])).verdict == "pass"
+
+
+def test_two_failures_in_a_row_are_a_break_that_was_fixed_and_not_flakiness():
+    result = against(with_record("+++--++++++"), flaky(0, failing=[0], critical=[0]))
+    assert result.findings["c0"] == "serious-broke"
