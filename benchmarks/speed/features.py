@@ -37,12 +37,11 @@ def rows():
         partial(_history, "own_jsonl", jitter=_JUDGE_JITTER),
         [TimeAtMost(6)],
     )
-    # An errored case's first result changes the statistics, which are then worked out again.
-    for name, fault, times in (("broken", shapes.BROKEN, 1.2), ("errored", shapes.ERRORED, 1.5)):
+    for name, fault in (("broken", shapes.BROKEN), ("errored", shapes.ERRORED)):
         yield Row(
             f"A recheck round of 3 {name} cases, 10 history runs, 10,000 rows",
             partial(_recheck, name, fault),
-            [TimeAtMost(times)],
+            [TimeAtMost(1.2)],
             in_release=False,
         )
     yield Row("`trend`, 100 runs of 1,000 cases", _trend, [TimeAtMost(3)], in_release=False)
