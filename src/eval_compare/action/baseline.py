@@ -18,8 +18,9 @@ from eval_compare.core import circumstances
 from eval_compare.core.circumstances import Absence, Damage
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.matching.matched import match_runs
+from eval_compare.core.memory import without_text
 from eval_compare.core.reasons import HistoryRunUnusable, Reason
-from eval_compare.core.runs import Run, without_text
+from eval_compare.core.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError

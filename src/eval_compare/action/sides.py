@@ -12,8 +12,9 @@ from eval_compare.action.target import Target
 from eval_compare.api.sides import load_side
 from eval_compare.core import circumstances
 from eval_compare.core.circumstances import Absence
+from eval_compare.core.memory import without_text
 from eval_compare.core.reasons import Reason
-from eval_compare.core.runs import Run, without_text
+from eval_compare.core.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.github import artifacts, pulls
 from eval_compare.github.artifacts import Artifact

@@ -14,7 +14,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from eval_compare.api.sides import Unread
-from eval_compare.core.runs import Run, without_text
+from eval_compare.core.memory import without_text
+from eval_compare.core.runs import Run
 from eval_compare.settings import Settings
 
 _SHARE_OF_THE_LIMITS = 1 / 8

@@ -23,7 +23,7 @@ from eval_compare.cli.flags import (
     setting_flags,
 )
 from eval_compare.cli.progress import progress
-from eval_compare.core.runs import without_text
+from eval_compare.core.memory import without_text
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports import console
 from eval_compare.reports.context import Context

@@ -5,7 +5,8 @@ from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.result import Case, Details, Result
-from eval_compare.core.runs import PASSED, Evidence, as_text
+from eval_compare.core.runs import PASSED, Evidence
+from eval_compare.core.text import as_text
 
 
 class CaseDetails:

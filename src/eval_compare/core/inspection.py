@@ -9,7 +9,8 @@ from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.listing import source_of
 from eval_compare.core.matching.matched import MatchedRuns, match_runs
 from eval_compare.core.result import Source
-from eval_compare.core.runs import Names, Run, as_text
+from eval_compare.core.runs import Names, Run
+from eval_compare.core.text import as_text
 from eval_compare.settings import Policy
 
 _EXAMPLES = 5

@@ -4,17 +4,15 @@ Columns keep the work per row in C. Text is fetched through `Table.evidence`, an
 rows that a report shows.
 """
 
-import json
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from eval_compare.core.columns import errored_rows
+from eval_compare.core.text import as_text
 
 PASSED = "passed"
 """The outcome column that holds the pass flag: 1, 0, or between for a partial pass.
@@ -31,9 +29,6 @@ OVERALL = "overall"
 DEFAULT_MODEL = "default"
 TOLERANCE = 1e-9
 USAGE = ("cost_usd", "latency_ms", "tokens")
-
-_MAY_NAME_A_SECRET = re.compile(r"token|key$|secret|passw|credential|authori", re.IGNORECASE)
-"""Redaction may know a value only by such a name, so text keeps the name beside it."""
 
 Column = Sequence[float | None]
 Names = tuple[str, ...]
@@ -235,85 +230,5 @@ class Run(Struct, frozen=True):
         return next((table for table in self.tables if table.aborted), None)
 
 
-def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:
-    """Only the keys and numbers of a run, sharing what it can with the runs already in memory.
-
-    `whole` keeps labels and usage, for a run that will be more than history.
-    """
-    tables = []
-    for table in sharing_columns(run, like).tables:
-        table = msgspec.structs.replace(
-            table,
-            other_ids=dict,
-            expected=None,
-            graders=None,
-            tool_ids=None,
-            labels=table.labels if whole else None,
-            usage=table.usage if whole else {},
-            evidence=no_evidence,
-        )
-        tables.append(table)
-    return Run(run.name, tuple(tables))
-
-
-_OFTEN_THE_SAME = ("ids", "models", "variants", "inputs", "tiebreaks")
-
-
-def sharing_columns(run: Run, like: Sequence[Run]) -> Run:
-    """The run, with each column that equals another run's replaced by that one.
-
-    That saves memory, and makes every later comparison of the two columns quick.
-    """
-    tables = []
-    for place, table in enumerate(run.tables):
-        twins = [other.tables[place] for other in like if place < len(other.tables)]
-        shared = {name: _shared(table, twins, name) for name in _OFTEN_THE_SAME}
-        tables.append(msgspec.structs.replace(table, **shared))
-    return msgspec.structs.replace(run, tables=tuple(tables))
-
-
-def _shared(table: Table, twins: Sequence[Table], name: str) -> object:
-    column = getattr(table, name)
-    for twin in twins:
-        if getattr(twin, name) == column:
-            return getattr(twin, name)
-    return column
-
-
 def no_evidence(_: int) -> Evidence:
     return Evidence()
-
-
-@lru_cache(maxsize=65536)
-def normalised_name(name: str) -> str:
-    """A field's name without its letter case and punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold()
-
-
-def as_text(value: object) -> str:
-    """Any JSON value as a person would read it. Bytes are JSON that is not decoded yet."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bytes):
-        value = decoded(value)
-    if isinstance(value, dict):
-        if len(value) == 1:
-            [(key, only)] = value.items()
-            if isinstance(only, str) and not _MAY_NAME_A_SECRET.search(str(key)):
-                return only
-        return ", ".join(f"{key}: {_flat(item)}" for key, item in sorted(value.items()))
-    return "" if value is None else _flat(value)
-
-
-def decoded(raw: bytes) -> object:
-    """JSON that was skipped when its file was read, so its text and numbers are not checked yet."""
-    try:
-        return msgspec.json.decode(raw)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return raw.decode(errors="replace")
-
-
-def _flat(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=msgspec.to_builtins)

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from eval_compare.core import sparse
-from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names, as_text
+from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names
+from eval_compare.core.text import as_text
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -9,7 +9,8 @@ from eval_compare.core.matching.inputs import shared_start
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.result import TestPart
-from eval_compare.core.runs import PASSED, as_text
+from eval_compare.core.runs import PASSED
+from eval_compare.core.text import as_text
 
 COLUMNS: dict[TestPart, str] = {"input": "inputs", "expected": "expected", "grader": "graders"}
 

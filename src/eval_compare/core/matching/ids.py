@@ -9,7 +9,8 @@ from unicodedata import normalize
 from eval_compare.core.columns import differing
 from eval_compare.core.matching.inputs import InputText
 from eval_compare.core.matching.names import FROM_INPUT, digest
-from eval_compare.core.runs import Run, Table, as_text
+from eval_compare.core.runs import Run, Table
+from eval_compare.core.text import as_text
 
 Keys = list[list[str]]
 """One run's keys: a list per table."""

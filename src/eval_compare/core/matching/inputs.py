@@ -7,7 +7,8 @@ from string import ascii_letters, digits
 from msgspec.structs import replace
 
 from eval_compare.core.columns import differing
-from eval_compare.core.runs import Run, Table, as_text
+from eval_compare.core.runs import Run, Table
+from eval_compare.core.text import as_text
 
 
 class InputText:

@@ -17,8 +17,9 @@ from eval_compare.core.matching.models import ModelNames
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_renames
 from eval_compare.core.matching.suites import with_the_same_suites
+from eval_compare.core.memory import sharing_columns
 from eval_compare.core.reasons import HistoryRunUnusable, ModelRenamed, Reason
-from eval_compare.core.runs import Column, Run, sharing_columns
+from eval_compare.core.runs import Column, Run
 from eval_compare.core.sparse import Sparse, among
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Policy

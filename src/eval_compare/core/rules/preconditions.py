@@ -5,7 +5,8 @@ from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.runs import Run, as_text
+from eval_compare.core.runs import Run
+from eval_compare.core.text import as_text
 
 
 def require_a_comparison(runs: MatchedRuns, pairs: Pairs, accepts: Accepts) -> None:

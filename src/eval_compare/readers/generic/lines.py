@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from eval_compare.core.runs import decoded
 from eval_compare.core.sparse import Sparse
+from eval_compare.core.text import decoded
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import decode_lines
 from eval_compare.readers.files.document import Document

@@ -9,17 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from eval_compare.core.columns import blank, is_scored
 from eval_compare.core.matching.passing import all_pass
-from eval_compare.core.runs import (
-    ERRORED,
-    USAGE,
-    Column,
-    Labels,
-    Names,
-    Table,
-    as_text,
-    normalised_name,
-)
+from eval_compare.core.runs import ERRORED, USAGE, Column, Labels, Names, Table
 from eval_compare.core.sparse import converted
+from eval_compare.core.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import (
     Numbers,

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from eval_compare.core.runs import ToolCall, Turn, as_text, decoded
+from eval_compare.core.runs import ToolCall, Turn
+from eval_compare.core.text import as_text, decoded
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool-call")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "inputParameters", "input_parameters")

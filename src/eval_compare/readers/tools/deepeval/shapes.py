@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from eval_compare.core.columns import mean, scored
-from eval_compare.core.runs import as_text
+from eval_compare.core.text import as_text
 from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 

@@ -3,7 +3,7 @@
 from copy import copy
 
 from eval_compare.core.columns import mean, scored
-from eval_compare.core.runs import as_text
+from eval_compare.core.text import as_text
 from eval_compare.readers.tools.inspect_ai.shapes import Reduction, Sample, Score
 from eval_compare.readers.tools.inspect_ai.usage import Spent
 

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, field, json
 
-from eval_compare.core.runs import as_text, decoded
+from eval_compare.core.text import as_text, decoded
 from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 

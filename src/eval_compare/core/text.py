@@ -1,0 +1,45 @@
+"""Names and values from result files, as text."""
+
+import json
+import re
+from functools import lru_cache
+
+import msgspec
+
+_MAY_NAME_A_SECRET = re.compile(r"token|key$|secret|passw|credential|authori", re.IGNORECASE)
+"""Redaction may know a value only by such a name, so text keeps the name beside it."""
+
+
+@lru_cache(maxsize=65536)
+def normalised_name(name: str) -> str:
+    """A field's name without its letter case and punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def as_text(value: object) -> str:
+    """Any JSON value as a person would read it. Bytes are JSON that is not decoded yet."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        value = decoded(value)
+    if isinstance(value, dict):
+        if len(value) == 1:
+            [(key, only)] = value.items()
+            if isinstance(only, str) and not _MAY_NAME_A_SECRET.search(str(key)):
+                return only
+        return ", ".join(f"{key}: {_flat(item)}" for key, item in sorted(value.items()))
+    return "" if value is None else _flat(value)
+
+
+def decoded(raw: bytes) -> object:
+    """JSON that was skipped when its file was read, so its text and numbers are not checked yet."""
+    try:
+        return msgspec.json.decode(raw)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return raw.decode(errors="replace")
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=msgspec.to_builtins)
