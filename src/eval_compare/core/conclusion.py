@@ -54,8 +54,9 @@ class Conclusion:
         """The worst cases have recovered, and what blocks is spread over all the others."""
         if not self.pooled.may_be_a_bad_run or not self.tallies.cleared:
             return False
-        cases_block = any(found.effect is Effect.BLOCK for found in self.found.by_row.values())
-        return not cases_block and any(r.effect is Effect.BLOCK for r in self.pooled.reasons)
+        if self.found.blocking_rows:
+            return False
+        return any(reason.effect is Effect.BLOCK for reason in self.pooled.reasons)
 
     @property
     def is_settled(self) -> bool:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from eval_compare.reports.redact import Redactor
+from eval_compare.settings import DEFAULT_FILE
 
 
 class Origin(Struct, frozen=True):
@@ -30,7 +31,7 @@ class Context(Struct, frozen=True):
     """Sentences that stay in the open, whatever the verdict."""
     commands: tuple[str, ...] = ()
     """Shell lines that repeat the comparison."""
-    settings_path: str = "eval-compare.toml"
+    settings_path: str = DEFAULT_FILE
     accept_command: str | None = None
     """The pull request comment that would accept a block."""
     rerun_is_recheck: bool = False

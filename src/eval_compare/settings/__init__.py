@@ -4,6 +4,7 @@ from eval_compare.settings.fields import Place
 from eval_compare.settings.layers import FILE_NAMES, SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
 from eval_compare.settings.policy import (
+    DEFAULT_FILE,
     PLACEHOLDER_REASON,
     Accept,
     MetricRule,
@@ -14,6 +15,7 @@ from eval_compare.settings.policy import (
 )
 
 __all__ = [
+    "DEFAULT_FILE",
     "FILE_NAMES",
     "PLACEHOLDER_REASON",
     "Accept",

@@ -41,9 +41,12 @@ class Findings:
         }
 
     @property
+    def blocking_rows(self) -> list[int]:
+        return [row for row, found in self.by_row.items() if found.effect is Effect.BLOCK]
+
+    @property
     def has_serious_block(self) -> bool:
-        blocking = (row for row, found in self.by_row.items() if found.effect is Effect.BLOCK)
-        return any(self._case_of(row).level.serious for row in blocking)
+        return any(self._case_of(row).level.serious for row in self.blocking_rows)
 
     def ordered(self) -> list[Case]:
         """By how much each adds to the verdict."""

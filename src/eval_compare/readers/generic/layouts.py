@@ -259,9 +259,8 @@ def _repeats_a_case(key: str, inner: _Place) -> bool:
         return False
     first = inner.rows[0]
     has_name = value_of(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
-    is_per_model = (
-        normalised_name(key) in _ROWS and not has_name and value_of(first, ["model"]) is not None
-    )
+    has_model = value_of(first, ["model"]) is not None
+    is_per_model = normalised_name(key) in _ROWS and has_model and not has_name
     return normalised_name(key) in _TRIALS or is_per_model
 
 

@@ -90,11 +90,8 @@ def _is_written_out(name: str, cell: object) -> bool:
     holds_results = is_outcome(name) or normalised_name(name) in (*_NAMED_SCORES, *ROLES["checks"])
     if cell.startswith("["):
         return holds_results
-    return cell.startswith("{") and normalised_name(name) not in (
-        *ROLES["input"],
-        *ROLES["output"],
-        *ANSWERS,
-    )
+    holds_text = normalised_name(name) in (*ROLES["input"], *ROLES["output"], *ANSWERS)
+    return cell.startswith("{") and not holds_text
 
 
 def _parsed(cell: object) -> object:

@@ -244,11 +244,8 @@ def _find_numbers(records: Records, roles: Roles) -> None:
         is_score = records.is_declared_score(name) or normalised_name(name) == "score"
         if name in taken or name in records.packed:
             continue
-        if (
-            normalised_name(name) == "scores"
-            and str in records.kinds(name)
-            and not records.is_numeric(name)
-        ):
+        is_all_scores = normalised_name(name) == "scores"
+        if is_all_scores and str in records.kinds(name) and not records.is_numeric(name):
             _refuse_scores(records, name)
         reported = _reported_name(records, name, roles)
         if is_score and _is_flat(records, name):
