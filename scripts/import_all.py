@@ -21,8 +21,6 @@ def main(folders):
             importlib.import_module(module.name)
     for name in IMPORTED_ON_FIRST_USE:
         importlib.import_module(name)
-    # pydantic imports more as it builds the first settings.
-    package.settings.Settings()
 
 
 if __name__ == "__main__":

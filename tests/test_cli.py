@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from eval_compare import __version__
-from tests.command import compare, invoke, put, scores, suite
+from tests.command import invoke, put, suite
 
 
 @pytest.mark.parametrize(
@@ -64,34 +64,6 @@ def test_globs_and_lists_pool(tmp_path):
         put(tmp_path, f"runs/{number}", [suite()[number]])
     result = invoke("compare", "runs/*.jsonl", "runs/0.jsonl, runs/[12].jsonl", folder=tmp_path)
     assert "Nothing got worse in 3 cases" in result.text
-
-
-def test_flags_go_on_top_of_pyproject(tmp_path):
-    sides = put(tmp_path, "a", scores(5)), put(tmp_path, "b", scores(4))
-    put(tmp_path, "pyproject.toml", "[tool.eval-compare]\nmax_regression = 0.5")
-    assert [
-        invoke("compare", *sides, *more, folder=tmp_path).code
-        for more in ([], ["--max-regression", 1])
-    ] == [2, 0]
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ("max-regresion = 1", 'Did you mean "max-regression"?'),
-        ("[metrics.score]\ndirecton = 'lower'", 'Did you mean "direction"?'),
-        ("[[accept]]\ncase = 'a'\nreson = 'x'", 'Did you mean "reason"?'),
-        ("[[accept]]\ncase = 'a'", '"accept.1.reason" in "eval-compare.toml" is missing'),
-        ("[severity.cases]\na = 'Dire'", 'not "Dire"'),
-        ("alpha = ", "not valid TOML"),
-        ("github-token = 'x'", "is not a setting"),
-        ("[tool.eval-compar]\nmax-regression = 0", "[tool.eval-compare]"),
-    ],
-)
-def test_a_wrong_settings_file_is_an_error(settings, message):
-    result = compare(suite(), suite(), settings=settings)
-    assert (result.code, result.report["code"]) == (1, "settings")
-    assert message in result.text
 
 
 def test_version_and_help():

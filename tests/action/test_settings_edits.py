@@ -4,7 +4,7 @@ import pytest
 
 from eval_compare.settings import PLACEHOLDER_REASON
 from tests.action.conftest import BAD, GOOD
-from tests.command import jsonl, scores
+from tests.command import jsonl, scores, suite
 
 FILE = "eval-compare.toml"
 
@@ -97,6 +97,13 @@ def test_an_edit_that_lifts_a_block_is_review_at_best(github, job, before, after
     assert (outcome.code, outcome.verdict) == (0, "review")
     assert f"edits `{FILE}`" in top(github)
     assert named in top(github)
+
+
+def test_removing_an_alpha_that_kept_the_noise_gate_on_is_review_at_best(github, job):
+    github.land(jsonl(suite(40)), {FILE: "max-regression = 1\nalpha = 0.05"})
+    pull = github.open_pull({FILE: "max-regression = 1"})
+    assert job(pull).run(jsonl(suite(40, failing=range(10)))).verdict == "review"
+    assert "`alpha` from `0.05` to unset" in top(github)
 
 
 @pytest.mark.parametrize("entry", [accept("c1"), accept("*", 'metric = "score"')])

@@ -12,7 +12,7 @@ from eval_compare.core.runs import Evidence
 from eval_compare.reports.annotations import annotations
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
-from eval_compare.settings import PLACEHOLDER_REASON, Policy
+from eval_compare.settings import PLACEHOLDER_REASON, Policy, Severity
 from tests.command import ROOT, compare, jsonl, scores, suite
 from tests.reports import scenes
 from tests.reports.scenes import on_github, report_of, run_of
@@ -259,7 +259,7 @@ def concluded(*rechecks, waiver=None):
     def run(name, passes):
         return run_of(name, *[(passed, Evidence(output=name)) for passed in passes])
 
-    policy = Policy.model_validate({"severity": {"cases": {"c0": "High"}}})
+    policy = Policy(severity=Severity(cases={"c0": "High"}))
     assessment = Assessment(
         baseline=run("baseline", [True] * 20),
         candidate=run("candidate", [False] + [True] * 19),

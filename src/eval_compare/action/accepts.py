@@ -13,7 +13,7 @@ from eval_compare.github.comments import Comment, Conversation, StickyComment
 from eval_compare.github.events import PullRequest
 from eval_compare.settings import PLACEHOLDER_REASON, Settings
 
-DEFAULT_KEY = Settings.model_fields["artifact"].default
+DEFAULT_KEY = Settings().artifact
 
 _COMMAND = "/evals accept"
 _SHORT_SHA = 7

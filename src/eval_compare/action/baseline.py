@@ -5,7 +5,7 @@ It needs no runner, only a client.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from eval_compare import readers
 from eval_compare.action import history
@@ -262,5 +262,5 @@ def _nearness(upload: Upload) -> int:
 
 
 def _refuse_duplicates(run: Run, settings: Settings) -> None:
-    every_model = settings.model_copy(update={"model": None})
+    every_model = replace(settings, model=None)
     match_runs(baseline=NO_BASELINE, candidate=run, policy=every_model)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from eval_compare.action.target import Target
@@ -25,6 +25,7 @@ from eval_compare.settings import (
     layer,
     options_in,
 )
+from eval_compare.settings.fields import options_of
 
 Values = Mapping[str, object]
 
@@ -51,7 +52,7 @@ FOLLOW_THE_BASE = (
 )
 """A pull request's edit of these counts once it is merged."""
 
-_POLICY_NAMES = [name.replace("_", "-") for name in Policy.model_fields]
+_POLICY_NAMES = list(options_of(Policy))
 _SHAPE_THE_COMPARISON = {*_POLICY_NAMES, "records", "field"}
 
 
@@ -112,7 +113,7 @@ class SettingsReader:
         if target.gates:
             return settings
         # The base branch's runs are baselines, so they must be whole, and they wait for no verdict.
-        return settings.model_copy(update={"partial": False, "recheck_command": None})
+        return replace(settings, partial=False, recheck_command=None)
 
     def policy_at(self, sha: str) -> Policy:
         return policy_in(self._values_at(sha))

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from eval_compare.api.sides import Unread
@@ -37,7 +38,7 @@ class SecondProcess:
         """`runs` are by their place in the history. Closing `cleanup` ends the process."""
         folder = tempfile.TemporaryDirectory(prefix="history-", ignore_cleanup_errors=True)
         self._folder = Path(cleanup.enter_context(folder))
-        without_token = settings.model_copy(update={"github_token": ""})
+        without_token = replace(settings, github_token="")
         (self._folder / _ORDER).write_bytes(pickle.dumps((runs, without_token)))
         process = subprocess.Popen(
             [sys.executable, "-I", "-c", _PROGRAM, self._folder, *sys.path],

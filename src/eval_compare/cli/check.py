@@ -1,5 +1,6 @@
 """`check`: a local run against the baseline and history that the action would find."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,7 +50,7 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
     if base_runs.uploads:
         # What was accepted since the baseline still shows against it.
         at_baseline = _policy_at(clone, base_runs.uploads[0].commit.sha, context.settings_path)
-        base_policy = base_policy.model_copy(update={"accept": at_baseline.accept})
+        base_policy = dataclasses.replace(base_policy, accept=at_baseline.accept)
     assessment = library.assess(base_runs.baseline, candidate, history, settings, base_policy)
     reasons = _reasons(base_runs, settings)
 

@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from eval_compare.settings import Place, options_in
-from eval_compare.settings.options import Option
+from eval_compare.settings.fields import Option
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -61,7 +61,7 @@ def _flag(option: Option) -> Callable[[F], F]:
     if option.default:
         description += f" Default: {option.default}."
     return click.option(
-        f"--{option.name}", metavar=option.metavar, multiple=option.repeatable, help=description
+        f"--{option.name}", metavar=option.metavar, multiple=option.is_repeatable, help=description
     )
 
 

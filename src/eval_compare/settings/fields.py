@@ -1,11 +1,16 @@
-"""The building blocks of an option: where it can be set, and how its text is read."""
+"""How a setting is declared: as a field of a dataclass, with its kind and where it can be set."""
 
-import re
-from dataclasses import dataclass
+import dataclasses
 from enum import Flag, auto
-from typing import Annotated, Any
+from functools import cache
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from msgspec import Struct
+from msgspec.structs import replace
+
+from eval_compare.settings.kinds import Kind
+
+REQUIRED = dataclasses.MISSING
 
 
 class Place(Flag):
@@ -15,82 +20,60 @@ class Place(Flag):
     ANYWHERE = FLAG | INPUT | FILE
 
 
-@dataclass(frozen=True)
-class Usage:
+class Tables(Struct, frozen=True):
+    """In place of a kind, for a setting that holds further settings."""
+
+    of: type
+    shape: Literal["one", "by-name", "list"]
+
+
+class Option(Struct, frozen=True, kw_only=True):
+    name: str
+    """As users write it."""
+    attribute: str = ""
+    kind: Kind | Tables
+    default: object
     metavar: str
+    description: str
     places: Place
+
+    @property
+    def is_repeatable(self) -> bool:
+        return isinstance(self.kind, Kind) and self.kind.is_repeatable
 
 
 def option(
-    default: object, metavar: str, description: str, places: Place = Place.ANYWHERE, **more: Any
+    default: object,
+    kind: Kind | Tables,
+    metavar: str = "",
+    description: str = "",
+    places: Place = Place.ANYWHERE,
+    *,
+    name: str = "",
+    is_secret: bool = False,
 ) -> Any:
-    field = Field(default, description=description, **more)
-    field.metadata.append(Usage(metavar, places))
-    return field
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        alias_generator=lambda name: name.replace("_", "-"),
-        validate_by_name=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-        defer_build=True,
+    """`name` is needed only where it is not the attribute's, with hyphens."""
+    declared = Option(
+        name=name,
+        kind=kind,
+        default=default,
+        metavar=metavar,
+        description=description,
+        places=places,
     )
+    metadata = {Option: declared}
+    if default is REQUIRED:
+        return dataclasses.field(metadata=metadata)
+    # Settings are never changed in place, so they can share even a default that is a table.
+    return dataclasses.field(default_factory=lambda: default, repr=not is_secret, metadata=metadata)
 
 
-def _lines(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    return [line.strip() for line in value.splitlines() if line.strip()]
-
-
-def _assignments(value: object) -> object:
-    if isinstance(value, str):
-        value = [part for part in re.split(r"\n|,(?=[^,=]+=)", value) if part.strip()]
-    if not isinstance(value, list | tuple):
-        return value
-    found = {}
-    for item in value:
-        name, _, target = str(item).partition("=")
-        if not name.strip() or not target.strip():
-            raise ValueError("each must be two names joined by an equals sign")
-        found[name.strip()] = target.strip()
-    return found
-
-
-def _percent(value: object) -> object:
-    return value.strip().removesuffix("%") if isinstance(value, str) else value
-
-
-def _count_or_percent(value: object) -> str:
-    text = str(value).replace(" ", "")
-    if not re.fullmatch(r"[0-9]{1,12}|[0-9]{1,3}(\.[0-9]+)?%", text):
-        raise ValueError("it must be a whole number such as 3, or a share such as 5%")
-    return text
-
-
-def _joined(value: object) -> object:
-    return "\n".join(map(str, value)) if isinstance(value, list) else value
-
-
-def _folded(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-Lines = Annotated[tuple[str, ...], BeforeValidator(_lines, json_schema_input_type=list[str] | str)]
-References = Annotated[str, BeforeValidator(_joined, json_schema_input_type=list[str] | str)]
-Assignments = Annotated[
-    dict[str, str],
-    BeforeValidator(_assignments, json_schema_input_type=dict[str, str] | list[str] | str),
-]
-Limit = Annotated[float, Field(ge=0)]
-Percent = Annotated[
-    float, Field(ge=0), BeforeValidator(_percent, json_schema_input_type=float | str)
-]
-CountOrPercent = Annotated[
-    str, BeforeValidator(_count_or_percent, json_schema_input_type=int | str)
-]
-AnyCase = BeforeValidator(_folded)
+@cache
+def options_of(table: type) -> dict[str, Option]:
+    """By name."""
+    options = {}
+    for field in dataclasses.fields(table):
+        if declared := field.metadata.get(Option):
+            name = declared.name or field.name.replace("_", "-")
+            options[name] = replace(declared, name=name, attribute=field.name)
+    return options

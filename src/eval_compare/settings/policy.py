@@ -2,22 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated, Literal, Self
-
-from pydantic import Field, PrivateAttr, model_validator
+from typing import Literal
 
 from eval_compare.errors import quote, quote_some
-from eval_compare.settings.fields import (
-    AnyCase,
-    Assignments,
-    CountOrPercent,
-    Limit,
-    Model,
-    Percent,
-    Place,
-    option,
-)
+from eval_compare.settings import kinds
+from eval_compare.settings.fields import REQUIRED, Place, Tables, option
 
 DEFAULT_FILE = "eval-compare.toml"
 
@@ -27,24 +18,32 @@ PLACEHOLDER_REASON = "Say why this is intended"
 _SYNONYMS = {"minor": "low", "moderate": "medium"}
 
 
-class MetricRule(Model):
+@dataclass(frozen=True, kw_only=True)
+class MetricRule:
     """The direction and limits of the metrics that a name or a glob matches.
 
     A direction also makes an unknown field a metric. A limit here replaces the general one.
     """
 
-    direction: Annotated[Literal["higher", "lower", "ignore"], AnyCase] | None = None
-    max_regression: Limit | None = None
-    max_case_regression: Limit | None = None
-    fail_under: float | None = None
+    direction: Literal["higher", "lower", "ignore"] | None = option(
+        None, kinds.one_of("higher", "lower", "ignore")
+    )
+    max_regression: float | None = option(None, kinds.LIMIT)
+    max_case_regression: float | None = option(None, kinds.LIMIT)
+    fail_under: float | None = option(None, kinds.NUMBER)
+
+    @property
+    def has_a_limit(self) -> bool:
+        return self != MetricRule(direction=self.direction)
 
 
-class Severity(Model):
+@dataclass(frozen=True, kw_only=True)
+class Severity:
     """The scale, lowest first; the level from which a case is serious; and levels by glob."""
 
-    scale: tuple[str, ...] = ("Low", "Medium", "High", "Critical")
-    serious: str = "High"
-    cases: dict[str, str] = {}
+    scale: tuple[str, ...] = option(("Low", "Medium", "High", "Critical"), kinds.TEXTS)
+    serious: str = option("High", kinds.TEXT)
+    cases: dict[str, str] = option({}, kinds.TEXTS_BY_NAME)
 
     def rank(self, level: str) -> int | None:
         levels = [name.casefold() for name in self.scale]
@@ -54,15 +53,13 @@ class Severity(Model):
                 return levels.index(name)
         return None
 
-    @model_validator(mode="after")
-    def _levels_are_on_the_scale(self) -> Self:
+    def __post_init__(self) -> None:
         for level in (self.serious, *self.cases.values()):
             if self.rank(level) is None:
                 key = "serious" if level == self.serious else "cases"
                 raise ValueError(
                     f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}"
                 )
-        return self
 
 
 def table_prefix(settings_path: str) -> str:
@@ -83,82 +80,98 @@ def _toml_key(name: str) -> str:
     return quote(name).replace("\x7f", "\\u007f")
 
 
-class Accept(Model):
+@dataclass(frozen=True, kw_only=True)
+class Accept:
     """An intended regression or removal."""
 
-    case: str = Field(min_length=1)
-    reason: str = Field(min_length=1)
-    model: str | None = None
-    metric: str | None = None
-    until: date | None = None
+    case: str = option(REQUIRED, kinds.FILLED_TEXT)
+    reason: str = option(REQUIRED, kinds.FILLED_TEXT)
+    model: str | None = option(None, kinds.TEXT)
+    metric: str | None = option(None, kinds.TEXT)
+    until: date | None = option(None, kinds.DAY)
 
 
-class Policy(Model):
-    model: str | None = option(None, "NAME", "Compare only this model.")
-    pair_model: Assignments = option(
-        {}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable."
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    model: str | None = option(None, kinds.TEXT, "NAME", "Compare only this model.")
+    pair_model: dict[str, str] = option(
+        {},
+        kinds.ASSIGNMENTS,
+        "OLD=NEW",
+        "Pair a model of the baseline with its new name. Repeatable.",
     )
     repeats: bool = option(
-        False, "", "Rows of one case in one file are trials, though nothing marks them."
+        False,
+        kinds.SWITCH,
+        "",
+        "Rows of one case in one file are trials, though nothing marks them.",
     )
     pass_threshold: float | None = option(
-        None, "X", "Where the results have no pass flag, a score of X or better passes."
+        None,
+        kinds.NUMBER,
+        "X",
+        "Where the results have no pass flag, a score of X or better passes.",
     )
-    max_regression: Limit | None = option(
-        None, "X", "Block when a model's mean on any score falls by more than X. 0 means any drop."
+    max_regression: float | None = option(
+        None,
+        kinds.LIMIT,
+        "X",
+        "Block when a model's mean on any score falls by more than X. 0 means any drop.",
     )
-    max_case_regression: Limit | None = option(
-        None, "X", "Block when one case falls by more than X on any score. 0 means any drop."
+    max_case_regression: float | None = option(
+        None,
+        kinds.LIMIT,
+        "X",
+        "Block when one case falls by more than X on any score. 0 means any drop.",
     )
     fail_under: float | None = option(
-        None, "X", "Block when a model's mean score (or, with no score, its pass rate) is under X."
-    )
-    max_lost: CountOrPercent | None = option(
         None,
+        kinds.NUMBER,
+        "X",
+        "Block when a model's mean score (or, with no score, its pass rate) is under X.",
+    )
+    max_lost: str | None = option(
+        None,
+        kinds.COUNT_OR_PERCENT,
         "N|N%",
         "Block when more of the baseline's scored cases than this are removed or unscored. "
         "Unset, it is the larger of 3 and 5%, but at most a quarter.",
     )
-    max_cost_increase: Percent | None = option(
-        None, "P%", "Block when cost rises by more than P percent."
+    max_cost_increase: float | None = option(
+        None, kinds.PERCENT, "P%", "Block when cost rises by more than P percent."
     )
-    max_latency_increase: Percent | None = option(
-        None, "P%", "Block when latency rises by more than P percent."
+    max_latency_increase: float | None = option(
+        None, kinds.PERCENT, "P%", "Block when latency rises by more than P percent."
     )
     alpha: float = option(
         0.05,
+        kinds.number_up_to(0.5),
         "A",
         "How often the noise gate may block an unchanged system. 0 turns it off.",
-        ge=0,
-        le=0.5,
     )
     partial: bool = option(
         False,
+        kinds.SWITCH,
         "",
         "The candidate ran only some of the cases. Those that it lacks are not run, and not lost.",
         Place.FLAG | Place.INPUT,
     )
-    show_text: bool = option(True, "", "Show inputs, outputs and reasons in reports.")
+    show_text: bool = option(True, kinds.SWITCH, "", "Show inputs, outputs and reasons in reports.")
     metrics: dict[str, MetricRule] = option(
-        {}, "table", "Direction and limits per metric.", Place.FILE
+        {}, Tables(MetricRule, "by-name"), "table", "Direction and limits per metric.", Place.FILE
     )
     severity: Severity = option(
-        Severity.model_construct(),
+        Severity(),
+        Tables(Severity, "one"),
         "table",
         "The severity scale, and severity by case glob.",
         Place.FILE,
     )
     accept: tuple[Accept, ...] = option(
-        (), "tables", "Intended regressions and removals.", Place.FILE
+        (), Tables(Accept, "list"), "tables", "Intended regressions and removals.", Place.FILE
     )
 
-    _path: str = PrivateAttr(DEFAULT_FILE)
-
-    @property
-    def path(self) -> str:
-        """Of the settings file, to which a message may ask the user to add lines."""
-        return self._path
-
-    def read_from(self, path: str) -> Self:
-        self._path = path
-        return self
+    path: str = field(default=DEFAULT_FILE, compare=False)
+    """Of the settings file, to which a message may ask the user to add lines."""
+    alpha_is_set: bool = False
+    """Set to any value, it keeps the noise gate on beside `max-regression`."""

@@ -1,6 +1,8 @@
 """What the outcome columns mean: which are metrics, and in which direction each runs."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -30,12 +32,13 @@ class MetricRules:
 
     def of(self, metric: str) -> MetricRule:
         if metric not in self._rules:
-            values: dict[str, object] = {}
+            values: dict[str, Any] = {}
             for name, rule in self._globs.matching([metric]):
                 # A glob such as "*" must not turn the pass flag round, or switch it off.
-                direction = {"direction"} if metric == PASSED and _is_glob(name) else set()
-                values |= rule.model_dump(exclude_none=True, exclude=direction)
-            self._rules[metric] = MetricRule.model_construct(None, **values)
+                if metric == PASSED and _is_glob(name):
+                    rule = dataclasses.replace(rule, direction=None)
+                values |= {key: value for key, value in vars(rule).items() if value is not None}
+            self._rules[metric] = MetricRule(**values)
         return self._rules[metric]
 
     def names_used_by(self, metrics: Iterable[str]) -> set[str]:

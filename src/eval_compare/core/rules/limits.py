@@ -59,7 +59,7 @@ class Limits:
         found = in_reading_order(self._runs.candidate.outcomes)
         used = self._runs.metrics.rules.names_used_by(found)
         for name, rule in self._policy.metrics.items():
-            if name not in used and rule.model_fields_set - {"direction"}:
+            if name not in used and rule.has_a_limit:
                 raise refusals.limit_on_absent_metric(name, found)
 
     def on_case(self, metric: str, model: str) -> float | None:
@@ -70,7 +70,7 @@ class Limits:
 
     def leaves_to_noise_gate(self, metric: str) -> bool:
         """`max-regression` replaces the noise gate, unless `alpha` is set as well."""
-        if "alpha" in self._policy.model_fields_set:
+        if self._policy.alpha_is_set:
             return self._policy.alpha > 0
         return self._limit("max_regression", metric, len(self._pairs.metrics)) is None
 

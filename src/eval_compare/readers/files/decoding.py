@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import msgspec
-from pydantic_core import from_json
+from jiter import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from pydantic_core import from_json
+from jiter import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
@@ -102,7 +102,7 @@ class Document:
         if self.kind != "json":
             return None
         try:
-            return from_json(self.data[:_PREVIEW_BYTES], allow_partial=True)
+            return from_json(self.data[:_PREVIEW_BYTES], partial_mode=True)
         except ValueError as error:
             if "recursion limit" in str(error):
                 raise limits.too_deep(self.name) from None
