@@ -1,7 +1,7 @@
 """pydantic-evals reports, as `EvaluationReportAdapter.dump_json` writes them."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import Raw
@@ -109,7 +109,7 @@ def read(document: Document, _: Settings) -> Table:
     raised = range(len(report.cases), len(cases))
     names = [case.source_case_name or case.name for case in cases]
     counters = [case.metrics or _Counters() for case in cases]
-    evaluators = per_distinct(_evaluators, list(map(_take_sources, cases, results)))
+    evaluators = list(map(cache(_evaluators), map(_take_sources, cases, results)))
 
     def evidence(row: int) -> Evidence:
         case = cases[row]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -41,7 +42,7 @@ def read(document: Document, _: Settings) -> Table:
     metrics = [case.all_metrics() for case in cases]
     inputs = [case.question() for case in cases]
     expected = list(map(_expected, cases))
-    graders = per_distinct(_grader_text, list(map(_grader_setup, cases)))
+    graders = list(map(cache(_grader_text), map(_grader_setup, cases)))
     ids, tests = _ids(cases)
     hyperparameters = {key.lower(): value for key, value in (run.hyperparameters or {}).items()}
     model = as_text(hyperparameters.get("model") or hyperparameters.get("model_name"))
