@@ -12,7 +12,7 @@ from eval_compare.core.statistics.falls import Drops, fall
 from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise
 from eval_compare.core.statistics.tail import upper_tail
 from eval_compare.core.statistics.trials import Trials, are_independent, within_runs
-from eval_compare.core.statistics.usual import slump, tidy
+from eval_compare.core.statistics.usual import Tidying, slump
 from tests.command import compare, scores, suite
 
 
@@ -148,9 +148,9 @@ def test_a_step_in_the_pass_rate_leaves_each_result_a_pass_or_a_fail():
     rng = random.Random(0)
     odds = [0.4] * 3 + [0.9] * 8
     records = [tuple(float(rng.random() < chance) for chance in odds) for _ in range(200)]
-    tidied = tidy(records, [1.0] * 200, [200] * 11, is_score=False)
-    assert tidied.level_runs == 3
-    assert set().union(*tidied.records) <= {0, 1, None}
+    tidying = Tidying(records, [200] * 11, is_score=False)
+    assert tidying.level_runs == 3
+    assert set().union(*(tidying.applied_to((1.0, *record)) for record in records)) <= {0, 1, None}
 
 
 @pytest.mark.parametrize(("gap", "are_free"), [(0.99, True), (1.01, False)])
@@ -171,5 +171,6 @@ def test_copies_of_one_trial_have_no_variance_even_by_the_rounding_of_floats():
 
 
 def test_older_runs_are_moved_by_the_whole_step_of_a_single_case():
-    [record] = tidy([(0.5,) * 25 + (0.9,) * 26], [0.5], [1] * 51, is_score=True).records
-    assert record == pytest.approx([0.5] * 51)
+    record = (0.5,) * 25 + (0.9,) * 26
+    tidying = Tidying([record], [1] * 51, is_score=True)
+    assert tidying.applied_to((0.5, *record)) == pytest.approx([0.5] * 52)

@@ -55,6 +55,11 @@ def unscored_rows(column: Sequence[float | None]) -> Iterator[int]:
         yield from compress(count(), map(is_, column, repeat(None)))
 
 
+def filled_places(column: Sequence[float | None]) -> Sequence[int]:
+    """The positions that hold anything but None, for `pick`."""
+    return range(len(column)) if all_scored(column) else list(filled_rows(column))
+
+
 def blank(columns: Sequence[Sequence[object]], size: int) -> set[int]:
     """The positions where no column has a value."""
     if any(None not in column for column in columns if not isinstance(column, Sparse)):

@@ -4,6 +4,7 @@ from datetime import date
 from functools import cached_property
 
 from eval_compare.core import means
+from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.edits import Edits
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
@@ -26,8 +27,14 @@ from eval_compare.settings import Policy
 
 class FirstLook:
     def __init__(
-        self, runs: MatchedRuns, policy: Policy, base_policy: Policy | None, today: date
+        self,
+        runs: MatchedRuns,
+        policy: Policy,
+        base_policy: Policy | None,
+        today: date,
+        earlier: NoiseGate | None = None,
     ) -> None:
+        self._earlier = earlier
         self.runs = runs
         self.policy = policy
         self._base_policy = base_policy
@@ -41,9 +48,10 @@ class FirstLook:
         self.limits = Limits(runs, self.pairs, self.accepts, policy)
         require_a_comparison(runs, self.pairs, self.accepts)
 
-    def of(self, runs: MatchedRuns) -> "FirstLook":
-        """Other runs, under the same settings."""
-        return FirstLook(runs, self.policy, self._base_policy, self._today)
+    def of(self, candidate: RunByCase) -> "FirstLook":
+        """Other results for the candidate's very rows, under the same settings."""
+        runs = self.runs.with_candidate(candidate)
+        return FirstLook(runs, self.policy, self._base_policy, self._today, self.noise)
 
     @property
     def is_compared(self) -> bool:
@@ -51,7 +59,8 @@ class FirstLook:
 
     @cached_property
     def noise(self) -> NoiseGate:
-        return NoiseGate(self.runs, self.pairs, self.accepts, self.limits, self.policy.alpha)
+        alpha = self.policy.alpha
+        return NoiseGate(self.runs, self.pairs, self.accepts, self.limits, alpha, self._earlier)
 
     @cached_property
     def signals(self) -> Signals:
@@ -98,7 +107,10 @@ class FirstLook:
         summaries = []
         for model in self.pairs.values:
             histories = self.noise.usual[model].histories
-            noise = {metric: run_noise(history.levels) for metric, history in histories.items()}
+            noise = {
+                metric: run_noise(history.base.tidying.levels)
+                for metric, history in histories.items()
+            }
             summaries.append(means.summarise(self.runs, self.pairs, model, noise))
         return summaries
 

@@ -107,7 +107,6 @@ class Listing:
     def flag_deltas(self) -> dict[str, FlagCount]:
         return means.flag_deltas(self._look.runs, self._look.pairs)
 
-    @cached_property
     def tags(self) -> dict[str, TagSummary]:
         candidate, rows = self._look.runs.candidate, self._rows
         return means.by_tag(candidate, self._look.pairs, rows["regressed"], rows["improved"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -272,7 +273,7 @@ class Cases(Struct, frozen=True):
         }
 
 
-class Comparison(Struct, frozen=True, kw_only=True):
+class Comparison(Struct, frozen=True, kw_only=True, dict=True):
     verdict: Recommendation
     reasons: list[Reason]
     """Those that block, then those that ask for review, then notes."""
@@ -288,11 +289,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     shared_edits: list[SharedEdit]
     subset: Subset | None
 
-    cases: Cases
     pass_rate: Shift | None
     models: list[ModelSummary]
     flag_deltas: dict[str, FlagCount]
-    tags: dict[str, TagSummary]
 
     baseline: Source
     candidate: Source
@@ -304,6 +303,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     removed_files: Names
     """The baseline's files of which every case is gone, with no accept entry."""
 
+    make_cases: Callable[[], Cases]
+    make_tags: Callable[[], dict[str, TagSummary]]
+    """They are long in a large suite, and a comparison that a recheck replaces needs neither."""
     make_looks: Callable[[], tuple[Look, ...]]
     blockers: frozenset[str]
     """Hashes of the serious findings and failed gates that block."""
@@ -312,6 +314,14 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Text is fetched only for the cases that a report shows."""
     base_values: Callable[[Case, str], list[float | None]]
     """A case's values of one metric: the baseline's, then one per history run, newest first."""
+
+    @cached_property
+    def cases(self) -> Cases:
+        return self.make_cases()
+
+    @cached_property
+    def tags(self) -> dict[str, TagSummary]:
+        return self.make_tags()
 
     @property
     def looks(self) -> tuple[Look, ...]:

@@ -34,7 +34,7 @@ class Round:
         if candidate is runs.candidate:
             all_seen = (*self.seen, seen.of_recheck(self.look, recheck))
             return replace(self, rechecks=rechecks, seen=all_seen)
-        look = self.look.of(runs.with_candidate(candidate))
+        look = self.look.of(candidate)
         return replace(
             Round.of(look),
             rechecks=rechecks,

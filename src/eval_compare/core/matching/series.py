@@ -13,19 +13,21 @@ from eval_compare.core.statistics.trials import Trials
 
 class Series(NamedTuple):
     rows: Sequence[int]
-    """The cases that the candidate has scored."""
-    candidate: Values
-    base_runs: list[Values]
+    """The cases on which the candidate has a score or an error."""
+    values: Values
 
 
-def series_of(runs: MatchedRuns, metric: str, rows: Sequence[int]) -> Series:
+def candidate_series(runs: MatchedRuns, metric: str, rows: Sequence[int]) -> Series:
+    values = pick(runs.candidate.outcomes[metric], rows)
+    if None in values:
+        kept = list(filled_rows(values))
+        rows, values = pick(rows, kept), pick(values, kept)
+    return Series(rows, signed(values, runs.metrics.sign(metric)))
+
+
+def base_series(runs: MatchedRuns, metric: str, rows: Sequence[int]) -> list[Values]:
     sign = runs.metrics.sign(metric)
-    candidate = signed(pick(runs.candidate.outcomes[metric], rows), sign)
-    if None in candidate:
-        kept = list(filled_rows(candidate))
-        rows, candidate = pick(rows, kept), pick(candidate, kept)
-    base_runs = [signed(_base_values(runs, run, metric, rows), sign) for run in runs.base_runs]
-    return Series(rows, candidate, base_runs)
+    return [signed(_base_values(runs, run, metric, rows), sign) for run in runs.base_runs]
 
 
 def _base_values(runs: MatchedRuns, run: BaseRun, metric: str, rows: Sequence[int]) -> Values:

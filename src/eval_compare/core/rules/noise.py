@@ -69,14 +69,22 @@ class WorstFall(NamedTuple):
 
 class NoiseGate:
     def __init__(
-        self, runs: MatchedRuns, pairs: Pairs, accepts: Accepts, limits: Limits, alpha: float
+        self,
+        runs: MatchedRuns,
+        pairs: Pairs,
+        accepts: Accepts,
+        limits: Limits,
+        alpha: float,
+        earlier: "NoiseGate | None" = None,
     ) -> None:
+        """`earlier` is of another look at the same cases. What still holds of its work is kept."""
         self._runs = runs
         self._pairs = pairs
         self.alpha = alpha
-        self.usual = {
-            model: UsualResults(runs, model, accepts, limits) for model in runs.candidate.cases
-        }
+        self.usual: dict[str, UsualResults] = {}
+        for model in runs.candidate.cases:
+            histories = earlier.usual[model].histories if earlier else {}
+            self.usual[model] = UsualResults(runs, model, accepts, limits, histories)
         self._metrics = {metric for usual in self.usual.values() for metric in usual.histories}
         self.gated = {metric for metric in self._metrics if limits.leaves_to_noise_gate(metric)}
         run_count = len(runs.base_runs) + 1
@@ -121,7 +129,7 @@ class NoiseGate:
         by_metric: dict[str, list[falls.Drops]] = {}
         for model, usual in self.usual.items():
             for metric, history in usual.histories.items():
-                if metric != PASSED or history.least_drop > history.rounding:
+                if metric != PASSED or history.yardstick.least_drop > history.yardstick.rounding:
                     by_metric.setdefault(metric, []).append(history.drops)
                     if history.drops.any_dropped:
                         yield (model, metric), falls.fall(history.drops)
@@ -199,7 +207,7 @@ class NoiseGate:
         if off := tuple(sorted(self._metrics - self.gated)):
             yield NoiseGateOff(metrics=off, because="max-regression" if self.alpha else "alpha")
         histories = [h for usual in self.usual.values() for h in usual.histories.values()]
-        set_aside = {run for history in histories for run in history.set_aside}
+        set_aside = {run for history in histories for run in history.base.tidying.set_aside}
         base_runs = self._runs.base_runs
         if set_aside:
             yield RunsSetAside(runs=tuple(base_runs[n].by_case.run.name for n in sorted(set_aside)))

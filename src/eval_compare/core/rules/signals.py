@@ -13,8 +13,9 @@ from eval_compare.core.rules.noise import NoiseGate
 from eval_compare.core.rules.severity import Rater
 from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics.losses import FAR
-from eval_compare.core.statistics.metric import MetricHistory, Standing
+from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.patterns import is_one_stretch
+from eval_compare.core.statistics.yardstick import Standing
 
 _PASSES_SINCE_A_FIX = 3
 _RARELY = 0.25
@@ -55,12 +56,18 @@ class Signals:
         yield from self._noise.breaks.drops
         for row, changes in self._pairs.changes.items():
             for change in changes:
-                if change.gain < 0:
+                if change.gain < 0 and self._any_drop_may_count(row):
                     yield row
         for usual in self._noise.usual.values():
             if PASSED in usual.histories:
-                records = usual.histories[PASSED].records
-                yield from (row for row, record in records.items() if record[0] != 1)
+                moved = usual.histories[PASSED].moved
+                yield from (row for row, summary in moved.items() if summary.values[0] != 1)
+
+    def _any_drop_may_count(self, row: int) -> bool:
+        """Otherwise only a drop that the test for broken cases found does."""
+        usual = self._noise.usual[self._runs.candidate.models[row]]
+        all_show_noise = len(usual.noisy) == len(usual.histories)
+        return not all_show_noise or row in self._pairs.totals or self._rater.of_case(row).serious
 
     def _signal(self, row: int) -> Signal | None:
         if row in self._pairs.totals:
@@ -168,7 +175,7 @@ def _gravity(signal: Signal) -> tuple[bool, bool, float]:
 
 def beyond_all_noise(history: MetricHistory, standing: Standing) -> bool:
     drop = standing.usual - standing.value
-    return standing.depth > 0 and drop > history.largest_base_drop + history.rounding
+    return standing.depth > 0 and drop > history.largest_base_drop + history.yardstick.rounding
 
 
 def _serious_failure(standing: Standing, *, broke: bool) -> Kind | None:

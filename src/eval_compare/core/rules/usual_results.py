@@ -1,7 +1,7 @@
 """Each model's cases against their usual results, over all of its metrics."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,15 +10,16 @@ from msgspec.structs import replace
 from eval_compare.core.columns import as_range
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.matching.series import series_of, trials_of
+from eval_compare.core.matching.series import base_series, candidate_series, trials_of
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
 from eval_compare.core.runs import PASSED
 from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import trials
+from eval_compare.core.statistics.base_history import BaseHistory
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss
 from eval_compare.core.statistics.levels import known
-from eval_compare.core.statistics.losses import Low, Lows, is_break, lows, widest_variance
+from eval_compare.core.statistics.losses import Low, Lows, is_break, widest_variance
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.tail import Term
 
@@ -51,7 +52,15 @@ class _TrialTerm(NamedTuple):
 
 
 class UsualResults:
-    def __init__(self, runs: MatchedRuns, model: str, accepts: Accepts, limits: Limits) -> None:
+    def __init__(
+        self,
+        runs: MatchedRuns,
+        model: str,
+        accepts: Accepts,
+        limits: Limits,
+        earlier: Mapping[str, MetricHistory],
+    ) -> None:
+        """`earlier` are the `histories` of another look, against the same base runs."""
         self._runs = runs
         self.histories: dict[str, MetricHistory] = {}
         self._trials: dict[str, dict[int, trials.Trials]] = {}
@@ -60,33 +69,44 @@ class UsualResults:
         rows = as_range([row for row in cases if row not in totals] if totals else list(cases))
         for metric in _comparable_metrics(runs):
             its_rows = narrowed(rows, runs.candidate.outcomes[metric])
-            series = series_of(runs, metric, _not_accepted(its_rows, metric, accepts))
-            if any(value is not None for run in series.base_runs for value in run):
+            series = candidate_series(runs, metric, _not_accepted(its_rows, metric, accepts))
+            known_before = earlier.get(metric)
+            base = self._base_history(metric, series.rows, known_before)
+            if base.runs_in_common(series.values):
                 self.histories[metric] = MetricHistory(
-                    *series,
-                    is_score=metric != PASSED,
+                    base,
+                    series.values,
                     allowed_drop=limits.on_case(metric, model) or 0.0,
+                    earlier=known_before.yardstick if known_before else None,
                 )
         if runs.candidate.trials or any(run.by_case.trials for run in runs.base_runs):
             self._trials = {metric: self._independent_trials(metric) for metric in self.histories}
         self.noisy = set(filter(self._shows_noise, self.histories))
         """The metrics on which the base runs differ from each other, or between their trials."""
 
+    def _base_history(
+        self, metric: str, rows: Sequence[int], earlier: MetricHistory | None
+    ) -> BaseHistory:
+        if earlier and earlier.base.rows == rows:
+            return earlier.base
+        return BaseHistory(rows, base_series(self._runs, metric, rows), is_score=metric != PASSED)
+
     def _shows_noise(self, metric: str) -> bool:
         history = self.histories[metric]
-        if history.largest_base_drop > history.rounding:
+        rounding = history.yardstick.rounding
+        if history.largest_base_drop > rounding:
             return True
         base_runs = (
             run for case in self._trials.get(metric, {}).values() for run in case.base_runs
         )
-        return any(max(run) - min(run) > history.rounding for run in base_runs)
+        return any(max(run) - min(run) > rounding for run in base_runs)
 
     def _independent_trials(self, metric: str) -> dict[int, trials.Trials]:
         history = self.histories[metric]
         cases = {}
         for row in history.rows:
-            record = history.record(row)
-            never_varies = metric == PASSED and row not in history.records and record[0] in (0, 1)
+            record = history.summary(row).record
+            never_varies = metric == PASSED and row not in history.moved and record[0] in (0, 1)
             if not never_varies and len(known(record)) > 1:
                 cases[row] = trials_of(self._runs, metric, row, record)
         return cases if trials.are_independent(list(cases.values())) else {}
@@ -96,7 +116,7 @@ class UsualResults:
         metrics = [metric for metric in self.histories if metric in metrics]
         by_row: dict[int, _CaseLows] = {}
         for metric in metrics:
-            for row, found in self._lows(metric):
+            for row, found in self.histories[metric].lows():
                 by_row[row] = (*by_row.get(row, ()), (metric, found))
         joint = {found: _over_metrics(found) for found in set(by_row.values())}
         cases = {row: joint[found] for row, found in by_row.items()}
@@ -106,16 +126,6 @@ class UsualResults:
         counted = Counter(loss for loss, _ in cases.values())
         total = Losses(len(self._runs.base_runs) + 1, counted.items())
         return ModelLosses(total, {row: drop for row, (_, drop) in cases.items() if drop})
-
-    def _lows(self, metric: str) -> Iterator[tuple[int, Lows]]:
-        history = self.histories[metric]
-        by_record = {}
-        for summary in history.moved:
-            if found := lows(summary, history.prior, history.span, history.least_drop):
-                by_record[summary.record] = found
-        for row, record in history.records.items():
-            if case_lows := by_record.get(record):
-                yield row, case_lows
 
     def _trial_terms(self, metrics: Sequence[str]) -> dict[int, _TrialTerm]:
         """Trials can be dealt out in more ways than runs, and so say more.
@@ -132,14 +142,14 @@ class UsualResults:
     def _metric_trial_terms(self, metric: str) -> Iterator[tuple[int, _TrialTerm]]:
         history, cases = self.histories[metric], self._trials.get(metric, {})
         runs = (run for case in cases.values() for run in (case.candidate, *case.base_runs))
-        prior = max(history.prior, min(trials.within_runs(runs), widest_variance(history.scale)))
+        yardstick = history.yardstick
+        prior = max(
+            yardstick.prior, min(trials.within_runs(runs), widest_variance(yardstick.scale))
+        )
         for row, case in cases.items():
-            has_trials = any(len(run) > 1 for run in (case.candidate, *case.base_runs))
-            loss = (
-                trials.trial_loss(case, prior, history.span, history.rounding)
-                if has_trials
-                else None
-            )
+            if all(len(run) <= 1 for run in (case.candidate, *case.base_runs)):
+                continue
+            loss = trials.trial_loss(case, prior, yardstick.span, yardstick.rounding)
             if loss is None:
                 continue
             if not loss.loss:

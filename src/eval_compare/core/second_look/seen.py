@@ -99,7 +99,7 @@ def of_recheck(look: FirstLook, recheck: Recheck) -> Seen:
     ):
         # It may have nothing in common with the baseline, though it has with the candidate.
         with suppress(EvalCompareError):
-            whole = whole_run(look.of(look.runs.with_candidate(_as_candidate(look, recheck))))
+            whole = whole_run(look.of(_as_candidate(look, recheck)))
     # Where the first look had only a low score, any failure here bears that out.
     passing = (
         row

@@ -1,12 +1,14 @@
 """The test across the board: are the candidate's scores lower on average than the usual ones?"""
 
 import math
-from collections.abc import Iterable, Sequence
-from operator import mul
+from collections.abc import Iterable, Mapping, Sequence
+from operator import mul, sub
 from statistics import NormalDist
 from typing import NamedTuple
 
+from eval_compare.core.columns import filled_places, pick
 from eval_compare.core.statistics.differences import Estimate, standard_errors
+from eval_compare.core.statistics.levels import known
 from eval_compare.core.statistics.losses import Summary, spread, sum_of_squares
 
 _DEEPEST = 2.0
@@ -32,29 +34,36 @@ class Drops(NamedTuple):
         return max(self.candidate, default=0.0) > 0
 
 
-def drops(moved: Iterable[Summary], cases: int, runs: int, level_runs: int, prior: float) -> Drops:
+def drops(
+    moved: Mapping[Summary, int], *, cases: int, base_runs: int, level_runs: int, prior: float
+) -> Drops:
+    """`moved` counts the cases with each record."""
     candidate = []
-    base_runs: list[list[float]] = [[] for _ in range(runs - 1)]
-    runs_missed = [0] * (runs - 1)
     from_baseline = []
-    for summary in moved:
-        alike, values = summary.cases, summary.values
+    weights = []
+    for summary, alike in moved.items():
+        values = summary.values
         unit = spread(summary.squares, len(values), prior)
-        usual = sum(values[1:]) / (len(values) - 1)
-        candidate += [(usual - values[0]) / unit] * alike
+        candidate += [(summary.usual - values[0]) / unit] * alike
         from_baseline.append(alike * (values[1] - values[0]) / unit)
-        for run, value in enumerate(summary.record[1:]):
-            if value is None:
-                runs_missed[run] += alike
-            else:
-                base_runs[run].append(alike * (usual - value) / unit)
-    # Exact sums, so that the order of a file's rows plays no part.
+        weights.append(alike / unit)
+    usual = [summary.usual for summary in moved]
+    counts = list(moved.values())
+    columns = list(zip(*(summary.record for summary in moved), strict=True))[1:] or [()] * base_runs
+    totals = []
+    runs_scored = []
+    for column in columns:
+        places = filled_places(column)
+        gaps = map(sub, pick(usual, places), known(column))
+        # Exact sums, so that the order of a file's rows plays no part.
+        totals.append(math.fsum(map(mul, gaps, pick(weights, places))))
+        runs_scored.append(sum(pick(counts, places)))
     return Drops(
         cases=cases,
         candidate=candidate,
-        base_runs=list(map(math.fsum, base_runs)),
+        base_runs=totals,
         from_baseline=math.fsum(from_baseline),
-        runs_scored=[len(candidate) - missed for missed in runs_missed],
+        runs_scored=runs_scored,
         level_runs=level_runs,
     )
 

@@ -1,7 +1,7 @@
 """One case and metric: how far each run is below the others, in units of the case's spread."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -15,6 +15,8 @@ _PRIOR_RUNS = 3.0
 
 _WIDEST_SPREAD = 0.17
 """Of the metric's range. A large break must not pass for a noisy suite."""
+
+_VARIANCE_STEP = 1.02
 
 _NOTICEABLE = 1.0
 _LARGE = 0.7
@@ -73,19 +75,35 @@ def is_break(depth: float, loss: int) -> bool:
     return depth >= _BROKEN_DEPTH and loss >= _BROKEN_LOSS
 
 
-class Summary(Struct, frozen=True, gc=False):
-    """A record that some cases have in common."""
+class Summary(Struct, frozen=True, gc=False, eq=False):
+    """The candidate's value, then the tidied base values. Cases with one record share one."""
 
     record: Record
-    cases: int
     values: Sequence[float]
+    """The record without its gaps."""
     mean: float
     squares: float
+    width: float
+    """From the lowest value to the highest."""
+    usual: float
+    """The mean of the base values."""
+    base_drop: float
+    """The furthest that a base value is below the mean of the other ones."""
 
 
-def summary_of(record: Record, cases: int) -> Summary:
+def summary_of(record: Record) -> Summary:
     values = known(record)
-    return Summary(record, cases, values, sum(values) / len(values), sum_of_squares(values))
+    base = values[1:] or values
+    total, lowest = sum(base), min(base)
+    return Summary(
+        record=record,
+        values=values,
+        mean=sum(values) / len(values),
+        squares=sum_of_squares(values),
+        width=max(values) - min(lowest, values[0]),
+        usual=total / len(base),
+        base_drop=(total - lowest) / (len(base) - 1) - lowest if len(base) > 1 else 0.0,
+    )
 
 
 def sum_of_squares(values: Sequence[float]) -> float:
@@ -94,10 +112,17 @@ def sum_of_squares(values: Sequence[float]) -> float:
     return math.dist(values, [mean] * len(values)) ** 2
 
 
-def suite_variance(moved: Iterable[Summary], cases: int, span: float) -> float:
-    """The typical case's variance. Those of the `cases` that did not move have none."""
-    total = math.fsum(each.cases * each.squares / (len(each.values) - 1) for each in moved)
-    return min(total / cases, widest_variance(span))
+def suite_variance(moved: Mapping[Summary, int], cases: int, span: float) -> float:
+    """The typical case's variance. Those of the `cases` that did not move have none.
+
+    It goes in small steps. A few late results then leave it, and all that rests on it, as it was.
+    """
+    variances = (count * each.squares / (len(each.values) - 1) for each, count in moved.items())
+    variance, widest = math.fsum(variances) / cases, widest_variance(span)
+    if not 0 < variance < widest:
+        return min(variance, widest)
+    steps = round(math.log(variance / widest, _VARIANCE_STEP))
+    return widest * _VARIANCE_STEP**steps
 
 
 def widest_variance(span: float) -> float:

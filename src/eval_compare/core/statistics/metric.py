@@ -3,36 +3,19 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress, count, starmap
-from operator import ne
 
-from msgspec import Struct
-
-from eval_compare.core.columns import Values, all_scored, pick
-from eval_compare.core.statistics import falls, losses, usual
-from eval_compare.core.statistics.levels import Record, known
+from eval_compare.core.columns import Values
+from eval_compare.core.statistics import falls, usual
+from eval_compare.core.statistics.base_history import BaseHistory
+from eval_compare.core.statistics.levels import known
+from eval_compare.core.statistics.losses import Lows, Summary
 from eval_compare.core.statistics.patterns import is_one_stretch
-
-_ROUNDING = 0.001
-"""Of the metric's scale."""
+from eval_compare.core.statistics.yardstick import Standing, Yardstick, yardstick_of
 
 _FAR_LOWER = 0.25
 """Of the metric's range."""
-
-
-class Standing(Struct, frozen=True, gc=False):
-    """Where one value stands against a case's base runs."""
-
-    value: float
-    base: Sequence[float]
-    """The base values that count, newest first."""
-    usual: float
-    depth: float = 0.0
-    """How many spreads the value is below the usual result. 0 where it is not to blame."""
-    is_break: bool = False
-    over_allowance: bool = False
 
 
 class MetricHistory:
@@ -40,77 +23,62 @@ class MetricHistory:
 
     def __init__(
         self,
-        rows: Sequence[int],
+        base: BaseHistory,
         candidate: Values,
-        base_runs: Sequence[Values],
         *,
-        is_score: bool,
-        allowed_drop: float = 0.0,
+        allowed_drop: float,
+        earlier: Yardstick | None = None,
     ) -> None:
-        """`rows` ascend, and the candidate scored each. `allowed_drop` is the user's limit."""
-        self.runs = len(base_runs) + 1
-        self.cases = len(rows)
-        self.rows = rows
+        """`allowed_drop` is the user's limit. `earlier` is from another look at the candidate."""
+        self.base = base
         self._candidate = candidate
-        self._base_runs = base_runs
-        moved = sorted(set[int]().union(*(_differing(candidate, run) for run in base_runs)))
-        now = known(pick(candidate, moved))
-        records = list(zip(*(pick(run, moved) for run in base_runs), strict=True))
-        sizes = [_size(run) for run in base_runs]
-        tidied = usual.tidy(records, now, sizes, is_score=is_score)
-        self.has_history = sum(map(bool, sizes)) > 1
-        self.set_aside = tidied.set_aside
-        self._level_runs = tidied.level_runs
-        self.levels = tidied.levels
-        self.records: dict[int, Record] = {
-            rows[index]: (value, *record)
-            for index, value, record in zip(moved, now, tidied.records, strict=True)
-        }
-        """By row: the candidate's value, then the tidied base values."""
-        summaries = starmap(losses.summary_of, Counter(self.records.values()).items())
-        self.moved = list(filter(_varies, summaries))
-        self._standings: dict[tuple[Record, float | None], Standing | None] = {}
+        self.cases = len(known(candidate))
+        self.moved = base.moved(candidate)
+        self._counts = Counter(summary for summary in self.moved.values() if summary.width)
+        yardstick = yardstick_of(
+            base.distinct_values(candidate),
+            self._counts,
+            self.cases,
+            is_score=base.is_score,
+            allowed_drop=allowed_drop,
+        )
+        self.yardstick = earlier if earlier and earlier == yardstick else yardstick
 
-        values = known(list(set(candidate).union(*records)))
-        self.scale = _scale(values) if is_score else 1.0
-        self.rounding = _ROUNDING * min(self.scale, _small_scale(values))
-        self.least_drop = max(self.rounding, allowed_drop + 1e-9)
-        self.span = max(values, default=0.0) - min(values, default=0.0)
-        self.prior = losses.suite_variance(self.moved, max(1, self.cases), self.span)
+    @property
+    def rows(self) -> list[int]:
+        """Of the cases that the candidate has scored."""
+        pairs = zip(self.base.rows, self._candidate, strict=True)
+        return [row for row, value in pairs if value is not None]
 
-    def record(self, row: int) -> Record:
-        if row in self.records:
-            return self.records[row]
-        record = [self._candidate[bisect_left(self.rows, row)]] * self.runs
-        for run in self.set_aside:
-            record[run + 1] = None
-        return tuple(record)
+    @cached_property
+    def has_history(self) -> bool:
+        return self.base.runs_in_common(self._candidate) > 1
 
     def has(self, row: int) -> bool:
-        if row in self.records:
-            return True
-        place = bisect_left(self.rows, row)
-        return place < self.cases and self.rows[place] == row
+        return row in self.moved or self._value(row) is not None
+
+    def _value(self, row: int) -> float | None:
+        rows = self.base.rows
+        place = bisect_left(rows, row)
+        return self._candidate[place] if place < len(rows) and rows[place] == row else None
+
+    def summary(self, row: int) -> Summary:
+        if row in self.moved:
+            return self.moved[row]
+        return self.base.summary((self._value(row),) * (len(self.base.runs) + 1))
 
     def standing(self, row: int, value: float | None = None) -> Standing | None:
         """Of the candidate's value, or of a recheck's. None where no base run scored the case."""
-        key = (self.record(row), value)
-        if key not in self._standings:
-            self._standings[key] = self._standing(*key)
-        return self._standings[key]
-
-    def _standing(self, record: Record, value: float | None) -> Standing | None:
-        first, *base = known(record)
-        if not base:
+        summary = self.summary(row)
+        if len(summary.values) == 1:
             return None
-        value = first if value is None else value
-        usual = sum(base) / len(base)
-        if value >= usual or base[0] <= losses.baseline_to_beat(value, usual, self.rounding):
-            return Standing(value, base, usual)
-        depth = (usual - value) / losses.spread(losses.sum_of_squares(base), len(base), self.prior)
-        loss = losses.points(depth, (usual - value) / (self.span or self.scale or 1.0))
-        over_allowance = base[0] - value > self.least_drop
-        return Standing(value, base, usual, depth, losses.is_break(depth, loss), over_allowance)
+        return self.yardstick.standing(summary, summary.values[0] if value is None else value)
+
+    def lows(self) -> Iterator[tuple[int, Lows]]:
+        """By row, for the cases in which some run is noticeably low."""
+        for row, summary in self.moved.items():
+            if summary.width and (found := self.yardstick.lows(summary)):
+                yield row, found
 
     def is_to_blame(self, row: int) -> bool:
         """Whether the candidate is lower than the base branch, by more than the user allows."""
@@ -119,82 +87,60 @@ class MetricHistory:
 
     def is_flaky(self, row: int) -> bool:
         """Whether the case goes back and forth on the base branch, by about as much as now."""
-        value, *base = known(self.record(row))
+        value, *base = self.summary(row).values
         low, high = min(base, default=0.0), max(base, default=0.0)
         lows = [run for run, other in enumerate(base) if other < (low + high) / 2]
-        if high - low <= self.rounding or is_one_stretch(lows):
+        if high - low <= self.yardstick.rounding or is_one_stretch(lows):
             return False
         return value > low - (high - low) / 2
 
     @cached_property
     def largest_base_drop(self) -> float:
         """The furthest that any base run is below a case's mean over the others."""
-        largest = 0.0
-        for summary in self.moved:
-            base = summary.values[1:]
-            if len(base) > 1:
-                largest = max(largest, (sum(base) - min(base)) / (len(base) - 1) - min(base))
-        return largest
+        return max([0.0, *(summary.base_drop for summary in self._counts)])
 
     @cached_property
     def drops(self) -> falls.Drops:
         """Records that differ only by rounding do not count as moved."""
-        moved = (each for each in self.moved if max(each.values) - min(each.values) > self.rounding)
-        return falls.drops(moved, self.cases, self.runs, self._level_runs, self.prior)
+        rounding = self.yardstick.rounding
+        moved = {each: cases for each, cases in self._counts.items() if each.width > rounding}
+        return falls.drops(
+            moved,
+            cases=self.cases,
+            base_runs=len(self.base.runs),
+            level_runs=self.base.tidying.level_runs,
+            prior=self.yardstick.prior,
+        )
 
     def slump(self) -> usual.Slump | None:
         """The base branch's slump, unless the candidate is back at the usual level."""
-        found = usual.slump(self.levels, self.scale)
+        found = usual.slump(self.base.tidying.levels, self.yardstick.scale)
         if found is None:
             return None
-        pairs = zip(self._candidate, self._base_runs[0], strict=True)
+        pairs = zip(self._candidate, self.base.runs[0], strict=True)
         gains = [now - was for now, was in pairs if now is not None and was is not None]
         recovered = math.fsum(gains) > len(gains) * found.depth / 2
         return None if recovered and not self._some_case_stays_down(found.runs) else found
 
     def _some_case_stays_down(self, slump_runs: int) -> bool:
         """One that is far lower, in the baseline and now, than in any run before the slump."""
-        earlier_runs = self._base_runs[slump_runs:]
+        earlier_runs = self.base.runs[slump_runs:]
         for now, was, *earlier in zip(
-            self._candidate, self._base_runs[0], *earlier_runs, strict=True
+            self._candidate, self.base.runs[0], *earlier_runs, strict=True
         ):
-            lowest = min(known(earlier), default=-math.inf) - _FAR_LOWER * self.span
+            lowest = min(known(earlier), default=-math.inf) - _FAR_LOWER * self.yardstick.span
             if now is not None and was is not None and max(now, was) < lowest:
                 return True
         return False
 
     def baseline_mean(self) -> float:
-        values = known(self._base_runs[0])
+        values = known(self.base.runs[0])
         return math.fsum(values) / max(1, len(values))
 
     def means(self) -> tuple[float, float]:
         """The usual mean and the candidate's."""
         candidate = math.fsum(known(self._candidate)) / self.cases
         gaps = []
-        for summary in self.moved:
-            value, *base = summary.values
-            gaps.append(summary.cases * (sum(base) / len(base) - value))
+        for summary, cases in self._counts.items():
+            gaps.append(cases * (summary.usual - summary.values[0]))
         return candidate + math.fsum(gaps) / self.cases, candidate
-
-
-def _size(run: Values) -> int:
-    return len(run) if all_scored(run) else len(run) - run.count(None)
-
-
-def _varies(summary: losses.Summary) -> bool:
-    return summary.values.count(summary.values[0]) < len(summary.values)
-
-
-def _differing(first: Values, second: Values) -> list[int]:
-    return [] if first == second else list(compress(count(), map(ne, first, second)))
-
-
-def _scale(values: Sequence[float]) -> float:
-    """The largest size of a value, unless that is far beyond the typical one."""
-    sizes = sorted(filter(None, map(abs, values)))
-    return min(sizes[-1], 10 * sizes[len(sizes) // 2]) if sizes else 0.0
-
-
-def _small_scale(values: Sequence[float]) -> float:
-    """On an open scale, large values must not make the drops of small ones pass for rounding."""
-    return max(1.0, 10 * min(filter(None, map(abs, values)), default=0.0))

@@ -5,6 +5,7 @@
 3. What is left of a step across the board is taken out of the older runs' scores.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -29,31 +30,57 @@ class Slump(NamedTuple):
     depth: float
 
 
-class Tidied(NamedTuple):
-    records: list[Record]
-    set_aside: list[int]
-    levels: list[RunLevel]
-    """Of the base runs as they were."""
-    level_runs: int
-    """How many runs show the present level of the scores."""
+class Tidying:
+    def __init__(self, records: list[Record], sizes: Sequence[int], *, is_score: bool) -> None:
+        """`records` are over the base runs, for the cases that moved. `sizes` counts all cases."""
+        self.levels: list[RunLevel] = []
+        """Of the base runs as they were."""
+        self.level_runs = 1
+        """How many runs show the present level of the scores."""
+        self.set_aside: list[int] = []
+        self._changed_together: dict[Record, Pattern] = {}
+        self._older_runs: list[int] = []
+        self._step = 0.0
+        if len(sizes) == 1:
+            return
 
+        self.levels = run_levels(records, sizes)
+        groups = like_runs(self.levels)
+        present, commonest = groups[0], max(groups, key=len)
+        self.level_runs = len(present)
+        others = [group for group in groups[1:] if group is not commonest]
+        self.set_aside = sorted(run for group in others for run in group)
+        if self.set_aside:
+            records = [_without(record, self.set_aside) for record in records]
+        self._changed_together = _changed_together(records, max(sizes))
+        if is_score and commonest is not present:
+            records = [self._at_present_level(record, -math.inf) for record in records]
+            self._older_runs = commonest
+            self._step = _typical_step(records, present, commonest)
 
-def tidy(
-    records: list[Record], candidate: Sequence[float], sizes: Sequence[int], *, is_score: bool
-) -> Tidied:
-    """`records` are over the base runs, for the cases that moved. `sizes` counts all cases."""
-    if len(sizes) == 1:
-        return Tidied(records, [], [], 1)
-    levels = run_levels(records, sizes)
-    groups = like_runs(levels)
-    present, commonest = groups[0], max(groups, key=len)
-    set_aside = [run for group in groups[1:] if group is not commonest for run in group]
-    if set_aside:
-        records = [_without(record, set_aside) for record in records]
-    records = _at_present_level(records, candidate, max(sizes))
-    if is_score and commonest is not present:
-        records = _moved_to(present, commonest, records)
-    return Tidied(records, sorted(set_aside), levels, len(present))
+    def applied_to(self, record: Record) -> Record:
+        """`record` begins with the candidate's value, which stays as it is."""
+        if not (self.set_aside or self._changed_together or self._step):
+            return record
+        value, base = record[0], record[1:]
+        base = _without(base, self.set_aside)
+        base = self._at_present_level(base, value or 0.0)
+        return (value, *self._without_the_step(base))
+
+    def _at_present_level(self, record: Record, candidate: float) -> Record:
+        pattern = self._changed_together.get(record)
+        if pattern is None:
+            return record
+        return _without(record, _other_level(pattern, record, candidate))
+
+    def _without_the_step(self, record: Record) -> Record:
+        if not self._step or len(set(known(record))) <= 1:
+            return record
+        values = list(record)
+        for run in self._older_runs:
+            value = values[run]
+            values[run] = None if value is None else value + self._step
+        return tuple(values)
 
 
 def _without(record: Record, runs: Sequence[int]) -> Record:
@@ -63,21 +90,15 @@ def _without(record: Record, runs: Sequence[int]) -> Record:
     return tuple(values)
 
 
-def _at_present_level(
-    records: list[Record], candidate: Sequence[float], cases: int
-) -> list[Record]:
-    patterns = {record: pattern_of(record) for record in set(records)}
-    counts = Counter(filter(None, map(patterns.__getitem__, records)))
+def _changed_together(records: list[Record], cases: int) -> dict[Record, Pattern]:
+    patterns: dict[Record, Pattern] = {}
+    counts: Counter[Pattern] = Counter()
+    for record, alike in Counter(records).items():
+        if pattern := pattern_of(record):
+            patterns[record] = pattern
+            counts[pattern] += alike
     shared = shared_patterns(counts, cases)
-    if not shared:
-        return records
-    tidied = []
-    for record, value in zip(records, candidate, strict=True):
-        pattern = patterns[record]
-        if pattern is not None and pattern in shared:
-            record = _without(record, _other_level(pattern, record, value))
-        tidied.append(record)
-    return tidied
+    return {record: pattern for record, pattern in patterns.items() if pattern in shared}
 
 
 def _other_level(pattern: Pattern, record: Record, candidate: float) -> tuple[int, ...]:
@@ -89,8 +110,8 @@ def _other_level(pattern: Pattern, record: Record, candidate: float) -> tuple[in
     return pattern.high if broken_now and not repaired else pattern.low
 
 
-def _moved_to(present: list[int], older: list[int], records: list[Record]) -> list[Record]:
-    """The older runs' scores, moved by the typical case's step."""
+def _typical_step(records: list[Record], present: list[int], older: list[int]) -> float:
+    """From the older runs' scores to the present ones."""
     steps = []
     for record in records:
         now = known([record[run] for run in present])
@@ -99,16 +120,7 @@ def _moved_to(present: list[int], older: list[int], records: list[Record]) -> li
             steps.append(sum(now) / len(now) - sum(before) / len(before))
     quarter = len(steps) // 4
     middle_half = sorted(steps)[quarter : len(steps) - quarter]
-    step = sum(middle_half) / max(1, len(middle_half))
-    moved = []
-    for record in records:
-        values = list(record)
-        if len(set(known(record))) > 1:
-            for run in older:
-                value = values[run]
-                values[run] = None if value is None else value + step
-        moved.append(tuple(values))
-    return moved
+    return sum(middle_half) / max(1, len(middle_half))
 
 
 def slump(levels: Sequence[RunLevel], scale: float) -> Slump | None:
