@@ -101,6 +101,13 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
     )
 
 
+class _Outcome(Struct, frozen=True):
+    verdict: str
+    causes: set[str]
+    case_runs: int
+    """How many the rechecks took."""
+
+
 class _Replayer:
     def __init__(self, runs: MatchedRuns, policy: Policy, today: date) -> None:
         self._policy = policy
@@ -114,10 +121,10 @@ class _Replayer:
         causes: Counter[str] = Counter()
         extra = 0
         for turn in self.turns:
-            conclusion, case_runs = self._judge(turn, rechecks, set())
-            verdicts[conclusion.verdict()] += 1
-            causes.update(_causes(conclusion))
-            extra += case_runs
+            outcome = self._judge(turn, rechecks, set())
+            verdicts[outcome.verdict] += 1
+            causes.update(outcome.causes)
+            extra += outcome.case_runs
         all_cases = sum(len(turn.candidate.rows) for turn in self.turns)
         return Replay(verdicts, causes, extra / all_cases, self._catches(rechecks))
 
@@ -131,8 +138,8 @@ class _Replayer:
             caught = 0
             for attempt in range(tries):
                 turn = self.turns[attempt % len(self.turns)]
-                conclusion, _ = self._judge(turn, rechecks, self._victims(turn, size, generator))
-                caught += conclusion.verdict() == "block"
+                outcome = self._judge(turn, rechecks, self._victims(turn, size, generator))
+                caught += outcome.verdict == "block"
             catches.append(Catch(size, caught, tries))
             if caught == tries:
                 break
@@ -153,8 +160,8 @@ class _Replayer:
                 break
         return victims
 
-    def _judge(self, runs: MatchedRuns, rechecks: int, broken: set[int]) -> tuple[Conclusion, int]:
-        """The oldest runs serve as the rechecks. Also returns how many case runs those took."""
+    def _judge(self, runs: MatchedRuns, rechecks: int, broken: set[int]) -> _Outcome:
+        """The oldest runs serve as the rechecks."""
         kept = len(runs.history) - rechecks
         spare_runs = runs.history[kept:]
         runs = replace(runs, history=runs.history[:kept])
@@ -170,7 +177,7 @@ class _Replayer:
             case_runs += len(suspects)
             latest = latest.after(self._recheck(spare, suspects, broken))
             conclusion = latest.conclusion()
-        return conclusion, case_runs
+        return _Outcome(conclusion.verdict(), _causes(conclusion), case_runs)
 
     def _with_breaks(self, run: RunByCase, broken: set[int]) -> RunByCase:
         rows = [trial for row in broken for trial in run.trial_rows(row)]

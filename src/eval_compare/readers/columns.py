@@ -36,17 +36,25 @@ class Metadata(msgspec.Struct, frozen=True, gc=False):
 AnyMetadata = Metadata | list[Any] | str | float | bool | None
 
 
+class _Converted(dict[T, U]):
+    """It converts a value when first asked for it."""
+
+    def __init__(self, convert: Callable[[T], U]) -> None:
+        self._convert = convert
+
+    def __missing__(self, value: T) -> U:
+        converted = self[value] = self._convert(value)
+        return converted
+
+
 def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
     """Convert each distinct value once, so that equal results are also stored once."""
-    converted: dict[object, U]
-    keys: Sequence[object] = values
     try:
-        converted = {value: convert(value) for value in dict.fromkeys(values)}
+        return list(map(_Converted(convert).__getitem__, values))
     except TypeError:
         keys = list(map(msgspec.json.encode, values))
-        converted = {
-            key: convert(value) for key, value in dict(zip(keys, values, strict=True)).items()
-        }
+    distinct = dict(zip(keys, values, strict=True))
+    converted = {key: convert(value) for key, value in distinct.items()}
     return list(map(converted.__getitem__, keys))
 
 

@@ -1,6 +1,7 @@
 """Each case's status against the baseline alone, and the facts that no recheck changes."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.edits import Edits
@@ -37,7 +38,10 @@ class Statuses:
         self._rater = rater
         self._accepts = accepts
         self._has_accepts = bool(accepts)
-        self._spans = _largest_changes(pairs.changes.values())
+
+    @cached_property
+    def _spans(self) -> dict[str, float]:
+        return _largest_changes(self._pairs.changes.values())
 
     def case(self, row: int, *, flaky: bool = False) -> Case:
         runs = self._runs

@@ -44,6 +44,13 @@ class _Evaluators(NamedTuple):
     others: str
 
 
+class _Judged(NamedTuple):
+    scores: dict[str, Numbers]
+    passed: Numbers | None
+    evaluators: list[_Evaluators | None]
+    """None for a case where an error hid some of them."""
+
+
 class _Result(Shape):
     value: bool | float | None = None
     reason: str | None = None
@@ -99,17 +106,10 @@ def recognises(document: Document) -> bool:
 def read(document: Document, _: Settings) -> Table:
     report = document.decode(_Report)
     cases = report.cases + report.failures
-    results = [case.scores | case.assertions for case in cases]
-    scores = transposed(list(map(_values, results)))
-    if any(case.evaluator_failures for case in cases):
-        _mark_failed_evaluators(cases, results, scores)
-    passed = None
-    if not scores or any(case.assertions for case in cases):
-        passed = list(map(_passed, cases))
+    scores, passed, evaluators = _judged(cases)
     raised = range(len(report.cases), len(cases))
     names = [case.source_case_name or case.name for case in cases]
     counters = [case.metrics or _Counters() for case in cases]
-    evaluators = list(map(cache(_evaluators), map(_take_sources, cases, results)))
 
     def evidence(row: int) -> Evidence:
         case = cases[row]
@@ -159,11 +159,33 @@ def _model(report: _Report) -> str:
     return as_text(report.experiment_metadata and report.experiment_metadata.model)
 
 
-def _values(results: dict[str, _Result]) -> dict[str, float]:
-    values = {}
-    for name, result in results.items():
-        values[name] = ERRORED if result.value is None else float(result.value)
-    return values
+def _judged(cases: list[_Case]) -> _Judged:
+    """In one pass, since a large report's results do not stay in the processor's cache."""
+    passed = []
+    rows = []
+    evaluators = []
+    evaluators_of = cache(_evaluators)
+    failed = {row: case for row, case in enumerate(cases) if case.evaluator_failures}
+    produced = _results_by_evaluator(cases) if failed else {}
+    for case in cases:
+        values = {}
+        sources = []
+        for name, result in (case.scores | case.assertions).items():
+            values[name] = ERRORED if result.value is None else float(result.value)
+            sources.append(bytes(result.source))
+            result.source = _NO_SOURCE
+        rows.append(values)
+        passed.append(_passed(case))
+        has_error = case.error_message is not None or case.evaluator_failures
+        evaluators.append(None if has_error else evaluators_of(*sources))
+    for row, case in failed.items():
+        # A failed evaluator's results are absent. The other cases show which they would have been.
+        for failure in case.evaluator_failures:
+            for name in produced.get(failure.name, {failure.name}):
+                rows[row].setdefault(name, ERRORED)
+    scores = transposed(rows)
+    has_pass_flag = not scores or any(case.assertions for case in cases)
+    return _Judged(scores, passed if has_pass_flag else None, evaluators)
 
 
 def _passed(case: _Case) -> float | None:
@@ -184,20 +206,7 @@ def _checks(case: _Case) -> tuple[Check, ...]:
     return tuple(checks)
 
 
-def _take_sources(case: _Case, results: dict[str, _Result]) -> tuple[bytes, ...] | None:
-    """The evaluators behind a case's results, or None where an error hid some of them."""
-    sources = []
-    for result in results.values():
-        sources.append(bytes(result.source))
-        result.source = _NO_SOURCE
-    if case.error_message is not None or case.evaluator_failures:
-        return None
-    return tuple(sources)
-
-
-def _evaluators(sources: tuple[bytes, ...] | None) -> _Evaluators | None:
-    if sources is None:
-        return None
+def _evaluators(*sources: bytes) -> _Evaluators:
     judges = []
     others = []
     for evaluator in sorted(set(map(_evaluator, sources))):
@@ -219,21 +228,13 @@ def _evaluator(source: bytes) -> _Evaluator:
     return _Evaluator(name, describe(name, arguments), is_judge)
 
 
-def _mark_failed_evaluators(
-    cases: list[_Case], results: list[dict[str, _Result]], scores: dict[str, Numbers]
-) -> None:
-    """A failed evaluator's results are absent. The other cases show which they would have been."""
+def _results_by_evaluator(cases: list[_Case]) -> dict[str, set[str]]:
+    """The names of the results that each evaluator gave for any case."""
     produced = set()
-    for results_of_case in results:
-        for name, result in results_of_case.items():
+    for case in cases:
+        for name, result in (case.scores | case.assertions).items():
             produced.add((bytes(result.source), name))
-    yields: dict[str, set[str]] = {}
+    names: dict[str, set[str]] = {}
     for source, name in produced:
-        yields.setdefault(_evaluator(source).name or name, set()).add(name)
-    for row, case in enumerate(cases):
-        for failure in case.evaluator_failures:
-            for name in yields.get(failure.name, {failure.name}):
-                if name not in scores:
-                    scores[name] = [None] * len(cases)
-                if scores[name][row] is None:
-                    scores[name][row] = ERRORED
+        names.setdefault(_evaluator(source).name or name, set()).add(name)
+    return names
