@@ -106,3 +106,21 @@ def test_the_order_of_the_rows_plays_no_part(seed):
         row["scores"] = dict(list(row["scores"].items())[1:])
     shuffled = [system.rng.sample(run, len(run)) for run in runs]
     assert against(shuffled[1:], shuffled[0]).report == against(runs[1:], runs[0]).report
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_result_that_replaces_an_error_is_judged_as_if_it_had_come_first(seed):
+    system = System(seed)
+    runs, level = system.base_runs()
+    candidate = system.run(level, system.some_cases(2))
+    late = {f"c{case}" for _, case in system.some_cases(system.rng.choice((1, 3)))}
+    with_errors = []
+    for row in candidate:
+        names = {key: row[key] for key in ("case_id", "model", "trial", "severity")}
+        with_errors.append(names | {"error": "503"} if row["case_id"] in late else row)
+    recheck = [row for row in candidate if row["case_id"] in late]
+
+    at_once, mended = against(runs, candidate), against(runs, with_errors, rechecks=[recheck])
+    for key in ("findings", "excused", "noise", "models", "counts"):
+        assert mended.report[key] == at_once.report[key]
+    assert mended.verdict == at_once.verdict

@@ -162,3 +162,9 @@ def test_a_slump_is_not_over_while_a_case_is_a_quarter_of_the_range_down(now, is
     runs = [slump, *[usual] * 10]
     result = against(runs, scores(now, *[1] * 18, 0))
     assert ("far worse than usual on the base branch" not in result.text) == is_over
+
+
+def test_the_candidates_errors_do_not_hide_that_the_base_branch_is_down():
+    runs = [suite(failing=range(8)), *steady(10)]
+    result = against(runs, suite(errored=range(8)), "--max-lost", "100%")
+    assert "far worse than usual on the base branch itself" in result.text

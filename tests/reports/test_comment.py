@@ -14,6 +14,7 @@ from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
 from eval_compare.settings import PLACEHOLDER_REASON, Policy, Severity
 from tests.command import ROOT, compare, jsonl, scores, suite
+from tests.core.suites import against, judged, judged_runs, only, steady
 from tests.reports import scenes
 from tests.reports.scenes import on_github, report_of, run_of
 
@@ -309,3 +310,36 @@ def test_runs_that_were_set_aside_are_not_counted_as_steady():
     markdown = in_the_open(report_of(suite(100), suite(100, range(8)), history).markdown())
     assert "9 runs of the base branch" in markdown
     assert "2 earlier runs (`earlier-2`, `earlier-6`) are far off" in markdown
+
+
+def test_a_run_that_was_set_aside_does_not_make_up_for_a_failure_in_another():
+    outage = suite(100, failing=range(10, 100))
+    history = [suite(100, [0]), outage, *[suite(100)] * 28]
+    markdown = in_the_open(report_of(suite(100), suite(100, range(8)), history).markdown())
+    assert "did worse than usual, going by 30 runs" in markdown
+    assert "passed all" not in markdown
+
+
+def test_cached_runs_are_not_counted_as_steady():
+    runs = [*steady(6), *steady(5, cached=True)]
+    markdown = against(runs, suite(failing=range(4))).markdown
+    assert "They passed all 6 runs" in markdown
+    assert "passed the last 6 runs" in markdown
+
+
+@pytest.mark.parametrize(
+    ("later", "words"),
+    [
+        ([0.1] * 4, ["did worse than usual in the rechecks too", "worse in 5 of 5 tries"]),
+        ([0.1, 0.6, 0.6], ["did worse than usual more than once", "worse in 2 of 4 tries"]),
+        ([0.6], ["in 60 cases.\n", "worse in 1 of 2 tries"]),
+    ],
+)
+def test_a_case_that_passed_every_try_is_never_said_to_have_failed(later, words):
+    def run(seed, score):
+        return judged(seed, values={0: score}, passed=True)
+
+    rechecks = [only(run(0, score), 0) for score in later]
+    markdown = against(judged_runs(passed=True), run(0, 0.1), rechecks=rechecks).markdown
+    assert all(text in markdown for text in words)
+    assert "fail" not in markdown

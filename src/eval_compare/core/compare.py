@@ -106,6 +106,7 @@ class Assessment:
             baseline=source_of(look.runs.baseline.by_case),
             candidate=source_of(look.runs.candidate, with_means=not look.is_compared),
             history_runs=len(look.runs.history),
+            usual_places=tuple(run.place for run in look.noise.usual_runs()),
             input_files=self._files + _files_of(rechecks),
             unknown_fields=look.runs.candidate.run.unknown_fields,
             removed_files=listing.removed_files,

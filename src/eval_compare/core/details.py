@@ -29,7 +29,7 @@ class CaseDetails:
         values: list[float | None] = [None] * (self._history_runs + 1)
         for run in self._runs.base_runs:
             row, column = _row_of(case, run.by_case), run.by_case.outcomes.get(metric)
-            if row != ABSENT and column and is_scored(column[row]):
+            if row != ABSENT and column and is_scored(column[row]) and not run.is_a_copy(row):
                 values[run.place] = column[row]
         return values
 

@@ -296,6 +296,8 @@ class Comparison(Struct, frozen=True, kw_only=True, dict=True):
     baseline: Source
     candidate: Source
     history_runs: int
+    usual_places: tuple[int, ...]
+    """In `base_values`, of the runs that were neither set aside nor wholly cached."""
     input_files: Names
     """Of every run that was given."""
     unknown_fields: Names

@@ -170,7 +170,7 @@ class CaseView:
         if self.kind in (Kind.CONFIRMED, Kind.CLEARED, Kind.BECAME_SERIOUS):
             remarks.append(self.kind_label)
         if self.tally:
-            remarks.append(words.tally_text(self.tally))
+            remarks.append(words.tally_text(self._case, self.tally))
         if self.edited:
             remarks.append(words.edit_text(self.edited))
         if self.renamed_from:

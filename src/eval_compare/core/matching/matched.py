@@ -72,6 +72,10 @@ class BaseRun:
         [value] = self.pick(self.by_case.outcomes.get(metric), [row])
         return value if is_scored(value) else None
 
+    def is_a_copy(self, its_row: int) -> bool:
+        """A cached result in the history repeats another, and would make the case look steady."""
+        return self.place > 0 and its_row in self.by_case.cached_rows
+
     def left_over(self) -> list[int]:
         """This run's rows of the cases that the candidate does not have."""
         if self.same_order:

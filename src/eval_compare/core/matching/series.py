@@ -34,10 +34,9 @@ def _base_values(runs: MatchedRuns, run: BaseRun, metric: str, rows: Sequence[in
     if runs.metrics.runs_the_other_way(metric, run.by_case.run):
         return [None] * len(rows)
     values = run.pick(run.by_case.outcomes.get(metric), rows)
-    # A cached result is a copy of an earlier one, and would make the case look steady.
-    if run is not runs.baseline and run.by_case.cached_rows:
+    if run.by_case.cached_rows:
         for index, row in enumerate(rows):
-            if run.rows[row] in run.by_case.cached_rows:
+            if run.is_a_copy(run.rows[row]):
                 values[index] = None
     return values
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.columns import pick
+from eval_compare.core.matching.matched import BaseRun, MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.reasons import (
     BaseBranchDown,
@@ -206,11 +207,25 @@ class NoiseGate:
         yield from self._slumps()
         if off := tuple(sorted(self._metrics - self.gated)):
             yield NoiseGateOff(metrics=off, because="max-regression" if self.alpha else "alpha")
-        histories = [h for usual in self.usual.values() for h in usual.histories.values()]
-        set_aside = {run for history in histories for run in history.base.tidying.set_aside}
-        base_runs = self._runs.base_runs
-        if set_aside:
-            yield RunsSetAside(runs=tuple(base_runs[n].by_case.run.name for n in sorted(set_aside)))
+        if set_aside := self._set_aside():
+            yield RunsSetAside(runs=tuple(run.by_case.run.name for run in set_aside))
+
+    def usual_runs(self) -> list[BaseRun]:
+        """Those from which the usual results are known."""
+        set_aside = self._set_aside()
+        runs = [self._runs.baseline]
+        for run in self._runs.history:
+            is_a_copy = len(run.by_case.cached_rows) == len(run.by_case.keys)
+            if run not in set_aside and not is_a_copy:
+                runs.append(run)
+        return runs
+
+    def _set_aside(self) -> list[BaseRun]:
+        numbers = set()
+        for usual in self.usual.values():
+            for history in usual.histories.values():
+                numbers.update(history.base.tidying.set_aside)
+        return pick(self._runs.base_runs, sorted(numbers))
 
     def _slumps(self) -> Iterator[Reason]:
         """At most one for each model."""

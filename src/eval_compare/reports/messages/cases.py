@@ -62,6 +62,11 @@ def stopped_passing(case: Case) -> bool:
     return any(change.metric == PASSED and change.gain < 0 for change in case.changes)
 
 
+def is_about_passing(case: Case) -> bool:
+    """Whether its finding is that it failed, and not only that a score was worse."""
+    return stopped_passing(case) or (case.finding is not None and case.finding.metric == PASSED)
+
+
 def telling_changes(case: Case) -> list[Change]:
     """The changes that gave the case its status. Passing is first, then the finding's metric."""
     regressed = case.status == "regressed"
@@ -132,8 +137,9 @@ def trials_text(result: Result) -> str:
     return ", ".join(parts)
 
 
-def tally_text(tally: Tally) -> str:
-    return f"failed {tally.failed} of {tally.looks} tries"
+def tally_text(case: Case, tally: Tally) -> str:
+    outcome = "failed" if is_about_passing(case) else "worse in"
+    return f"{outcome} {tally.failed} of {tally.looks} tries"
 
 
 def edit_text(parts: Sequence[TestPart]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from eval_compare.core.result import Case, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import plural, quote_some
-from eval_compare.reports.messages.cases import PART_NAMES, stopped_passing
+from eval_compare.reports.messages.cases import PART_NAMES, is_about_passing, stopped_passing
 from eval_compare.reports.messages.noise import usual_breaks
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
@@ -31,7 +31,14 @@ _PASSED_THERE = "{cases} failed. {They} passed {there}."
 _MAY_BE_NOISE = " With no earlier runs, that may be noise."
 _NEVER_FAILED = "{cases} failed. {They} passed all {base_runs}."
 _FAILED_TOO_OFTEN = "{cases} failed again in the rechecks, too often to be bad luck."
-_SERIOUS_LOW_SCORE = "{serious} scored far worse than usual {there}."
+# For where not every one of the cases failed.
+_ABOUT_SCORES = {
+    Kind.CONFIRMED: "{cases} did worse than usual in the rechecks too, too often to be bad luck.",
+    Kind.SERIOUS_UNSTEADY: "{serious} scored far worse than usual {there}.",
+    Kind.FAILED_AGAIN: "{cases} did worse than usual more than once, "
+    "but not often enough to confirm a break.",
+    Kind.CLEARED: "{cases} did worse than usual in one try, and not in another.",
+}
 
 
 def counted(cases: Sequence[Case], noun: str) -> str:
@@ -60,17 +67,17 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
 
 
 def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
-    if kind in (Kind.DROPPED, Kind.BROKE) and not scope.comparison.history_runs:
+    if kind in (Kind.DROPPED, Kind.BROKE) and len(scope.comparison.usual_places) == 1:
         sentence = _SENTENCES[Kind.DROPPED]
         if all(_passed_every_run(case, scope) for case in cases):
             sentence = _PASSED_THERE
         return sentence + _MAY_BE_NOISE if kind is Kind.DROPPED else sentence
     if kind in (Kind.DROPPED, Kind.BROKE) and all(_passed_every_run(c, scope) for c in cases):
         return _NEVER_FAILED
+    if kind in _ABOUT_SCORES and not all(map(is_about_passing, cases)):
+        return _ABOUT_SCORES[kind]
     if kind is Kind.CONFIRMED and not all(map(_failed_every_look, cases)):
         return _FAILED_TOO_OFTEN
-    if kind is Kind.SERIOUS_UNSTEADY and not all(map(_is_about_passing, cases)):
-        return _SERIOUS_LOW_SCORE
     return _SENTENCES[kind]
 
 
@@ -78,18 +85,13 @@ def _passed_every_run(case: Case, scope: Scope) -> bool:
     """It fails now, and passed in each base run that counts."""
     if not stopped_passing(case):
         return False
-    if not scope.comparison.history_runs:
-        return case.changes[0].baseline == 1
-    return scope.comparison.base_values(case, PASSED).count(1) >= scope.usual_run_count
+    values = scope.comparison.base_values(case, PASSED)
+    return all(values[place] == 1 for place in scope.comparison.usual_places)
 
 
 def _failed_every_look(case: Case) -> bool:
     tally = case.finding and case.finding.tally
     return not tally or tally.failed == tally.looks
-
-
-def _is_about_passing(case: Case) -> bool:
-    return stopped_passing(case) or (case.finding is not None and case.finding.metric == PASSED)
 
 
 def how_lost(case: Case, count: int = 1) -> str:

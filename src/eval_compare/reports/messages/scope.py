@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from eval_compare.core.reasons import RunsSetAside
 from eval_compare.core.result import Case, Comparison, Kind, SharedEdit
 from eval_compare.core.runs import PASSED
 from eval_compare.errors import quote
@@ -70,20 +69,10 @@ class Scope:
             return f"on {self.base}"
         return "in the baseline"
 
-    @cached_property
-    def usual_run_count(self) -> int:
-        """Of the base runs from which the usual results are known."""
-        runs = self.comparison.history_runs + 1
-        for reason in self.comparison.reasons:
-            if isinstance(reason, RunsSetAside):
-                runs -= len(reason.runs)
-        return max(1, runs)
-
     @property
     def usual_runs(self) -> str:
-        if self.usual_run_count == 1:
-            return "the baseline"
-        return f"{self.usual_run_count:,} runs of {self.base}"
+        count = len(self.comparison.usual_places)
+        return "the baseline" if count == 1 else f"{count:,} runs of {self.base}"
 
     def metric(self, metric: str, model: str | None = None) -> str:
         name = "the pass rate" if metric == PASSED else quote(metric)

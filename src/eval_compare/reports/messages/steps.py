@@ -54,8 +54,7 @@ def _about_cases(scope: Scope) -> Iterator[str]:
 def _second_look(scope: Scope) -> str:
     comparison = scope.comparison
     names = dict.fromkeys(suspect.case_id for suspect in comparison.suspects)
-    count = len(names)
-    suspects = agreeing(count, "the suspect case", f"the {plural(count, 'suspect case')}")
+    suspects = plural(len(names), "suspect case")
     setting = f"set {quote('recheck-command')} to run just {suspects} again"
     if scope.context.rerun_is_recheck:
         step = "Bad luck? Re-run the job: a flake clears, and a real break stays."

@@ -9,7 +9,7 @@ from eval_compare.core.reasons import Effect
 from eval_compare.core.result import Case, Comparison, Kind, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages import findings
-from eval_compare.reports.messages.cases import LOST_KINDS, stopped_passing
+from eval_compare.reports.messages.cases import LOST_KINDS, is_about_passing, stopped_passing
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.noise import backing, noise_summary
 from eval_compare.reports.messages.numbers import agreeing
@@ -195,12 +195,13 @@ def _size(results: int, scope: Scope) -> str:
 
 
 def _about_excused(scope: Scope) -> Iterator[str]:
+    """A score that dipped and came back is no news. Its case is listed with the others."""
     cleared, within_noise = [], []
     for case in scope.comparison.excused:
-        if case.finding and case.finding.kind is Kind.CLEARED:
-            cleared.append(case)
-        else:
+        if not case.finding or case.finding.kind is not Kind.CLEARED:
             within_noise.append(case)
+        elif is_about_passing(case) or case.level.serious:
+            cleared.append(case)
     if within_noise:
         yield findings.excused_sentence(within_noise, scope)
     if cleared:
