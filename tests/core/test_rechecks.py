@@ -205,6 +205,14 @@ def test_an_errored_case_gets_its_first_result_from_a_recheck(marks, verdict):
     assert (result.verdict, result.ids("suspects")) == (verdict, ["c0"] * (verdict == "block"))
 
 
+@pytest.mark.parametrize("part", ["expected", "grader"])
+@pytest.mark.parametrize(("text", "findings"), [("Strict", {}), ("Lax", {"c0": "edited"})])
+def test_a_result_in_an_errors_place_brings_the_test_that_the_error_left_out(part, text, findings):
+    before = suite(**{part: "Strict"})
+    errored = [*suite(1, errored=[0]), *before[1:]]
+    assert compare(before, errored, rechecks=[suite(1, **{part: text})]).findings == findings
+
+
 def test_errored_trials_are_suspects_too():
     before, after = trials(*[5] * 8), trials(*["+!!!!"] * 8)
     assert len(compare(before, after).ids("suspects")) == 8

@@ -116,6 +116,9 @@ def test_the_comment_shows_what_happened(name, shown):
         ("deepeval/spans", '"threshold": 0.5', '"threshold": 0.1'),
         ("deepeval/spans", '"evaluationModel": "judge"', '"evaluationModel": "other"'),
         ("deepeval/expectations", "be ok", "be anything"),
+        ("deepeval/g-eval", "It makes no promise.", ""),
+        ("deepeval/g-eval", "0-4: Rude", "0-1: Rude"),
+        ("deepeval/g-eval", "more than ten", "more than a thousand"),
         ("deepeval/spans", '"flaky": false, "success"', '"flaky": true, "success"'),
         ("pydantic-evals/main", '"value": "12 weeks"', '"value": "weeks"'),
         ("pydantic-evals/main", '{"name": "Judge"', '{"name": "KindJudge"'),
@@ -239,6 +242,14 @@ def test_an_inspect_log_with_no_sample_selected_is_set_aside(tmp_path):
     put(tmp_path, "first", log)
     put(tmp_path, "second", inspect_log(task="other", dataset={"sample_ids": []}))
     assert compare(log, tmp_path).counts == {"unchanged": 1}
+
+
+def test_neither_a_judges_own_steps_nor_its_error_is_an_edit_of_g_eval():
+    baseline, candidate, _ = sample("deepeval/g-eval")
+    result = compare(baseline, candidate, "--max-lost", "1")
+    assert result.findings == {"refund": "lost"}
+    assert "edited" not in result.markdown
+    assert compare(baseline, candidate, rechecks=[document("deepeval/g-eval")]).verdict == "pass"
 
 
 def test_a_case_that_deepeval_calls_flaky_does_not_block_by_its_severity():

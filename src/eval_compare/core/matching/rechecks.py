@@ -174,7 +174,17 @@ def _mended(table: Table, mends: dict[int, RecheckRow]) -> Table:
             return mends[row].table.evidence(mends[row].row)
         return table.evidence(row)
 
-    return replace(table, outcomes=outcomes, evidence=evidence)
+    expected, graders = (_completed(table, name, mends) for name in ("expected", "graders"))
+    return replace(table, outcomes=outcomes, evidence=evidence, expected=expected, graders=graders)
+
+
+def _completed(table: Table, name: str, mends: dict[int, RecheckRow]) -> list[object] | None:
+    """A row that errored may not record its whole test, which would look like a deleted one."""
+    cells = list(getattr(table, name) or [None] * len(table.ids))
+    for row, result in mends.items():
+        if cells[row] is None:
+            cells[row] = _cell(result.table, name, result.row)
+    return cells if any(cell is not None for cell in cells) else None
 
 
 def _errored(result: RecheckRow, metric: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from eval_compare.readers.columns import (
 )
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.chat import objects_in, tool_call, turns_of
+from eval_compare.readers.tools.deepeval.graders import graders_of
 from eval_compare.readers.tools.deepeval.shapes import Case, Metric, load
 from eval_compare.readers.tools.descriptions import describe
 from eval_compare.readers.tools.pytest_names import numbered_by_position, without_repeats
@@ -32,9 +32,6 @@ _FIELDS = (
     "scores from each metric, in spans too, and from expectations"
 )
 
-_MetricSetup = tuple[str, str | None, float | None]
-"""A metric's name, judge and threshold."""
-
 
 def read(document: Document, _: Settings) -> Table:
     run = load(document)
@@ -42,7 +39,7 @@ def read(document: Document, _: Settings) -> Table:
     metrics = [case.all_metrics() for case in cases]
     inputs = [case.question() for case in cases]
     expected = list(map(_expected, cases))
-    graders = list(map(cache(_grader_text), map(_grader_setup, cases)))
+    graders = graders_of(cases)
     ids, tests = _ids(cases)
     hyperparameters = {key.lower(): value for key, value in (run.hyperparameters or {}).items()}
     model = as_text(hyperparameters.get("model") or hyperparameters.get("model_name"))
@@ -123,32 +120,7 @@ def _expected(case: Case) -> str | None:
     return "\n".join(filter(None, lines))
 
 
-def _grader_setup(case: Case) -> tuple[_MetricSetup, ...]:
-    """Which spans run depends on the system, so of their metrics only the judges count."""
-    setup: list[_MetricSetup] = []
-    for metric in case.metrics_data or ():
-        name = f"{metric.name}, marked flaky" if metric.flaky else metric.name
-        setup.append((name, metric.evaluation_model, metric.threshold))
-    if case.expectations_data:
-        setup.append(("Expectations", case.expectations_data.evaluation_model, None))
-    if case.trace:
-        for metric in case.trace.span_metrics():
-            if metric.evaluation_model:
-                setup.append(("Metrics in spans", metric.evaluation_model, None))
-    if case.flaky:
-        setup.append(("The case is marked flaky", None, None))
-    return tuple(setup)
-
-
-def _grader_text(setup: Sequence[_MetricSetup]) -> str | None:
-    """Sorted, because metrics are listed in the order in which they finished."""
-    lines = set()
-    for name, judge, threshold in setup:
-        lines.add(describe(name, {"judge": judge, "threshold": threshold}))
-    return "\n".join(sorted(lines)) or None
-
-
-def _scores(metrics: list[Metric]) -> dict[str, float]:
+def _scores(metrics: Sequence[Metric]) -> dict[str, float]:
     scores: dict[str, float] = {}
     for metric in metrics:
         name = metric.name
@@ -158,7 +130,7 @@ def _scores(metrics: list[Metric]) -> dict[str, float]:
     return scores
 
 
-def _passed(case: Case, metrics: list[Metric]) -> float | None:
+def _passed(case: Case, metrics: Sequence[Metric]) -> float | None:
     """`success` is true for a case that nothing judged, and false where a judge failed."""
     if case.success and not case.trace:
         return 1.0 if metrics else None
@@ -169,7 +141,7 @@ def _passed(case: Case, metrics: list[Metric]) -> float | None:
     return passes_all(verdicts)
 
 
-def _directions(metrics: list[list[Metric]]) -> dict[str, bool]:
+def _directions(metrics: Sequence[Sequence[Metric]]) -> dict[str, bool]:
     """The direction differs between releases. A pass below the threshold gives it away."""
     hints = set()
     for metrics_of_case in metrics:
@@ -198,7 +170,7 @@ def _labels(cases: list[Case]) -> list[Labels]:
     return per_distinct(completed, [(labels, case.tags, case.flaky) for labels, case in rows])
 
 
-def _checks(metrics: list[Metric]) -> tuple[Check, ...]:
+def _checks(metrics: Sequence[Metric]) -> tuple[Check, ...]:
     checks = []
     for metric in metrics:
         if metric.verdicts:

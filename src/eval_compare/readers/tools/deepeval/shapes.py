@@ -1,13 +1,17 @@
 """The parts of a DeepEval test run that are read, and the places where a case has results."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from msgspec import Raw
 from msgspec.structs import replace
 
 from eval_compare.core.columns import mean, scored
 from eval_compare.core.text import as_text
 from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
+
+NO_LOG = Raw(b"null")
 
 
 class Verdict(Shape):
@@ -38,6 +42,11 @@ class Metric(Shape, rename="camel"):
     @property
     def errored(self) -> bool:
         return bool(self.error) or self.score is None
+
+
+class CaseMetric(Metric, rename="camel"):
+    verbose_logs: Raw = NO_LOG
+    """Cleared once it is read, since it would hold the whole file in memory."""
 
 
 class Span(Shape, rename="camel"):
@@ -92,7 +101,7 @@ class Case(Shape, rename="camel"):
     tools_called: Any = None
     success: bool | None = None
     flaky: bool | None = None
-    metrics_data: list[Metric] | None = None
+    metrics_data: list[CaseMetric] | None = None
     expectations_data: Metric | None = None
     trace: Trace | None = None
     token_cost: float | None = None
@@ -115,8 +124,8 @@ class Case(Shape, rename="camel"):
         turns = [turn for turn in self.turns or () if turn.get("role") == role]
         return "\n".join(as_text(turn.get("content")) for turn in turns)
 
-    def all_metrics(self) -> list[Metric]:
-        metrics = self.metrics_data or []
+    def all_metrics(self) -> Sequence[Metric]:
+        metrics: Sequence[Metric] = self.metrics_data or []
         if self.expectations_data:
             metrics = [*metrics, _settled(self.expectations_data)]
         if self.trace:

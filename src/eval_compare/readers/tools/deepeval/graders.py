@@ -1,0 +1,66 @@
+"""How each DeepEval case was judged: its metrics, with their judges, thresholds and criteria."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from eval_compare.core.text import as_text, decoded
+from eval_compare.readers.tools.deepeval.shapes import NO_LOG, Case
+from eval_compare.readers.tools.descriptions import describe
+
+_G_EVAL = "GEval"
+"""DeepEval adds it to the name that the user gives such a metric."""
+_BETWEEN_PARTS = " \n \n"
+_NOT_GIVEN = "None"
+
+_MetricSetup = tuple[str, str | None, float | None, str]
+"""A metric's name, judge, threshold and criteria."""
+
+
+def graders_of(cases: Sequence[Case]) -> list[str | None]:
+    """None for a case whose G-Eval metric failed before it wrote its criteria."""
+    return list(map(cache(_text), map(_take_setup, cases)))
+
+
+def _take_setup(case: Case) -> tuple[_MetricSetup, ...]:
+    """Which spans run depends on the system, so of their metrics only the judges count."""
+    setup: list[_MetricSetup] = []
+    is_known = True
+    for metric in case.metrics_data or ():
+        criteria = ""
+        if _G_EVAL in metric.name:
+            criteria = _criteria(as_text(decoded(bytes(metric.verbose_logs))))
+            is_known = is_known and not metric.errored
+        metric.verbose_logs = NO_LOG
+        name = f"{metric.name}, marked flaky" if metric.flaky else metric.name
+        setup.append((name, metric.evaluation_model, metric.threshold, criteria))
+    if case.expectations_data:
+        setup.append(("Expectations", case.expectations_data.evaluation_model, None, ""))
+    if case.trace:
+        for in_span in case.trace.span_metrics():
+            if in_span.evaluation_model:
+                setup.append(("Metrics in spans", in_span.evaluation_model, None, ""))
+    if case.flaky:
+        setup.append(("The case is marked flaky", None, None, ""))
+    return tuple(setup) if is_known else ()
+
+
+def _criteria(log: str) -> str:
+    """Given criteria, the judge may write new steps on each run. So steps count only alone."""
+    if not log.startswith("Criteria:\n"):
+        return ""
+    rest = log.removeprefix("Criteria:\n")
+    rest, _, _ = rest.partition(f"{_BETWEEN_PARTS}Score: ")
+    rest, _, rubric = rest.partition(f"{_BETWEEN_PARTS}Rubric:\n")
+    criteria, _, steps = rest.partition(f"{_BETWEEN_PARTS}Evaluation Steps:\n")
+    if criteria == _NOT_GIVEN:
+        criteria = steps
+    return criteria if rubric in ("", _NOT_GIVEN) else f"{criteria}\n{rubric}"
+
+
+def _text(setup: Sequence[_MetricSetup]) -> str | None:
+    """Sorted, because metrics are listed in the order in which they finished."""
+    texts = set()
+    for name, judge, threshold, criteria in setup:
+        line = describe(name, {"judge": judge, "threshold": threshold})
+        texts.add(f"{line}\n{criteria}" if criteria else line)
+    return "\n".join(sorted(texts)) or None
