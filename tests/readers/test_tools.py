@@ -244,6 +244,16 @@ def test_an_inspect_log_with_no_sample_selected_is_set_aside(tmp_path):
     assert compare(log, tmp_path).counts == {"unchanged": 1}
 
 
+def test_an_edit_inside_a_text_file_is_shown_and_a_scripts_value_or_an_error_is_none():
+    baseline, candidate, _ = sample("promptfoo/text-files")
+    result = compare(baseline, candidate)
+    assert result.findings == {"rubric": "edited", "text": "lost"}
+    assert "rubric.txt: Is in English" in result.text
+    assert "edited" not in result.text.partition("no result (was pass)")[2]
+    rechecked = compare(baseline, candidate, rechecks=[document("promptfoo/text-files")])
+    assert rechecked.findings == {"rubric": "edited"}
+
+
 def test_neither_a_judges_own_steps_nor_its_error_is_an_edit_of_g_eval():
     baseline, candidate, _ = sample("deepeval/g-eval")
     result = compare(baseline, candidate, "--max-lost", "1")

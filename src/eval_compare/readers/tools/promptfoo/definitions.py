@@ -37,19 +37,24 @@ class Options(NamedTuple):
     """What else decides the result."""
 
 
+TextFiles = tuple[tuple[str, str], ...]
+"""The name and the text of each."""
+
+
 class Definition(msgspec.Struct, frozen=True, gc=False):
     """Every test may have other assertions, so they stay JSON until they differ or are shown."""
 
     assertions: bytes
     options: Options
-    expected: bytes
+    expected: bytes | None
     grader: str | None
+    text_files: TextFiles = ()
 
     def expected_text(self) -> str:
         lines = []
         for depth, assertion in _nested(decoded(self.assertions)):
             lines.append("  " * depth + assertion_text(assertion))
-        for name, value in self.options.scoring.items():
+        for name, value in (*self.options.scoring.items(), *self.text_files):
             lines.append(f"{name}: {as_text(value)}")
         return "\n".join(lines)
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-import msgspec
 from msgspec import Raw
 
 from eval_compare.core.runs import Check, Evidence
 from eval_compare.core.text import as_text, decoded
 from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
 from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
-from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, RowWithText, Texts
+from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, RowWithText, unpacked
 
 
 def evidence_of(
@@ -21,8 +20,7 @@ def evidence_of(
     packed = [row.texts for row in rows]
 
     def evidence(row: int) -> Evidence:
-        text = packed[row].decode(errors="replace")
-        grading, raw_output, metadata, prompt = msgspec.json.decode(text, type=Texts)
+        grading, raw_output, metadata, prompt = unpacked(packed[row])
         grading = grading or Grading()
         output = _value(raw_output)
         notes = next(iter(objects_in(_value(metadata))), {})
@@ -59,7 +57,7 @@ def _conversation(prompt: Raw, output: object) -> list[object]:
 
 
 def _check(result: CheckResult) -> Check:
-    assertion = next(iter(objects_in(_value(result.assertion))), {})
+    assertion = result.asserted()
     name = assertion_text({key: assertion[key] for key in ("type", "value") if key in assertion})
     score = _value(result.score)
     reason = _value(result.reason)

@@ -23,6 +23,7 @@ from eval_compare.readers.tools.promptfoo.shapes import (
     Test,
     load,
 )
+from eval_compare.readers.tools.promptfoo.text_files import with_text_files
 from eval_compare.settings import Settings
 
 _FORMAT = "promptfoo"
@@ -50,6 +51,8 @@ def read(document: Document, settings: Settings) -> Table:
     rows = summary.results
     tests = summary.tests()
     definitions = definitions_of(tests)
+    if document.wants_text:
+        definitions = with_text_files(definitions, rows)
     inputs = inputs_of(tests, definitions)
     passed, scores, errors = outcomes_of(rows, tests)
     counters = sorted(counters_in(definitions) & scores.keys() - {"score"})

@@ -13,6 +13,7 @@ from msgspec import Raw, field, json
 from eval_compare.core.text import as_text, decoded
 from eval_compare.readers.columns import AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
+from eval_compare.readers.tools.chat import objects_in
 
 NULL = Raw(b"null")
 
@@ -22,6 +23,7 @@ _HOLDS_MESSAGES = re.compile(rb'"(messages|toolCalls)"')
 class CheckNotes(Shape, rename="camel", omit_defaults=True):
     grader_error: Any = None
     assertion_set: Raw = NULL
+    rendered_assertion_value: Raw = NULL
 
 
 class CheckResult(Shape, omit_defaults=True):
@@ -35,6 +37,9 @@ class CheckResult(Shape, omit_defaults=True):
     def is_group(self) -> bool:
         """An `assert-set`, whose members follow it in the list."""
         return self.metadata is not None and self.metadata.assertion_set != NULL
+
+    def asserted(self) -> dict[str, Any]:
+        return next(iter(objects_in(decoded(bytes(self.assertion)))), {})
 
 
 class Grading(Shape, omit_defaults=True):
@@ -80,6 +85,10 @@ class Response(Shape, rename="camel"):
 
 Texts = tuple[Grading | None, Raw, Raw, Raw]
 """A row's grading and output, and its response's metadata and prompt if they hold messages."""
+
+
+def unpacked(texts: bytes) -> Texts:
+    return json.decode(texts.decode(errors="replace"), type=Texts)
 
 
 class Row(Shape, rename="camel", kw_only=True):
