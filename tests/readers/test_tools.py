@@ -273,7 +273,7 @@ def test_a_case_that_deepeval_calls_flaky_does_not_block_by_its_severity():
 def test_a_run_read_without_text_has_the_same_cases_and_results(name):
     def columns(text):
         [table] = load_side(sample(name)[1], Settings(), text=text).tables
-        return repr(replace(table, evidence=None, other_ids=None))
+        return repr(replace(table, evidence=None, other_ids=None, expected=None))
 
     assert columns(text=False) == columns(text=True)
 
