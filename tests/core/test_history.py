@@ -3,7 +3,7 @@
 import pytest
 
 from tests.command import compare, scores, suite
-from tests.core.suites import against, flaky, flaky_runs, judged, judged_runs, steady, trials
+from tests.core.suites import against, flaky, flaky_runs, judged, judged_runs, only, steady, trials
 
 EVERY_CASE = range(100)
 
@@ -168,3 +168,39 @@ def test_the_candidates_errors_do_not_hide_that_the_base_branch_is_down():
     runs = [suite(failing=range(8)), *steady(10)]
     result = against(runs, suite(errored=range(8)), "--max-lost", "100%")
     assert "far worse than usual on the base branch itself" in result.text
+
+
+def test_one_earlier_run_is_a_history():
+    broken = suite(6, failing=range(3))
+    assert against(steady(1, size=6), broken).verdict == "block"
+    assert against([suite(6), suite(6, failing=[5])], broken).verdict == "review"
+
+
+def test_a_case_that_no_run_since_a_step_has_scored_does_not_measure_the_step():
+    since_the_step = [run[1:] for run in judged_runs(3, lower=0.1)]
+    runs = [*since_the_step, *judged_runs(8, first_seed=4)]
+    assert against(runs, judged(0, lower=0.1)).verdict == "pass"
+    assert against(runs, judged(0, lower=0.15)).verdict == "block"
+
+
+@pytest.mark.parametrize(("now", "verdict"), [(0.58, "review"), (0.64, "pass")])
+def test_after_a_slump_the_candidate_must_be_more_than_halfway_back(now, verdict):
+    def run(seed, level):
+        return judged(seed, values={0: 0.0, 1: 1.0}, lower=0.7 - level, size=200)
+
+    runs = [run(1, 0.5), *(run(seed, 0.7) for seed in range(2, 12))]
+    assert against(runs, run(0, now)).verdict == verdict
+
+
+def test_after_an_outage_a_case_that_also_failed_before_it_does_not_stay_down():
+    runs = [suite(failing=range(20)), *steady(4), suite(failing=[0]), *steady(5)]
+    assert against(runs, suite(failing=[0])).verdict == "pass"
+
+
+def test_a_step_does_not_make_a_case_that_never_moved_look_noisy():
+    def run(seed, lower, first=1.0):
+        return judged(seed, lower, values={0: first})
+
+    runs = [*(run(seed, 0.1) for seed in (1, 2, 3)), *(run(seed, 0) for seed in range(4, 12))]
+    again = [only(run(0, 0.1, first=0.75), 0)] * 4
+    assert against(runs, run(0, 0.1, first=0.75), rechecks=again).findings == {"c0": "confirmed"}

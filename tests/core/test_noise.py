@@ -338,3 +338,40 @@ def test_the_trials_of_scores_count_where_no_case_got_better():
     steady_cases = [0.9] * 17
     result = compare(run(0.9, 0.9, 0.9, *steady_cases), run(0.1, 0.1, 0.1, *steady_cases))
     assert result.gates == ["alpha"]
+
+
+def test_a_fall_on_one_model_blocks_beside_a_model_that_never_moves():
+    def run(seed, lower=0.0):
+        return on_models(judged(seed, lower), judged(0))
+
+    runs = [run(seed) for seed in range(1, 12)]
+    assert against(runs, run(0, lower=0.05)).verdict == "block"
+
+
+def test_half_of_a_small_suite_breaking_blocks_where_lower_is_better():
+    settings = "[metrics.score]\ndirection = 'lower'"
+    assert compare(scores(*[0] * 6), scores(1, 1, 1, 0, 0, 0), settings=settings).verdict == "block"
+
+
+def test_a_case_that_now_fails_half_of_its_trials_counts_towards_half_of_a_small_suite():
+    assert compare(trials(*[2] * 6, of=2), trials(1, 1, 1, 2, 2, 2, of=2)).verdict == "block"
+
+
+def test_half_of_a_small_suite_breaking_is_left_to_a_limit_on_the_pass_rate():
+    def run(failing):
+        return [
+            row | {"score": 0.9 - 0.5 * (not row["passed"])} for row in suite(6, failing=failing)
+        ]
+
+    settings = "[metrics.passed]\nmax-regression = 1"
+    assert compare(run([]), run(range(3)), settings=settings).verdict == "review"
+
+
+def test_a_pass_flag_that_only_one_earlier_run_has_is_compared_with_that():
+    with_flag = suite(6, score=1)
+    assert compare(scores(*[1] * 6), with_flag, history=[with_flag]).verdict == "pass"
+
+
+def test_an_added_case_on_a_metric_that_the_baseline_lacks_is_no_failure():
+    added = {"case_id": "new", "scores": {"tone": 0}}
+    assert compare(scores(1, 2), [*scores(1, 2), added]).findings == {}

@@ -441,3 +441,14 @@ def test_more_whole_runs_give_a_case_more_chances_to_fail_twice():
 @pytest.mark.parametrize(("again", "verdict"), [(0.75, "review"), (0.76, "pass")])
 def test_with_no_history_a_score_recovers_when_it_is_more_than_halfway_back(again, verdict):
     assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
+
+
+def test_a_whole_recheck_with_an_error_holds_each_other_case_against_its_own_history():
+    def with_an_error(run):
+        return [{"case_id": "c0", "error": "503 from the provider"}, *run[1:]]
+
+    runs, lower = judged_runs(), judged(0, lower=0.05)
+    still_lower = [with_an_error(judged(seed, lower=0.05)) for seed in (20, 21)]
+    assert against(runs, lower, rechecks=still_lower).verdict == "block"
+    recovered = [with_an_error(judged(seed)) for seed in (20, 21)]
+    assert against(runs, lower, rechecks=recovered).verdict != "block"
