@@ -174,3 +174,16 @@ def test_older_runs_are_moved_by_the_whole_step_of_a_single_case():
     record = (0.5,) * 25 + (0.9,) * 26
     tidying = Tidying([record], [1] * 51, is_score=True)
     assert tidying.applied_to((0.5, *record)) == pytest.approx([0.5] * 52)
+
+
+def test_a_step_leaves_a_case_that_never_moved_where_it_is():
+    tidying = Tidying([(0.5,) * 25 + (0.9,) * 26], [2] * 51, is_score=True)
+    assert tidying.applied_to((0.7, *[1.0] * 51)) == (0.7, *[1.0] * 51)
+
+
+def test_a_deep_drop_is_limited_only_where_most_cases_dropped():
+    def errors(cases):
+        drops = [1.0] * 10 + [50.0]
+        return fall(Drops(cases, drops, [0.0], sum(drops), [len(drops)], level_runs=1))
+
+    assert errors(cases=40) < 1.5 < 3 < errors(cases=20)

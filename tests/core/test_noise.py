@@ -375,3 +375,40 @@ def test_a_pass_flag_that_only_one_earlier_run_has_is_compared_with_that():
 def test_an_added_case_on_a_metric_that_the_baseline_lacks_is_no_failure():
     added = {"case_id": "new", "scores": {"tone": 0}}
     assert compare(scores(1, 2), [*scores(1, 2), added]).findings == {}
+
+
+def test_totals_are_left_to_their_limit_and_not_tested_as_cases():
+    def totals(accuracy):
+        return [{"suite": f"s{number}", "accuracy": accuracy, "n": 100} for number in range(3)]
+
+    runs = [*[totals(0.8)] * 10, totals(0.7)]
+    assert against(runs, totals(0.7), "--max-regression", 0.2).verdict == "pass"
+
+
+def test_cases_that_always_pass_do_not_make_the_trials_of_others_look_steady():
+    def chance(padding):
+        always = [5] * padding
+        result = compare(trials(3, 2, 5, 5, 5, *always), trials(3, 2, 3, 2, 1, *always))
+        return result.report["noise"]["p_value"], result.findings
+
+    assert chance(20) == chance(400)
+
+
+def test_a_score_that_fell_on_no_model_does_not_weaken_the_test_of_another():
+    def run(seed, lower=0.0, tone=None):
+        rows = on_models(judged(seed, lower), judged(seed + 50, lower))
+        if tone is None:
+            return rows
+        return [row | {"scores": row["scores"] | {"tone": tone}} for row in rows]
+
+    alone = against([run(seed) for seed in range(1, 12)], run(0, 0.015))
+    beside = against([run(seed, tone=1) for seed in range(1, 12)], run(0, 0.015, tone=2))
+    assert beside.report["noise"]["p_value"] == alone.report["noise"]["p_value"] < 1
+
+
+def test_models_are_tested_together_even_if_one_of_them_never_dropped():
+    def run(seed, lower=0.0):
+        return on_models(judged(seed, lower), judged(seed + 50, lower), judged(0))
+
+    result = against([run(seed) for seed in range(1, 12)], run(0, 0.03))
+    assert 'The mean "score" got worse across the suite' in result.text
