@@ -1,11 +1,12 @@
 """Replaying a team's own runs against each other, to see what their settings would have done."""
 
 import dataclasses
+import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -114,60 +115,66 @@ class _Replayer:
         self._today = today
         self.turns = [runs.in_turn(turn) for turn in range(len(runs.base_runs) + 1)]
         self.cases = max(map(len, runs.candidate.cases.values()))
+        self._sizes = [size for size in _SIZES if size <= max(1, self.cases // 2)]
         self._worst = _worst_values(runs)
 
     def replay(self, rechecks: int) -> Replay:
-        verdicts: Counter[str] = Counter()
-        causes: Counter[str] = Counter()
-        extra = 0
-        for turn in self.turns:
-            outcome = self._judge(turn, rechecks, set())
-            verdicts[outcome.verdict] += 1
-            causes.update(outcome.causes)
-            extra += outcome.case_runs
-        all_cases = sum(len(turn.candidate.rows) for turn in self.turns)
-        return Replay(verdicts, causes, extra / all_cases, self._catches(rechecks))
-
-    def _catches(self, rechecks: int) -> list[Catch]:
         tries = max(5, min(40, _PLANTED_CASES // (self.cases * len(self.turns))))
         generator = random.Random(0)
-        catches = []
-        for size in _SIZES:
-            if size > max(1, self.cases // 2):
-                break
-            caught = 0
-            for attempt in range(tries):
-                turn = self.turns[attempt % len(self.turns)]
-                outcome = self._judge(turn, rechecks, self._victims(turn, size, generator))
-                caught += outcome.verdict == "block"
-            catches.append(Catch(size, caught, tries))
-            if caught == tries:
-                break
-        return catches
+        unchanged: list[_Outcome] = []
+        smallest_caught: list[float] = []
+        for number, turn in enumerate(self.turns):
+            # The oldest runs serve as the rechecks.
+            kept = len(turn.history) - rechecks
+            spare_runs = turn.history[kept:]
+            runs = replace(turn, history=turn.history[:kept])
+            look = FirstLook(runs, self._policy, None, self._today)
+            unchanged.append(self._judge(look, spare_runs, set()))
+            for _ in range(number, tries, len(self.turns)):
+                victims = self._victims(turn, generator)
+                smallest_caught.append(self._smallest_caught(look, spare_runs, victims))
 
-    def _victims(self, runs: MatchedRuns, size: int, generator: random.Random) -> set[int]:
-        """Cases of one model that are not at their worst in the baseline."""
+        extra = sum(outcome.case_runs for outcome in unchanged)
+        return Replay(
+            verdicts=Counter(outcome.verdict for outcome in unchanged),
+            causes=Counter(cause for outcome in unchanged for cause in outcome.causes),
+            extra_share=extra / sum(len(turn.candidate.rows) for turn in self.turns),
+            catches=list(self._catches(smallest_caught)),
+        )
+
+    def _smallest_caught(
+        self, look: FirstLook, spare_runs: list[BaseRun], victims: Iterator[int]
+    ) -> float:
+        """Break more and more cases, until that blocks. Infinity where it never does."""
+        broken: set[int] = set()
+        for size in self._sizes:
+            broken.update(islice(victims, size - len(broken)))
+            planted = look.of(self._with_breaks(look.runs.candidate, broken))
+            if self._judge(planted, spare_runs, broken).verdict == "block":
+                return size
+        return math.inf
+
+    def _catches(self, smallest_caught: list[float]) -> Iterator[Catch]:
+        """A break counts as caught where a part of it is."""
+        for size in self._sizes:
+            caught = sum(smallest <= size for smallest in smallest_caught)
+            yield Catch(size, caught, len(smallest_caught))
+            if caught == len(smallest_caught):
+                return
+
+    def _victims(self, runs: MatchedRuns, generator: random.Random) -> Iterator[int]:
+        """In random order, the cases of one model that are not at their worst in the baseline."""
         cases = runs.candidate.cases[generator.choice(sorted(runs.candidate.cases))]
         rows = [cases[key] for key in sorted(cases)]
         generator.shuffle(rows)
-        victims: set[int] = set()
         for row in rows:
             values = runs.base_values(row)
             deciding = [PASSED] if PASSED in values else values
             if any(values[metric] != self._worst.get(metric) for metric in deciding):
-                victims.add(row)
-            if len(victims) == size:
-                break
-        return victims
+                yield row
 
-    def _judge(self, runs: MatchedRuns, rechecks: int, broken: set[int]) -> _Outcome:
-        """The oldest runs serve as the rechecks."""
-        kept = len(runs.history) - rechecks
-        spare_runs = runs.history[kept:]
-        runs = replace(runs, history=runs.history[:kept])
-        if broken:
-            runs = runs.with_candidate(self._with_breaks(runs.candidate, broken))
-        latest = Round.of(FirstLook(runs, self._policy, None, self._today))
+    def _judge(self, look: FirstLook, spare_runs: list[BaseRun], broken: set[int]) -> _Outcome:
+        latest = Round.of(look)
         conclusion = latest.conclusion()
         case_runs = 0
         for spare in spare_runs:
