@@ -91,7 +91,8 @@ class Delivery:
         page = report.html()
         page_url = self._share(page)
         report = replace(report, context=msgspec.structs.replace(report.context, page_url=page_url))
-        texts = outputs.write_report(report, self._paths, rendered={"html": page})
+        comment = report.markdown()
+        outputs.write_report(report, self._paths, rendered={"html": page, "markdown": comment})
 
         gates = self._target is not None and self._target.gates
         failing = fails_on_main or (gates and not report.ok)
@@ -101,7 +102,7 @@ class Delivery:
         cases, origin = report.comparison.cases, report.context.origin
         outcome = Outcome(
             summary=markdown.summary(report.view),
-            comment=texts["markdown"],
+            comment=comment,
             state="failure" if failing else "success",
             description=f"{report.verdict}: {report.reason}",
             outputs={

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from eval_compare.api.report import Report
@@ -45,17 +45,18 @@ def check_paths(paths: Paths, inputs: Iterable[str]) -> None:
         raise PathsTakenError(taken)
 
 
-def write_report(
-    report: Report, paths: Paths, rendered: Mapping[str, str] | None = None
-) -> dict[str, str]:
-    """Returns each kind's text. `rendered` has those that the caller has made already."""
+def write_report(report: Report, paths: Paths, rendered: Mapping[str, str] | None = None) -> None:
+    """`rendered` has the text of each kind that the caller has made already."""
     check_paths(paths, report.comparison.input_files)
-    renderers = {"json": report.json, "markdown": report.markdown, "html": report.html}
-    texts = dict(rendered or {})
+    renderers: dict[str, Callable[[], str | bytes]] = {
+        "json": lambda: json.render(report.view),
+        "markdown": report.markdown,
+        "html": report.html,
+    }
+    texts: dict[str, str | bytes] = dict(rendered or {})
     for kind in paths.keys() - texts.keys():
         texts[kind] = renderers[kind]()
     write_files({path: texts[kind] for kind, path in paths.items()})
-    return texts
 
 
 def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> None:
@@ -70,7 +71,7 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
             _discard(path)
 
 
-def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str:
+def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str | bytes:
     if kind == "html":
         from eval_compare.reports import page  # Its templates are slow to import.
 
@@ -104,13 +105,13 @@ def _holds_results(path: str) -> bool:
         return False
 
 
-def write_files(texts: Mapping[str, str]) -> None:
+def write_files(texts: Mapping[str, str | bytes]) -> None:
     """Every text goes to a draft, and then the drafts take the files' places."""
     drafts: dict[str, Path] = {}
     name = ""
     try:
         for name, text in texts.items():
-            data = text.encode(errors="replace")
+            data = text if isinstance(text, bytes) else text.encode(errors="replace")
             if _is_device(name):
                 with open(name, "ab") as device:
                     device.write(data)

@@ -42,7 +42,7 @@ class Report:
         return markdown.comment(self.view)
 
     def json(self) -> str:
-        return json.render(self.view)
+        return json.render(self.view).decode()
 
     def html(self) -> str:
         """A page that works offline."""

@@ -20,18 +20,19 @@ _EFFECTS: dict[Effect, Literal["block", "review", "none"]] = {
 }
 
 
-def render(view: View) -> str:
-    return _text(schema.Success(ok=True, schema_version=1, comparison=_body(view)))
+def render(view: View) -> bytes:
+    """It can be tens of megabytes, and a file needs no copy of it as text."""
+    return _encoded(schema.Success(ok=True, schema_version=1, comparison=_body(view)))
 
 
-def failure(error: EvalCompareError, context: Context) -> str:
+def failure(error: EvalCompareError, context: Context) -> bytes:
     shown = ErrorView(error, context)
     message = message_of(shown.problem, shown.fix, shown.to_paste)
-    return _text(schema.Failure(ok=False, error=schema.Problem(shown.code, message)))
+    return _encoded(schema.Failure(ok=False, error=schema.Problem(shown.code, message)))
 
 
-def _text(document: schema.Success | schema.Failure) -> str:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+def _encoded(document: schema.Success | schema.Failure) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
 
 
 def _body(view: View) -> schema.Body:

@@ -45,6 +45,8 @@ class Shape:
 
 def hide_secrets(text: str) -> str:
     lowered = text.lower()
+    if not _ANY_HINT.search(lowered):
+        return text
     for shape in _SHAPES:
         for hint in shape.hints:
             if hint in lowered:
@@ -215,3 +217,5 @@ _SHAPES = (
         _is_secret_value,
     ),
 )
+_ANY_HINT = re.compile("|".join(re.escape(hint) for shape in _SHAPES for hint in shape.hints))
+"""Most texts are short names with no hint, and one search finds that out quickest."""
