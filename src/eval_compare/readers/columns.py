@@ -4,11 +4,13 @@ import re
 import string
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from itertools import chain, repeat
+from operator import add
 from typing import Any, TypeVar
 
 import msgspec
 
 from eval_compare.core import sparse
+from eval_compare.core.columns import all_scored
 from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names
 from eval_compare.core.text import as_text
 
@@ -131,6 +133,15 @@ def total(*parts: float | None) -> float | None:
         if part is not None:
             found = part if found is None else found + part
     return found
+
+
+def totals(first: list[float | None], second: list[float | None]) -> list[float | None]:
+    """Of each row. Most files have both parts in every row, or in none."""
+    if all_scored(first) and all_scored(second):
+        return list(map(add, first, second))
+    if second.count(None) == len(second):
+        return first
+    return list(map(total, first, second))
 
 
 def is_numbering(ids: Iterable[object]) -> bool:

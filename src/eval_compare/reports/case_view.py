@@ -25,6 +25,8 @@ class CaseView:
 
     def __init__(self, case: Case, scope: Scope, redact_name: Callable[[str], str]) -> None:
         """`redact_name` remembers its results, for names that many cases share."""
+        self.identity = id(case)
+        """The same for every view of one case."""
         self._case = case
         self._scope = scope
         self._redact_name = redact_name

@@ -20,6 +20,19 @@ _EFFECTS: dict[Effect, Literal["block", "review", "none"]] = {
 }
 
 
+class _Entries:
+    """A case can be in several lists, and its entry is made once."""
+
+    def __init__(self) -> None:
+        self._made: dict[int, schema.Case] = {}
+
+    def of(self, case: CaseView) -> schema.Case:
+        entry = self._made.get(case.identity)
+        if entry is None:
+            entry = self._made[case.identity] = _case(case)
+        return entry
+
+
 def render(view: View) -> bytes:
     """It can be tens of megabytes, and a file needs no copy of it as text."""
     return _encoded(schema.Success(ok=True, schema_version=1, comparison=_body(view)))
@@ -37,13 +50,14 @@ def _encoded(document: schema.Success | schema.Failure) -> bytes:
 
 def _body(view: View) -> schema.Body:
     lists = view.lists
+    entries = _Entries()
     suspects = [schema.CaseName(*name) for name in view.suspects]
     origin = view.context.origin
     return schema.Body(
         verdict=_verdict(view),
-        findings=_findings(lists.findings),
+        findings=_findings(lists.findings, entries),
         suspects=schema.SuspectList(len(suspects), suspects),
-        excused=_findings(lists.excused),
+        excused=_findings(lists.excused, entries),
         rechecks=view.recheck_counts,
         shared_edits=[
             schema.SharedEdit(edit.part, edit.cases, edit.metrics) for edit in view.shared_edits
@@ -57,11 +71,11 @@ def _body(view: View) -> schema.Body:
         gate_failures=view.failed_gates,
         noise=_noise(view),
         warnings=view.warnings,
-        regressed=_cases(lists.regressed),
-        improved=_cases(lists.improved),
-        fixed=_cases(lists.fixed),
-        still_failing=_cases(lists.still_failing),
-        unscored=_cases(lists.unscored),
+        regressed=_cases(lists.regressed, entries),
+        improved=_cases(lists.improved, entries),
+        fixed=_cases(lists.fixed, entries),
+        still_failing=_cases(lists.still_failing, entries),
+        unscored=_cases(lists.unscored, entries),
         renamed=_renames(lists.renamed),
         only_in_baseline=_names(lists.removed),
         only_in_candidate=_names(lists.added),
@@ -129,17 +143,17 @@ def _case(case: CaseView) -> schema.Case:
     )
 
 
-def _cases(cases: Sequence[CaseView]) -> schema.CaseList:
-    return schema.CaseList(len(cases), [_case(case) for case in cases])
+def _cases(cases: Sequence[CaseView], entries: _Entries) -> schema.CaseList:
+    return schema.CaseList(len(cases), list(map(entries.of, cases)))
 
 
-def _findings(cases: Sequence[CaseView]) -> schema.FindingList:
+def _findings(cases: Sequence[CaseView], entries: _Entries) -> schema.FindingList:
     findings = []
     for case in cases:
         if finding := case.finding:
             findings.append(
                 schema.Finding(  # type: ignore[misc]
-                    *astuple(_case(case)),
+                    *astuple(entries.of(case)),
                     kind=finding.kind,
                     effect=_EFFECTS[finding.effect],
                     status=case.status,

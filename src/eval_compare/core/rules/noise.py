@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from eval_compare.core.columns import pick
+from eval_compare.core.columns import differing, pick
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.reasons import (
@@ -193,7 +193,8 @@ class NoiseGate:
             return 0, 0
         good = 1.0 if self._runs.metrics.sign(metric) > 0 else 0.0
         broke = 0
-        for row, was, now in zip(*paired, strict=True):
+        for place in differing(paired.baseline, paired.candidate):
+            row, was, now = paired.rows[place], paired.baseline[place], paired.candidate[place]
             if was == good and abs(now - was) >= 0.5 and row not in cleared:
                 broke += row in self.gated_breaks.drops
         return paired.baseline.count(good), broke

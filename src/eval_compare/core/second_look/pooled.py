@@ -3,9 +3,10 @@
 Rechecks of some cases pick the worst ones, so they never count towards a mean.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from eval_compare.core.columns import mean
+from eval_compare.core.columns import mean, pick
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.reasons import (
     BlockedEarlier,
@@ -83,7 +84,8 @@ class Pooled:
         exceeded = any(reason.effect is Effect.BLOCK for reason in self.reasons)
         in_base_runs = noise.breaks.total.broken_by_run[1:]
         pairs = self._look.pairs
-        cases = max((len(set(rows) - pairs.unscored) for rows in pairs.rows.values()), default=0)
+        unscored = Counter(pick(self._look.runs.candidate.models, list(pairs.unscored)))
+        cases = max((len(rows) - unscored[model] for model, rows in pairs.rows.items()), default=0)
         return Noise(
             p_value=float(f"{chance:.4g}"),
             exceeded=exceeded,

@@ -16,7 +16,7 @@ from eval_compare.readers.columns import (
     outcome_columns,
     per_distinct,
     seconds_to_ms,
-    total,
+    totals,
     transposed,
 )
 from eval_compare.readers.files.document import Document, first_of
@@ -143,7 +143,10 @@ def read(document: Document, _: Settings) -> Table:
         usage={
             "cost_usd": [counted.cost for counted in counters],
             "latency_ms": seconds_to_ms(case.task_duration for case in cases),
-            "tokens": [total(counted.input_tokens, counted.output_tokens) for counted in counters],
+            "tokens": totals(
+                [counted.input_tokens for counted in counters],
+                [counted.output_tokens for counted in counters],
+            ),
         },
         evidence=evidence,
         suites=(report.dataset_name,) if report.dataset_name else (),

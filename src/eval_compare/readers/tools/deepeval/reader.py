@@ -15,7 +15,7 @@ from eval_compare.readers.columns import (
     outcome_columns,
     per_distinct,
     seconds_to_ms,
-    total,
+    totals,
     transposed,
 )
 from eval_compare.readers.files.document import Document
@@ -79,7 +79,10 @@ def read(document: Document, _: Settings) -> Table:
         usage={
             "cost_usd": [case.token_cost for case in cases],
             "latency_ms": seconds_to_ms(case.completion_time for case in cases),
-            "tokens": [total(case.input_token_count, case.output_token_count) for case in cases],
+            "tokens": totals(
+                [case.input_token_count for case in cases],
+                [case.output_token_count for case in cases],
+            ),
         },
         evidence=evidence,
         suites=(suite,) if suite else (),
