@@ -10,9 +10,11 @@ from scipy import stats
 from eval_compare.core.runs import Evidence, Table
 from eval_compare.core.statistics.falls import Drops, fall
 from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise
+from eval_compare.core.statistics.losses import summary_of
 from eval_compare.core.statistics.tail import upper_tail
 from eval_compare.core.statistics.trials import Trials, are_independent, within_runs
 from eval_compare.core.statistics.usual import Tidying, slump
+from eval_compare.core.statistics.yardstick import Yardstick
 from tests.command import compare, scores, suite
 
 
@@ -187,3 +189,9 @@ def test_a_deep_drop_is_limited_only_where_most_cases_dropped():
         return fall(Drops(cases, drops, [0.0], sum(drops), [len(drops)], level_runs=1))
 
     assert errors(cases=40) < 1.5 < 3 < errors(cases=20)
+
+
+@pytest.mark.parametrize(("span", "is_break"), [(1, True), (100, False)])
+def test_a_drop_is_large_by_the_range_of_the_scores_and_not_by_their_size(span, is_break):
+    yardstick = Yardstick(scale=101, span=span, prior=0.036, rounding=0.001, least_drop=0.001)
+    assert yardstick.standing(summary_of((100.0, 101.0, 101.0)), 100.0).is_break == is_break

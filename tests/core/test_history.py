@@ -204,3 +204,23 @@ def test_a_step_does_not_make_a_case_that_never_moved_look_noisy():
     runs = [*(run(seed, 0.1) for seed in (1, 2, 3)), *(run(seed, 0) for seed in range(4, 12))]
     again = [only(run(0, 0.1, first=0.75), 0)] * 4
     assert against(runs, run(0, 0.1, first=0.75), rechecks=again).findings == {"c0": "confirmed"}
+
+
+@pytest.mark.parametrize(("earlier", "verdict"), [(1, "pass"), (2, "review")])
+def test_after_an_outage_a_case_stays_down_if_over_a_quarter_of_the_range_lower(earlier, verdict):
+    runs = [trials(*[0] * 20, of=4), *[trials(earlier, *[4] * 19, of=4)] * 10]
+    assert against(runs, trials(0, *[4] * 19, of=4)).verdict == verdict
+
+
+def test_a_serious_case_that_is_better_than_in_the_baseline_never_blocks():
+    def run(level):
+        return scores(*[level] * 20, severity="High")
+
+    assert against([run(0.68), run(0.93), run(0.68)], run(0.92)).findings == {}
+
+
+def test_an_outage_does_not_hide_that_some_cases_were_fixed_together():
+    runs = [*steady(5, size=100), *[suite(100, range(6))] * 6]
+    runs[2] = suite(100, EVERY_CASE)
+    result = against(runs, suite(100, [0, 1, 2]))
+    assert (result.verdict, result.ids("findings")) == ("block", ["c0", "c1", "c2"])

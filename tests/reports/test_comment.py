@@ -330,7 +330,7 @@ def test_cached_runs_are_not_counted_as_steady():
 @pytest.mark.parametrize(
     ("later", "words"),
     [
-        ([0.1] * 4, ["did worse than usual in the rechecks too", "worse in 5 of 5 tries"]),
+        ([0.1] * 4, ["did worse than usual again in the rechecks", "worse in 5 of 5 tries"]),
         ([0.1, 0.6, 0.6], ["did worse than usual more than once", "worse in 2 of 4 tries"]),
         ([0.6], ["in 60 cases.\n", "worse in 1 of 2 tries"]),
     ],

@@ -33,7 +33,7 @@ _NEVER_FAILED = "{cases} failed. {They} passed all {base_runs}."
 _FAILED_TOO_OFTEN = "{cases} failed again in the rechecks, too often to be bad luck."
 # For where not every one of the cases failed.
 _ABOUT_SCORES = {
-    Kind.CONFIRMED: "{cases} did worse than usual in the rechecks too, too often to be bad luck.",
+    Kind.CONFIRMED: "{cases} did worse than usual again in the rechecks, too often to be bad luck.",
     Kind.SERIOUS_UNSTEADY: "{serious} scored far worse than usual {there}.",
     Kind.FAILED_AGAIN: "{cases} did worse than usual more than once, "
     "but not often enough to confirm a break.",
