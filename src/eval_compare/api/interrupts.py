@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
@@ -29,16 +29,17 @@ def raised_once() -> Iterator[None]:
         yield
         return
 
-    raised = threading.Event()
+    # Not an Event: a handler that ran while this thread held its lock would never return.
+    raised: list[int] = []
 
-    def handle(_: int, frame: FrameType | None) -> None:
-        if not raised.is_set() and not _is_importing(frame):
-            raised.set()
+    def handle(number: int, frame: FrameType | None) -> None:
+        if not raised and not _is_importing(frame):
+            raised.append(number)
             raise KeyboardInterrupt
 
     handlers = {number: signal.signal(number, handle) for number in _SIGNALS}
     try:
-        with _repeating_signals(until=raised):
+        with _repeating_signals(until=lambda: bool(raised)):
             yield
     finally:
         for number, handler in handlers.items():
@@ -55,20 +56,22 @@ def _is_importing(frame: FrameType | None) -> bool:
 
 
 @contextmanager
-def _repeating_signals(until: threading.Event) -> Iterator[None]:
+def _repeating_signals(until: Callable[[], bool]) -> Iterator[None]:
     """A signal has no effect during an import, nor on a wait that begins just after it came."""
     if sys.platform == "win32":
         yield
         return
 
     main_thread = threading.get_ident()
+    ended = threading.Event()
     reading_end, writing_end = os.pipe()
     os.set_blocking(writing_end, False)
 
     def repeat() -> None:
         # Python writes the number of each signal to the pipe, that of a repeated one too.
         while number := os.read(reading_end, 1):
-            if number[0] in _SIGNALS and not until.wait(_SECONDS_BETWEEN_REPEATS):
+            has_ended = ended.wait(_SECONDS_BETWEEN_REPEATS)
+            if number[0] in _SIGNALS and not has_ended and not until():
                 signal.pthread_kill(main_thread, number[0])
 
     repeater = threading.Thread(target=repeat, daemon=True)
@@ -77,7 +80,7 @@ def _repeating_signals(until: threading.Event) -> Iterator[None]:
     try:
         yield
     finally:
-        until.set()
+        ended.set()
         signal.set_wakeup_fd(earlier)
         os.close(writing_end)
         repeater.join()
