@@ -52,8 +52,7 @@ FOLLOW_THE_BASE = (
 )
 """A pull request's edit of these counts once it is merged."""
 
-_POLICY_NAMES = list(options_of(Policy))
-_SHAPE_THE_COMPARISON = {*_POLICY_NAMES, "records", "field"}
+_SHAPE_THE_COMPARISON = {*options_of(Policy), "records", "field"}
 
 
 @dataclass(frozen=True, kw_only=True)
