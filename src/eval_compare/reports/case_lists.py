@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -14,21 +14,24 @@ from eval_compare.reports.messages import Scope
 Entry = list[CaseView]
 """One case, under each model where it stands out. The weightiest is first."""
 
+_Item = TypeVar("_Item")
+_View = TypeVar("_View")
 
-class _Views(Sequence[CaseView]):
+
+class _Views(Sequence[_View]):
     """Made when asked for. Most reports count a long list, and show only its start."""
 
-    def __init__(self, cases: list[Case], view: Callable[[Case], CaseView]) -> None:
-        self._cases = cases
+    def __init__(self, items: list[_Item], view: Callable[[_Item], _View]) -> None:
+        self._items = items
         self._view = view
 
     def __len__(self) -> int:
-        return len(self._cases)
+        return len(self._items)
 
     def __getitem__(self, place: int | slice) -> Any:
         if isinstance(place, slice):
-            return list(map(self._view, self._cases[place]))
-        return self._view(self._cases[place])
+            return list(map(self._view, self._items[place]))
+        return self._view(self._items[place])
 
 
 class Group(Struct, frozen=True):
@@ -55,11 +58,11 @@ class CaseLists:
         return list(map(self.view, cases))
 
     @cached_property
-    def entries(self) -> list[Entry]:
-        entries: dict[str, Entry] = {}
+    def entries(self) -> Sequence[Entry]:
+        by_key: dict[str, list[Case]] = {}
         for case in self._scope.findings:
-            entries.setdefault(case.key, []).append(self.view(case))
-        return list(entries.values())
+            by_key.setdefault(case.key, []).append(case)
+        return _Views(list(by_key.values()), self.views)
 
     @cached_property
     def groups(self) -> list[Group]:

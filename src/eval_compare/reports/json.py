@@ -1,5 +1,6 @@
 """The JSON report: one document for the command, the action, the library and the HTTP endpoint."""
 
+import io
 from collections.abc import Sequence
 from typing import Literal
 
@@ -45,7 +46,11 @@ def failure(error: EvalCompareError, context: Context) -> bytes:
 
 
 def _encoded(document: schema.Success | schema.Failure) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    """The buffer grows in place, where adding two byte strings would copy the whole report."""
+    buffer = io.BytesIO(msgspec.json.format(msgspec.json.encode(document), indent=1))
+    buffer.seek(0, io.SEEK_END)
+    buffer.write(b"\n")
+    return buffer.getvalue()
 
 
 def _body(view: View) -> schema.Body:

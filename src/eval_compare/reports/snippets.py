@@ -1,5 +1,6 @@
 """Lines to paste into the settings file."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -53,12 +54,10 @@ def _targets(scope: Scope) -> Iterator[_Target]:
     for case in comparison.findings:
         if not _is_answered_by(wide, case, scope):
             cases.append(case)
-    models_of: dict[str, set[str]] = {}
-    for case in cases:
-        models_of.setdefault(case.key, set()).add(case.model)
+    models_with_a_finding = Counter(case.key for case in cases)
     every_model = {*comparison.baseline.models, *comparison.candidate.models}
     for case in cases:
-        if models_of[case.key] == every_model:
+        if models_with_a_finding[case.key] == len(every_model):
             yield _Target(case.case_id)
         else:
             yield _Target(case.case_id, case.model)

@@ -4,7 +4,7 @@ Each part is built when a report first asks for it. Every text is redacted. In a
 text is quoted as a JSON string, and a renderer escapes it in its own way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from msgspec import Struct
@@ -205,7 +205,7 @@ class View:
         return self._clean(models[0])
 
     @property
-    def findings(self) -> list[Entry]:
+    def findings(self) -> Sequence[Entry]:
         """Ordered by how much each case adds to the verdict."""
         return self.lists.entries
 
