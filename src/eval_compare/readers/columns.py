@@ -20,6 +20,9 @@ U = TypeVar("U")
 Numbers = MutableSequence[float | None]
 """A column that a reader is still filling."""
 
+NULL = msgspec.Raw(b"null")
+"""For a field that is kept as its JSON text, where it is absent or no longer needed."""
+
 
 class Shape(msgspec.Struct, gc=False):
     """The base of every decoded shape. Fields that are not declared are skipped, which is fast."""

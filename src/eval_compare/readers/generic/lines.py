@@ -9,13 +9,13 @@ import msgspec
 
 from eval_compare.core.sparse import Sparse
 from eval_compare.core.text import decoded
+from eval_compare.readers.columns import NULL
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import decode_lines
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.records import Records
 
 _LONG_TEXT = ("output", "reason")
-_NULL = msgspec.Raw(b"null")
 _NEEDS_ESCAPES = re.compile(r'[\\"\x00-\x1f]')
 
 
@@ -54,6 +54,6 @@ def _shape(names: tuple[str, ...], packed: frozenset[str]) -> Any:
         return dict
     fields: list[Any] = []
     for position, name in enumerate(names):
-        kind, default = (msgspec.Raw, _NULL) if name in packed else (Any, None)
+        kind, default = (msgspec.Raw, NULL) if name in packed else (Any, None)
         fields.append((f"field_{position}", kind, msgspec.field(name=name, default=default)))
     return msgspec.defstruct("Row", fields, forbid_unknown_fields=True, gc=False)

@@ -9,6 +9,7 @@ from msgspec import Raw
 from eval_compare.core.runs import ERRORED, Check, Evidence, Table
 from eval_compare.core.text import as_text, decoded
 from eval_compare.readers.columns import (
+    NULL,
     AnyMetadata,
     Numbers,
     Shape,
@@ -24,7 +25,6 @@ from eval_compare.readers.tools.descriptions import describe
 from eval_compare.settings import Settings
 
 _POSITIONAL = re.compile(r"Case \d+")
-_NO_SOURCE = Raw(b"null")
 _FIELDS = (
     "case from name, or inputs where names are positions; pass where every "
     "assertion holds; scores from scores and assertions"
@@ -54,7 +54,7 @@ class _Judged(NamedTuple):
 class _Result(Shape):
     value: bool | float | None = None
     reason: str | None = None
-    source: Raw = _NO_SOURCE
+    source: Raw = NULL
     """Cleared once it is read, since it would hold the whole file in memory."""
 
 
@@ -176,7 +176,7 @@ def _judged(cases: list[_Case]) -> _Judged:
         for name, result in (case.scores | case.assertions).items():
             values[name] = ERRORED if result.value is None else float(result.value)
             sources.append(bytes(result.source))
-            result.source = _NO_SOURCE
+            result.source = NULL
         rows.append(values)
         passed.append(_passed(case))
         has_error = case.error_message is not None or case.evaluator_failures

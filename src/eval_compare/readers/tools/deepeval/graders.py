@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from eval_compare.core.text import as_text, decoded
-from eval_compare.readers.tools.deepeval.shapes import NO_LOG, Case
+from eval_compare.readers.columns import NULL
+from eval_compare.readers.tools.deepeval.shapes import Case
 from eval_compare.readers.tools.descriptions import describe
 
 _G_EVAL = "GEval"
@@ -30,7 +31,7 @@ def _take_setup(case: Case) -> tuple[_MetricSetup, ...]:
         if _G_EVAL in metric.name:
             criteria = _criteria(as_text(decoded(bytes(metric.verbose_logs))))
             is_known = is_known and not metric.errored
-        metric.verbose_logs = NO_LOG
+        metric.verbose_logs = NULL
         name = f"{metric.name}, marked flaky" if metric.flaky else metric.name
         setup.append((name, metric.evaluation_model, metric.threshold, criteria))
     if case.expectations_data:

@@ -8,10 +8,8 @@ from msgspec.structs import replace
 
 from eval_compare.core.columns import mean, scored
 from eval_compare.core.text import as_text
-from eval_compare.readers.columns import AnyMetadata, Shape
+from eval_compare.readers.columns import NULL, AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
-
-NO_LOG = Raw(b"null")
 
 
 class Verdict(Shape):
@@ -45,7 +43,7 @@ class Metric(Shape, rename="camel"):
 
 
 class CaseMetric(Metric, rename="camel"):
-    verbose_logs: Raw = NO_LOG
+    verbose_logs: Raw = NULL
     """Cleared once it is read, since it would hold the whole file in memory."""
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from msgspec import Raw
 
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers.columns import AnyMetadata, Shape
+from eval_compare.readers.columns import NULL, AnyMetadata, Shape
 from eval_compare.readers.files.decoding import decode
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.inspect_ai.usage import Spent, Usage, spent_by_the_system
@@ -190,7 +190,7 @@ def load(document: Document) -> Log:
 def load_reductions(document: Document, log: Log) -> list[Reduction]:
     if document.kind == "zip" and _REDUCTIONS in document.archive.members:
         return _member(document, _REDUCTIONS, list[Reduction])
-    if log.reductions == Raw(b"null"):
+    if log.reductions == NULL:
         return []
     return decode(document.name, bytes(log.reductions), list[Reduction])
 
