@@ -65,10 +65,25 @@ class CaseLists:
         return _Views(list(by_key.values()), self.views)
 
     @cached_property
+    def weighty_groups(self) -> list[Group]:
+        return self._grouped(self._weighty_lists)
+
+    @cached_property
     def groups(self) -> list[Group]:
+        others = {
+            "with an edit that many share": self._comparison.findings,
+            "worse than in the baseline run": self._cases.regressed,
+            "better than in the baseline run": self._cases.improved,
+            "added": self._cases.added,
+            "still failing": self._cases.still_failing,
+        }
+        return self._grouped(self._weighty_lists | others)
+
+    @cached_property
+    def _weighty_lists(self) -> dict[str, list[Case]]:
         cases = self._cases
         serious_failing = [case for case in cases.still_failing if case.level.serious]
-        weighty = {
+        return {
             "within noise, or cleared by a recheck": self._comparison.excused,
             "accepted": cases.accepted,
             "serious and still failing": serious_failing,
@@ -76,25 +91,21 @@ class CaseLists:
             "not scored": cases.unscored,
             "renamed": cases.renamed,
         }
-        others = {
-            "with an edit that many share": self._comparison.findings,
-            "worse than in the baseline run": cases.regressed,
-            "better than in the baseline run": cases.improved,
-            "added": cases.added,
-            "still failing": cases.still_failing,
-        }
+
+    def _grouped(self, lists: dict[str, list[Case]]) -> list[Group]:
         placed: defaultdict[str, set[str]] = defaultdict(set)
         for case in self._scope.findings:
             placed[case.model].add(case.key)
         groups = []
-        for name, members in (weighty | others).items():
+        for name, members in lists.items():
             unplaced = []
             for case in members:
                 if case.key not in placed[case.model]:
                     placed[case.model].add(case.key)
                     unplaced.append(case)
             if unplaced:
-                groups.append(Group(name, _Views(unplaced, self.view), is_weighty=name in weighty))
+                is_weighty = name in self._weighty_lists
+                groups.append(Group(name, _Views(unplaced, self.view), is_weighty))
         return groups
 
     @property
@@ -113,7 +124,7 @@ class CaseLists:
     def excused(self) -> list[CaseView]:
         return self.views(self._comparison.excused)
 
-    @cached_property
+    @property
     def regressed(self) -> list[CaseView]:
         return self.views(self._cases.regressed)
 
@@ -125,7 +136,7 @@ class CaseLists:
     def fixed(self) -> list[CaseView]:
         return self.views(self._cases.fixed)
 
-    @cached_property
+    @property
     def still_failing(self) -> list[CaseView]:
         return self.views(self._cases.still_failing)
 

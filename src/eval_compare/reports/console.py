@@ -165,13 +165,12 @@ def _means(view: View) -> Iterator[str]:
 
 
 def _groups(view: View) -> Iterator[list[str]]:
-    for group in view.groups:
-        if group.is_weighty:
-            yield [
-                _title(f"{plural(len(group.cases), view.unit)} {group.name}"),
-                *_case_lines(view, group.cases[:_MOST_OTHER_CASES]),
-                *_more(len(group.cases) - _MOST_OTHER_CASES),
-            ]
+    for group in view.lists.weighty_groups:
+        yield [
+            _title(f"{plural(len(group.cases), view.unit)} {group.name}"),
+            *_case_lines(view, group.cases[:_MOST_OTHER_CASES]),
+            *_more(len(group.cases) - _MOST_OTHER_CASES),
+        ]
 
 
 def _flags(view: View) -> Iterator[str]:

@@ -56,10 +56,12 @@ def _encoded(document: schema.Success | schema.Failure) -> bytes:
 def _body(view: View) -> schema.Body:
     lists = view.lists
     entries = _Entries()
+    regressed = _cases(lists.regressed, entries)
+    still_failing = _cases(lists.still_failing, entries)
     suspects = [schema.CaseName(*name) for name in view.suspects]
     origin = view.context.origin
     return schema.Body(
-        verdict=_verdict(view),
+        verdict=_verdict(view, regressed, still_failing),
         findings=_findings(lists.findings, entries),
         suspects=schema.SuspectList(len(suspects), suspects),
         excused=_findings(lists.excused, entries),
@@ -76,10 +78,10 @@ def _body(view: View) -> schema.Body:
         gate_failures=view.failed_gates,
         noise=_noise(view),
         warnings=view.warnings,
-        regressed=_cases(lists.regressed, entries),
+        regressed=regressed,
         improved=_cases(lists.improved, entries),
         fixed=_cases(lists.fixed, entries),
-        still_failing=_cases(lists.still_failing, entries),
+        still_failing=still_failing,
         unscored=_cases(lists.unscored, entries),
         renamed=_renames(lists.renamed),
         only_in_baseline=_names(lists.removed),
@@ -96,12 +98,13 @@ def _body(view: View) -> schema.Body:
     )
 
 
-def _verdict(view: View) -> schema.Verdict:
-    lists = view.lists
+def _verdict(
+    view: View, regressed: schema.CaseList, still_failing: schema.CaseList
+) -> schema.Verdict:
     return schema.Verdict(
         recommendation=view.verdict,
-        serious_regressions=sum(case.serious and case.blocks_alone for case in lists.regressed),
-        still_failing_serious=sum(case.serious for case in lists.still_failing),
+        serious_regressions=sum(case.serious and case.blocks for case in regressed.cases),
+        still_failing_serious=sum(case.serious for case in still_failing.cases),
         reason=view.headline,
         confirmed=view.confirmed,
         other_reasons=view.points,
