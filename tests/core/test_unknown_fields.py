@@ -144,3 +144,22 @@ def test_ignoring_the_only_score_leaves_nothing_to_compare():
     rows = [{"case_id": "a", "score": 1}]
     result = compare(rows, rows, settings=direction("score", "ignore"))
     assert result.report["code"] == "nothing-compared"
+
+
+def test_a_flag_may_be_true_false_and_absent_in_one_run():
+    after = with_field([True] * 15 + [False]) + suite()[16:]
+    assert compare(suite(), after).verdict == "review"
+
+
+def test_in_a_small_suite_fewer_than_half_the_cases_moving_is_not_enough():
+    assert compare(with_field([2] * 5), with_field([3, 9, 2, 2, 2])).verdict == "pass"
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(1.0000009, "pass"), (1.0000011, "review")])
+def test_rounding_is_a_millionth_of_each_value_however_large_another_is(value, verdict):
+    before, after = with_field([1e9] + [1] * 19), with_field([1e9] + [value] * 19)
+    assert compare(before, after).verdict == verdict
+
+
+def test_the_rounding_of_floats_about_zero_is_no_move():
+    assert compare(with_field([0.0] * 20), with_field([0.1 + 0.2 - 0.3] * 20)).verdict == "pass"

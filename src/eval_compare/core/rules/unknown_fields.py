@@ -1,7 +1,7 @@
 """Fields whose meaning is not known. Where one moved, the user is asked, and nothing is guessed."""
 
+import math
 from collections.abc import Iterator
-from operator import sub
 from typing import NamedTuple
 
 from eval_compare.core import refusals
@@ -10,9 +10,12 @@ from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
 from eval_compare.core.reasons import Reason, UnknownFieldMoved
-from eval_compare.core.runs import Column, Run
+from eval_compare.core.runs import TOLERANCE, Column, Run
 from eval_compare.core.statistics.differences import BEYOND_NOISE, estimate, standard_errors
 from eval_compare.settings import Policy
+
+_ROUNDING = 1e-6
+"""Of a case's own value, so that one huge value hides no other case's move."""
 
 
 class Move(NamedTuple):
@@ -69,8 +72,10 @@ def _largest_move(field: str, totals: Paired) -> Move:
 
 
 def _shifted(paired: Paired) -> bool:
-    rounding = max(map(abs, paired.baseline)) / 1e6
-    moves = [move for move in map(sub, paired.candidate, paired.baseline) if abs(move) > rounding]
+    moves = []
+    for was, now in zip(paired.baseline, paired.candidate, strict=True):
+        if not math.isclose(was, now, rel_tol=_ROUNDING, abs_tol=TOLERANCE):
+            moves.append(now - was)
     rises = sum(move > 0 for move in moves)
     surplus = abs(2 * rises - len(moves))
     # In a small suite no test is sure, so it is enough that half the cases moved, all one way.
