@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from eval_compare.core.runs import Evidence, Table
-from eval_compare.core.statistics.falls import Drops, fall
-from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise
+from eval_compare.core.statistics.falls import Drops, fall, together
+from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise, stretches
 from eval_compare.core.statistics.losses import summary_of
+from eval_compare.core.statistics.patterns import Pattern, pattern_of, shared_patterns
+from eval_compare.core.statistics.repeats import Repeats, both, chance_of
 from eval_compare.core.statistics.tail import upper_tail
-from eval_compare.core.statistics.trials import Trials, are_independent, within_runs
+from eval_compare.core.statistics.trials import Trials, are_independent, trial_loss, within_runs
 from eval_compare.core.statistics.usual import Tidying, slump
-from eval_compare.core.statistics.yardstick import Yardstick
+from eval_compare.core.statistics.yardstick import Yardstick, yardstick_of
 from tests.command import compare, scores, suite
 
 
@@ -40,7 +42,7 @@ def test_with_trials_one_case_gets_fishers_exact_test():
 
 def test_the_interval_is_students():
     rng = random.Random(1)
-    for size in (2, 5, 6, 40):
+    for size in (2, 3, 4, 5, 6, 40):
         before, after = ([rng.random() for _ in range(size)] for _ in range(2))
         found = compare(scores(*before), scores(*after)).report["models"][0]["metrics"]["score"][
             "interval"
@@ -195,3 +197,118 @@ def test_a_deep_drop_is_limited_only_where_most_cases_dropped():
 def test_a_drop_is_large_by_the_range_of_the_scores_and_not_by_their_size(span, is_break):
     yardstick = Yardstick(scale=101, span=span, prior=0.036, rounding=0.001, least_drop=0.001)
     assert yardstick.standing(summary_of((100.0, 101.0, 101.0)), 100.0).is_break == is_break
+
+
+@pytest.mark.parametrize(("step", "parts"), [(4.49, 1), (4.51, 2)])
+def test_the_level_steps_where_runs_are_four_and_a_half_errors_apart(step, parts):
+    error_of_the_gap = math.sqrt(1 / 2 + 1)
+    levels = [RunLevel(mean, 1.0) for mean in (0.0, 0.0, step * error_of_the_gap)]
+    assert len(stretches(levels)) == parts
+
+
+def test_a_case_with_no_result_left_has_no_pattern():
+    assert pattern_of((None, None)) is None
+
+
+def low_in(low, runs):
+    return Pattern(tuple(low), tuple(run for run in range(runs) if run not in low))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "alike", "is_shared"),
+    [
+        (low_in(range(10), 20), 2, False),
+        (low_in(range(10), 20), 3, True),
+        (low_in([0], 31), 3, False),
+        (low_in([0], 32), 3, True),
+        (low_in([5], 11), 24, False),
+        (low_in([5], 11), 25, True),
+    ],
+    ids=["two", "three", "1 in 961", "1 in 1024", "a bad run", "an outage"],
+)
+def test_how_many_of_100_cases_must_be_low_together(pattern, alike, is_shared):
+    assert bool(shared_patterns({pattern: alike}, cases=100)) == is_shared
+
+
+@pytest.mark.parametrize("failed_again", [1, 2, 4])
+def test_the_chance_of_failing_again_is_the_beta_binomial(failed_again):
+    case = Repeats(base_failures=3, base_runs=11, failed_again=failed_again, other_looks=4)
+    expected = stats.betabinom.sf(failed_again - 1, 4, 3 + 1 + 0.5, 8 + 0.5)
+    assert chance_of([case]) == pytest.approx(expected)
+
+
+def test_two_chances_are_combined_by_fishers_method():
+    assert both(0.05, 0.2) == pytest.approx(stats.combine_pvalues([0.05, 0.2]).pvalue)
+    assert both(0.05, 0.0) == 0
+
+
+@pytest.mark.parametrize("observed", [1960, 2000, 2001, 2002, 2010, 2025, 2080])
+@pytest.mark.parametrize("size", [4000, 4001])
+def test_the_approximate_tail_holds_near_the_middle(size, observed):
+    expected = stats.binom.sf(observed - 1, size, 0.5)
+    assert upper_tail({((1, 0.5),): size}, observed) == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(("observed", "expected"), [(30, 1), (66_000, 0), (70_000, 0)])
+def test_the_approximate_tail_holds_at_and_past_the_ends(observed, expected):
+    terms = {((1, 0.3), (22, 0.3)): 3000, ((1, 0.5), (21, 0.5)): 20}
+    assert upper_tail(terms, observed) == pytest.approx(expected)
+
+
+def test_near_a_decision_the_tail_is_exact():
+    expected = stats.binom.sf(164, 300, 0.5)
+    assert upper_tail({((1, 0.5),): 300}, 165) == pytest.approx(expected, rel=1e-9)
+
+
+def test_one_pair_of_trials_has_a_variance():
+    assert within_runs([[0.0, 1.0], [5.0]]) == pytest.approx(0.5)
+
+
+def test_trials_that_differ_by_rounding_lose_nothing():
+    case = Trials([0.9995, 0.9995], [[1.0, 1.0]])
+    assert trial_loss(case, prior=0.0, span=0.0, rounding=0.001) is None
+
+
+def drops_of(candidate, base_runs=11, level_runs=11):
+    cases = len(candidate)
+    return Drops(
+        cases, candidate, [0.0] * base_runs, sum(candidate), [cases] * base_runs, level_runs
+    )
+
+
+def test_a_fall_needs_two_cases():
+    assert fall(drops_of([1.0])) == 0
+    assert fall(drops_of([1.0, 1.0])) == pytest.approx(stats.norm.isf(1 / 12**2))
+
+
+def test_a_fall_has_no_unit_and_a_rise_is_its_opposite():
+    drops = [1.0, 0.9, 1.3, 0.2, -0.1, 1.1]
+    errors = fall(drops_of(drops))
+    assert fall(drops_of([drop / 100 for drop in drops])) == pytest.approx(errors)
+    assert fall(drops_of([-drop for drop in drops])) == pytest.approx(-errors)
+
+
+def test_models_together_have_as_few_runs_at_their_level_as_the_one_that_stepped():
+    drops = [1.0, 0.9, 1.3, 0.2, -0.1, 1.1]
+    models = [drops_of(drops, level_runs=1), drops_of(drops)]
+    assert fall(together(models)) == pytest.approx(fall(drops_of(drops * 2, level_runs=1)))
+
+
+@pytest.mark.parametrize(
+    ("values", "scale", "rounding"),
+    [
+        ([0.0, 0.01, 0.5], 0.5, 0.0005),
+        ([0.01, 2.0, 4.0], 4.0, 0.001),
+        ([1.0, 2.0, 3.0, 4.0, 1000.0], 30.0, 0.01),
+    ],
+)
+def test_a_metrics_scale_and_rounding_pass_over_its_huge_values(values, scale, rounding):
+    yardstick = yardstick_of(values, {}, cases=5, is_score=True, allowed_drop=0.0)
+    assert (yardstick.scale, yardstick.rounding) == pytest.approx((scale, rounding))
+
+
+@pytest.mark.parametrize(("level", "drop", "is_break"), [(100, 10, False), (0, 1, True)])
+def test_where_all_values_are_alike_a_drop_is_large_by_their_size(level, drop, is_break):
+    yardstick = Yardstick(scale=level, span=0, prior=0.04 * drop**2, rounding=0, least_drop=0)
+    standing = yardstick.standing(summary_of((level, level, level)), level - drop)
+    assert standing.is_break == is_break

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.command import compare, put, scores, suite
+from tests.core.suites import on_models
 
 
 def test_a_drop_passes_the_floor_and_fails_the_limit():
@@ -258,3 +259,61 @@ def test_a_floor_needs_a_metric_where_higher_is_better():
 def test_an_accepted_case_that_got_better_still_counts_in_the_mean():
     before, after = scores(0.5, 0.9), scores(0.8, 0.7)
     assert compare(before, after, "--max-regression", 0, settings=accept("c0")).gates == []
+
+
+@pytest.mark.parametrize(("before", "after"), [([0.9], [0.7]), ([0.9, 0.9], [0.7, 1.0])])
+def test_a_total_over_the_limit_fails_the_gate_once_alone_or_beside_another(before, after):
+    def totals(values):
+        return {f"suite_{n}": {"accuracy": value, "n": 100} for n, value in enumerate(values)}
+
+    result = compare(totals(before), totals(after), "--max-regression", 0.1)
+    assert result.gates == ["max-regression"]
+
+
+def test_a_metrics_floor_holds_where_it_is_the_only_setting():
+    run = scores(4, scores={"tone": 1})
+    assert compare(run, run, settings="[metrics.tone]\nfail-under = 2").gates == ["fail-under"]
+
+
+def test_a_new_model_with_no_result_fails_a_floor_and_no_other_gate():
+    before, after = (
+        on_models(suite(), suite()),
+        on_models(suite(), suite(), suite(2, errored=[0, 1])),
+    )
+    assert compare(before, after).gates == []
+    assert compare(before, after, "--fail-under", 0.5).gates == ["fail-under"]
+
+
+def test_the_lowest_level_of_a_scale_can_be_serious():
+    settings = '[severity]\nscale = ["P2", "P1"]\nserious = "P2"'
+    assert compare(suite(severity="P2"), suite(failing=[0]), settings=settings).verdict == "block"
+
+
+def test_a_case_shows_as_accepted_only_where_entries_cover_all_that_it_lost():
+    def run(tone, style):
+        return [{"id": "a", "scores": {"tone": tone, "style": style}}]
+
+    def accepted(candidate):
+        result = compare(run(1, 1), candidate, settings=accept("a", 'metric = "tone"'))
+        return result.report["regressed"]["cases"][0]["accepted"]
+
+    assert accepted(run(0.5, 1.5)) == "New policy"
+    assert accepted(run(0.5, 0.5)) is None
+
+
+def test_only_the_breaks_that_the_noise_gate_counts_are_said_to_block():
+    def run(broken):
+        rows = [
+            {"id": f"c{n}", "scores": {"tone": int(n >= broken), "style": 1}} for n in range(40)
+        ]
+        return [*rows, {"id": "other", "scores": {"tone": 1, "style": int(not broken)}}]
+
+    result = compare(run(0), run(8), settings="[metrics.style]\nmax-regression = 0.5")
+    effects = {case["case_id"]: case["effect"] for case in result.report["findings"]["cases"]}
+    assert (effects["c0"], effects["other"]) == ("block", "review")
+
+
+@pytest.mark.parametrize(("accuracy", "verdict"), [(0.9990005, "pass"), (0.9989, "review")])
+def test_within_the_limit_a_total_is_news_from_a_thousandth_on(accuracy, verdict):
+    result = compare({"accuracy": 1.0}, {"accuracy": accuracy}, "--max-regression", 0.1)
+    assert result.verdict == verdict

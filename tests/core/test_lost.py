@@ -176,3 +176,27 @@ def test_an_added_case_fails_if_any_of_its_trials_does():
 
 def test_errored_trials_lose_nothing_where_the_baseline_had_no_result():
     assert compare(trials("!!", "++"), trials("+!", "++"), "--max-lost", 0).gates == []
+
+
+def test_a_count_of_cases_that_only_one_side_gives_loses_nothing():
+    with_count, without = {"accuracy": 0.9, "n": 100}, {"accuracy": 0.9}
+    assert compare(with_count, without).verdict == compare(without, with_count).verdict == "pass"
+
+
+@pytest.mark.parametrize(("limit", "gates"), [("34%", []), ("33%", ["max-lost"])])
+def test_a_model_whose_cases_are_all_gone_counts_as_its_cases_and_no_more(limit, gates):
+    before = on_models(suite(4), suite(4), suite(4))
+    after = on_models(suite(4), suite(4), [{"case_id": "new", "passed": True}])
+    assert compare(before, after, "--max-lost", limit).gates == gates
+
+
+def test_errored_trials_that_together_block_are_counted_and_run_again():
+    result = compare(trials(*[5] * 20), trials(*["++++!"] * 16, *[5] * 4))
+    assert "16 errored trials" in result.reason
+    assert len(result.ids("suspects")) == 10
+
+
+def test_with_nothing_in_common_a_few_errors_are_not_called_the_cause():
+    after = [{"id": "new", "passed": True}, {"id": "other", "error": "503 from the provider"}]
+    entry = '[[accept]]\ncase = "*"\nreason = "A new suite"'
+    assert compare(suite(), after, settings=entry).verdict == "not-compared"

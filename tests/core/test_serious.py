@@ -128,3 +128,32 @@ def test_a_serious_case_that_errored_only_in_the_baseline_is_no_finding():
 def test_two_failures_in_a_row_are_a_break_that_was_fixed_and_not_flakiness():
     result = against(with_record("+++--++++++"), flaky(0, failing=[0], critical=[0]))
     assert result.findings["c0"] == "serious-broke"
+
+
+def test_a_case_that_the_baseline_lacks_takes_no_other_cases_severity():
+    baseline = suite(critical=range(20))[1:]
+    assert compare(baseline, suite(failing=[0]), history=[suite()] * 3).verdict == "review"
+
+
+def test_with_only_scores_a_lost_one_blocks_though_another_dropped_within_noise():
+    def run(first, second):
+        row = {"case_id": "c0", "severity": "High", "scores": {"a": first, "b": second}}
+        return [row, *suite(scores={"a": 1, "b": 1})[1:]]
+
+    runs = [run(first, 1) for first in (1, 0.5, 1, 0.5)]
+    assert against(runs, run(0.9, None)).findings == {"c0": "serious-lost"}
+
+
+def test_one_more_failed_trial_of_a_known_failure_is_no_finding():
+    runs = [trials(passes, 5, 5, 4, critical=[0]) for passes in (2, 3, 5, 5, 5)]
+    assert "c0" not in against(runs, trials(1, 5, 5, 4), "--alpha", 0).findings
+
+
+@pytest.mark.parametrize(("past", "critical"), [("+", []), ("+", [0]), ("++++-++++++", [0])])
+def test_a_case_that_fails_and_scores_lower_is_rechecked_on_passing(past, critical):
+    """Other cases fail too, so the failure is less deep than the drop in the score."""
+    runs = [suite(failing=[0] * (mark == "-"), critical=critical, score=1) for mark in past]
+    candidate = suite(1, failing=[0], score=0) + suite(failing=range(4), score=1)[1:]
+    cases = against(runs, candidate).report["findings"]["cases"]
+    metric = next(case["metric"] for case in cases if case["case_id"] == "c0")
+    assert metric == "passed"

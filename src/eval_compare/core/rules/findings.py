@@ -105,7 +105,7 @@ class Findings:
         if self._adds_to_breaks(row) and self._breaks > effect:
             effect = self._breaks
             kind = Kind.BROKE if kind is Kind.DROPPED else kind
-        if signal.is_break and self._tallies.is_unchecked(row):
+        if self._tallies.is_unchecked(row):
             effect = max(effect, Effect.REVIEW)
         usual = signal.usual
         if usual is not None:

@@ -43,7 +43,7 @@ class Statuses:
     def _spans(self) -> dict[str, float]:
         return _largest_changes(self._pairs.changes.values())
 
-    def case(self, row: int, *, flaky: bool = False) -> Case:
+    def case(self, row: int, *, flaky: bool) -> Case:
         runs = self._runs
         if row < 0:
             return self._removed(~row)
@@ -131,7 +131,7 @@ class Statuses:
         return not (is_shared and self._accepts.entries(candidate.keys[row], candidate.models[row]))
 
     def _is_serious_loss(self, row: int) -> bool:
-        if self.status(row) == "improved" or not self._rater.of_case(row).serious:
+        if not self._rater.of_case(row).serious:
             return False
         values = self._runs.candidate.values(row)
         still_has_flag = row not in self._pairs.unscored and PASSED in values

@@ -83,7 +83,7 @@ class Losses:
             self.far_by_run[run] += other.far_by_run[run]
             self.broken_by_run[run] += other.broken_by_run[run]
 
-    def chance(self, cleared: int = 0) -> float:
+    def chance(self, cleared: int) -> float:
         """Of a loss this large, less the points of cases that a recheck cleared."""
         return upper_tail(self.terms, self.observed - cleared)
 
