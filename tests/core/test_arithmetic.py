@@ -18,6 +18,7 @@ from eval_compare.core.statistics.trials import Trials, are_independent, trial_l
 from eval_compare.core.statistics.usual import Tidying, slump
 from eval_compare.core.statistics.yardstick import Yardstick, yardstick_of
 from tests.command import compare, scores, suite
+from tests.core.suites import trials
 
 
 def p_value(*runs, **more):
@@ -312,3 +313,55 @@ def test_where_all_values_are_alike_a_drop_is_large_by_their_size(level, drop, i
     yardstick = Yardstick(scale=level, span=0, prior=0.04 * drop**2, rounding=0, least_drop=0)
     standing = yardstick.standing(summary_of((level, level, level)), level - drop)
     assert standing.is_break == is_break
+
+
+def test_a_score_that_one_model_has_is_not_tested_again_for_all_models():
+    """With a second score the chance doubles, and again with the test of both models on that."""
+
+    def run(styles, tone_of_b):
+        rows = [
+            {"id": n, "model": "a", "scores": {"style": style}} for n, style in enumerate(styles)
+        ]
+        for model, tone in (("a", 0.5), ("b", tone_of_b)):
+            rows.append({"id": "t", "model": model, "scores": {"tone": tone}})
+        return rows
+
+    def chance(tone_of_b):
+        before = run([0.5] * 12, 0.5)
+        after = run([0.45] * 11 + [0.55], tone_of_b)
+        return compare(before, after, "--max-case-regression", 1).report["noise"]["p_value"]
+
+    assert chance(tone_of_b=0.4) == pytest.approx(4 * chance(tone_of_b=0.5), rel=1e-3)
+
+
+def test_cases_that_have_just_broken_together_do_not_blur_the_size_of_a_step():
+    stepped = [(0.5,) * 25 + (0.9,) * 26] * 2
+    broken = [(0.7,) * 2 + (0.71,) * 49] * 3
+    tidying = Tidying(stepped + broken, [5] * 51, is_score=True)
+    assert tidying.applied_to((0.5, *stepped[0])) == pytest.approx([0.5] * 52)
+
+
+@pytest.mark.parametrize(
+    ("value", "base", "is_to_blame"),
+    [(0.5, (1, 0), False), (0.75, (1, 0), False), (0, (0.5, 1.5), False), (0, (0.51, 1.5), True)],
+)
+def test_to_be_blamed_a_value_is_below_the_usual_one_and_mostly_below_the_baseline(
+    value, base, is_to_blame
+):
+    yardstick = Yardstick(scale=1, span=1, prior=0.01, rounding=0.001, least_drop=0.001)
+    assert yardstick.standing(summary_of((value, *base)), value).over_allowance == is_to_blame
+
+
+def test_cases_that_always_fail_weigh_as_little_as_those_that_always_pass():
+    def chance(others):
+        return p_value(trials(5, 4, *[others] * 40), trials(0, 4, *[others] * 40))
+
+    assert chance(others=0) == chance(others=5) < 0.01
+
+
+def test_a_case_with_one_trial_a_run_is_tested_by_its_runs_beside_cases_with_more():
+    def chance(other):
+        runs = [trials(mark, other) for mark in "+-++-"]
+        return p_value(runs[0], runs[-1], history=runs[1:-1])
+
+    assert chance(other="+-") == chance(other="+")

@@ -317,3 +317,9 @@ def test_only_the_breaks_that_the_noise_gate_counts_are_said_to_block():
 def test_within_the_limit_a_total_is_news_from_a_thousandth_on(accuracy, verdict):
     result = compare({"accuracy": 1.0}, {"accuracy": accuracy}, "--max-regression", 0.1)
     assert result.verdict == verdict
+
+
+def test_failures_that_the_limit_for_a_case_allows_are_not_most_cases_breaking():
+    before, after = suite(4), suite(4, failing=range(3))
+    assert compare(before, after).gates == ["alpha"]
+    assert compare(before, after, "--max-case-regression", 1).gates == []

@@ -412,3 +412,15 @@ def test_models_are_tested_together_even_if_one_of_them_never_dropped():
 
     result = against([run(seed) for seed in range(1, 12)], run(0, 0.03))
     assert 'The mean "score" got worse across the suite' in result.text
+
+
+def test_trials_about_a_mean_of_1_show_the_noise_of_a_score():
+    def run(first):
+        return scores(first, *[0] * 9, trial=0) + scores(first, *[2] * 9, trial=1)
+
+    assert compare(run(3), run(2.9)).verdict == "pass"
+
+
+def test_a_findings_usual_value_keeps_its_sign_where_lower_is_better():
+    before, after = ([{"id": "a", "scores": {"loss": value}}] for value in (0.2, 0.9))
+    assert compare(before, after).report["findings"]["cases"][0]["usual"] == pytest.approx(0.2)

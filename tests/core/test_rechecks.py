@@ -452,3 +452,25 @@ def test_a_whole_recheck_with_an_error_holds_each_other_case_against_its_own_his
     assert against(runs, lower, rechecks=still_lower).verdict == "block"
     recovered = [with_an_error(judged(seed)) for seed in (20, 21)]
     assert against(runs, lower, rechecks=recovered).verdict != "block"
+
+
+def test_a_trial_that_errors_on_the_base_branch_too_is_not_run_again():
+    before = trials("++!", *["+++"] * 9)
+    assert compare(before, trials("++!", "+++")).ids("suspects") == []
+
+
+@pytest.mark.parametrize("base_runs", [1, 4])
+def test_of_two_scores_that_dropped_alike_the_first_is_the_one_in_doubt(base_runs):
+    def run(seed, first=None):
+        values = judged(seed, values={0: first or 0.9})
+        return [row | {"scores": dict.fromkeys("ab", row["scores"]["score"])} for row in values]
+
+    runs = [run(seed) for seed in range(base_runs)]
+    report = against(runs, run(0, first=0.1)).report
+    finding = (report["findings"]["cases"] + report["excused"]["cases"])[0]
+    assert (finding["case_id"], finding["metric"]) == ("c0", "a")
+
+
+def test_a_confirmed_case_is_named_before_one_that_was_not_run_again():
+    result = against(steady(), suite(failing=range(3)), rechecks=looks("--", 2))
+    assert list(result.findings.items())[:2] == [("c2", "confirmed"), ("c0", "broke")]
