@@ -159,3 +159,42 @@ def test_a_reason_stays_text(github, job, pull):
     assert outcome.code == 0
     assert "`ask @everyone ::error::x <img src=x>`" in github.comments[-1].body
     assert not any(line.lstrip().startswith("::error") for line in outcome.log.splitlines())
+
+
+def scored(failing=(), tone=1.0, style=1.0):
+    return jsonl(suite(60, failing, scores={"tone": tone, "style": style}))
+
+
+@pytest.mark.parametrize(
+    ("reported", "now", "limits", "code"),
+    [
+        (scored(range(10)), scored(range(20, 30)), {}, 0),
+        (scored(range(10)), scored(tone=0.9), {}, 0),
+        (scored(tone=0.5), scored(tone=0.4), {"max_regression": 0.3}, 0),
+        (scored(tone=0.5), scored(style=0.5), {"max_regression": 0.3}, 2),
+        (
+            scored(tone=0.6),
+            scored(tone=0.4),
+            {"max_regression": 0.3, "max_case_regression": 0.5},
+            2,
+        ),
+    ],
+    ids=["other cases", "the other noise test", "the same gate", "another metric", "another gate"],
+)
+def test_it_covers_a_gate_on_one_metric_and_the_noise_gate_as_a_whole(
+    github, job, tmp_path, reported, now, limits, code
+):
+    github.land(scored())
+    pull = github.open_pull()
+    assert job(pull).run(reported, **limits).code == 2
+    accept(github, pull)
+    assert Job.in_queue(github, tmp_path, pull).run(now, **limits).code == code
+
+
+def test_a_new_serious_finding_that_only_asks_for_review_leaves_it_in_force(
+    github, job, pull, tmp_path
+):
+    job(pull).run(BAD)
+    accept(github, pull)
+    with_a_new_failure = jsonl(suite(21, failing=[0, 20], critical=[0, 20]))
+    assert Job.in_queue(github, tmp_path, pull).run(with_a_new_failure).code == 0
