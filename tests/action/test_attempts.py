@@ -13,6 +13,7 @@ from eval_compare.action import record
 from eval_compare.core.looks import Look
 from tests.action.conftest import BAD, GOOD
 from tests.command import jsonl, suite
+from tests.core.suites import judged, judged_runs
 from tests.fake_github import FORK, Job
 
 UNKNOWN = "earlier attempts found is unknown"
@@ -298,3 +299,56 @@ def scored(first, passed=True):
 def test_a_serious_cases_low_score_is_not_taken_for_a_failure(github, job, attempts, verdict):
     github.land(scored(0.9))
     assert verdicts(job(github.open_pull()), *attempts)[-1] == verdict
+
+
+def test_an_attempt_in_which_a_case_errored_is_no_pass_of_it(step):
+    errored = jsonl(suite(60, critical=[0], errored=[0]))
+    assert verdicts(step, errored, results(0)) == ["block", "block"]
+
+
+def test_a_case_that_failed_and_now_errors_is_lost(step):
+    errored = jsonl(suite(60, critical=[0], errored=[7]))
+    assert verdicts(step, results(7), errored)[-1] == "review"
+
+
+def test_a_repeated_failure_is_counted_as_a_look_too(github, step):
+    verdicts(step, results(0), results(0), results())
+    assert "failed 2 of 3" in github.comments[0].body
+
+
+def test_an_earlier_attempts_rechecks_still_count(github, step):
+    passes = {f"again-{n}.jsonl": jsonl(suite(1, latency_ms=n)) for n in range(2)}
+    assert step.write(passes).run(results(0, 50), recheck="\n".join(passes)).verdict == "pass"
+    assert step.again().run(results(0, 51), recheck="").verdict == "review"
+    assert "failed 2 of 4" in github.comments[0].body
+
+
+def test_a_fall_blocks_while_most_attempts_show_it(github, job):
+    for run in judged_runs():
+        github.land(jsonl(run))
+    attempts = judged(20, lower=0.06), judged(21, lower=0.06), judged(22)
+    assert verdicts(job(github.open_pull()), *map(jsonl, attempts)) == ["block"] * 3
+
+
+def test_attempts_that_each_break_most_cases_block_though_no_case_fails_twice(github, job):
+    github.land(jsonl(suite(9, failing=[6, 7, 8])))
+    attempts = (jsonl(suite(9, failing)) for failing in ([0, 1, 2], [3, 4, 5], []))
+    assert verdicts(job(github.open_pull()), *attempts) == ["block"] * 3
+
+
+@pytest.mark.parametrize(("failing", "verdict"), [([], "pass"), ([7], "review")])
+def test_an_attempt_with_another_grader_matters_only_if_it_had_failures(
+    github, job, failing, verdict
+):
+    github.land(jsonl(suite(grader="strict")))
+    attempts = jsonl(suite(failing=failing, grader="other")), jsonl(suite(grader="strict"))
+    assert verdicts(job(github.open_pull()), *attempts)[-1] == verdict
+
+
+def test_a_record_with_too_many_failures_keeps_the_serious_ones(github, job):
+    def run(failing):
+        return jsonl(suite(3000, failing, critical=[2999]))
+
+    github.land(run([]))
+    step = job(github.open_pull())
+    assert verdicts(step, run(range(3000)), run([]), run([2999]))[-1] == "block"

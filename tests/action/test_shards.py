@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from tests.action.conftest import downloads
-from tests.command import jsonl, suite
+from tests.command import jsonl, scores, suite
 
 
 def shards(failing=(), keep=range(3)):
@@ -115,3 +117,44 @@ def test_running_one_shard_again_confirms_a_break_in_it(github, job):
 def test_a_shard_that_was_kept_counts_against_its_serious_case(github, job):
     attempts = ([89], (1, 1, 1)), ([89], (1, 2, 1)), ([], (3, 3, 3))
     assert rerun_verdicts(github, job, *attempts) == ["block"] * 3
+
+
+@pytest.mark.parametrize(("failing", "verdict"), [(0, "pass"), (44, "pass"), (45, "block")])
+def test_with_two_shards_a_case_at_the_edge_belongs_to_its_own(github, job, failing, verdict):
+    for _ in range(11):
+        land(github, shards(keep=[0, 1]))
+    step = job(github.open_pull())
+    for time, failures in enumerate([[failing]] * 3 + [[]]):
+        parts = shards(failures, keep=[0, 1])
+        parts["eval-1"] = parts["eval-1"].replace("}", f', "latency_ms": {time}}}')
+        outcome = step.write(downloaded(parts)).run(results="out", artifact="eval-*")
+        step.again()
+    assert outcome.verdict == verdict
+
+
+def test_the_scores_of_a_shard_that_was_kept_count_once(github, job):
+    """Every score is low in that shard's run, and none is lower than it often is."""
+
+    def parts(values, time=0):
+        other = [{"case_id": "other", "passed": True, "latency_ms": time}]
+        return {"eval-0": jsonl(scores(0, 1, *values)), "eval-1": jsonl(other)}
+
+    usual = [random.Random(seed).choices((0.6, 0.8), k=60) for seed in range(11)]
+    low = [0.6] * 60
+    for values in usual:
+        land(github, parts(values))
+    step = job(github.open_pull())
+    verdicts = []
+    for attempt in (parts(low), parts(low, time=1), parts(usual[-1], time=2)):
+        outcome = step.write(downloaded(attempt)).run(results="out", artifact="eval-*")
+        verdicts.append(outcome.verdict)
+        step.again()
+    assert verdicts == ["block", "block", "review"]
+
+
+@pytest.mark.parametrize(("second", "verdict"), [(range(10), "pass"), (range(10, 20), "block")])
+def test_a_bad_run_of_a_shard_counts_once_and_another_bad_run_counts_too(
+    github, job, second, verdict
+):
+    attempts = (range(10), (1, 1, 1)), (second, (1 + second.start, 2, 1)), ([], (3, 3, 3))
+    assert rerun_verdicts(github, job, *attempts)[-1] == verdict

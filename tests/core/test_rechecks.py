@@ -219,52 +219,10 @@ def test_errored_trials_are_suspects_too():
     assert compare(before, after, rechecks=[before]).verdict == "pass"
 
 
-def test_rechecks_of_some_cases_lift_no_mean():
-    before, after = scores(*[1] * 10), scores(0, *[1] * 9)
-    result = compare(before, after, "--max-regression", 0.06, rechecks=[scores(1)])
-    assert result.gates == ["max-regression"]
-    assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.9
-    fallen = against(judged_runs(), judged(0, 0.035), rechecks=[judged(30)[:20]])
-    assert fallen.gates == ["alpha"]
-
-
-@pytest.mark.parametrize("limit", [("--max-regression", 0.06), ("--fail-under", 0.94)])
-def test_whole_runs_are_pooled_for_means_and_their_limits(limit):
-    before, after = scores(*[1] * 10), scores(0, *[1] * 9)
-    result = compare(before, after, *limit, rechecks=[before])
-    assert result.gates == []
-    assert result.report["models"][0]["metrics"]["score"]["candidate"] == 0.95
-    assert compare(before, before, *limit, rechecks=[after, scores(0, 0, *[1] * 8)]).code == 2
-
-
-def test_a_fall_blocks_while_most_whole_runs_show_it():
-    assert against(judged_runs(), judged(0, 0.035), rechecks=[judged(30, 0.035)]).code == 2
-    assert against(judged_runs(), judged(0, 0.3), rechecks=[judged(30)]).verdict == "review"
-
-
-def test_whole_runs_that_each_break_other_cases_keep_blocking():
-    first, second, third = (flaky(seed, failing=range(seed, 40, 8)) for seed in (0, 1, 2))
-    assert against(flaky_runs(), first, rechecks=[second]).gates == ["alpha"]
-    assert against(flaky_runs(), first, rechecks=[flaky(3)]).verdict == "pass"
-    result = against(flaky_runs(), first, rechecks=[second, flaky(3), flaky(4)])
-    assert result.verdict == "review"
-    assert against(flaky_runs(), flaky(3), rechecks=[second, third]).gates == ["alpha"]
-
-
 def test_a_serious_case_that_fails_only_the_rechecks_blocks():
     runs, candidate = steady(critical=[0]), suite()
     assert against(runs, candidate, rechecks=looks("-", 0)).verdict == "pass"
     assert against(runs, candidate, rechecks=looks("--", 0)).verdict == "block"
-
-
-def test_a_bad_run_whose_worst_cases_recover_asks_for_a_whole_one():
-    bad_day = judged(0, 0.05, values=dict.fromkeys(range(3), 0.1))
-    suspects = against(judged_runs(), bad_day).ids("suspects")
-    assert len(suspects) <= 10
-    recovered = only(judged(30), *(int(name[1:]) for name in suspects))
-    result = against(judged_runs(), bad_day, rechecks=[recovered])
-    assert (result.verdict, len(result.ids("suspects"))) == ("block", 60)
-    assert against(judged_runs(), bad_day, rechecks=[recovered, judged(31)]).code == 0
 
 
 def test_a_recheck_that_names_a_model_is_not_of_a_candidate_that_names_none():
@@ -275,12 +233,6 @@ def test_a_recheck_that_names_a_model_is_not_of_a_candidate_that_names_none():
 def test_a_case_that_keeps_failing_says_so_though_it_is_not_confirmed():
     result = compare(suite(), suite(failing=[0]), rechecks=looks("---", 0))
     assert (result.findings, result.tallies) == ({"c0": "failed-again"}, {"c0": (4, 4)})
-
-
-def test_a_pooled_fall_gives_the_pooled_mean():
-    before, lower = scores(*[1] * 30), scores(*[0.7] * 30)
-    result = compare(before, before, "--max-case-regression", 1, rechecks=[lower, lower])
-    assert "0.8" in result.reason
 
 
 def test_a_recheck_with_an_id_made_up_for_it_pairs_by_input():
@@ -353,27 +305,6 @@ def test_an_added_case_that_fails_a_recheck_too_still_asks_for_review():
     assert result.findings == {"c20": "new-failure"}
 
 
-def test_a_recheck_of_nearly_all_cases_is_no_whole_run():
-    before, after = scores(*[0.9] * 20), scores(*[0.7] * 20)
-    limit = ("--max-regression", 0.15)
-    assert compare(before, after, *limit, rechecks=[before]).gates == []
-    assert compare(before, after, *limit, rechecks=[before[:19]]).gates == ["max-regression"]
-
-
-def test_a_whole_recheck_is_judged_by_its_trials_as_the_first_run_is():
-    def run(first):
-        return trials(*["--" if first <= n < first + 3 else "++" for n in range(20)])
-
-    # Only the last case breaks in the recheck. With its two trials, that is worse than usual.
-    assert compare(run(20), run(0), rechecks=[run(19)]).gates == ["alpha"]
-
-
-def test_a_whole_recheck_stays_whole_when_one_of_its_cases_errors():
-    before, after = scores(*[0.9] * 20), scores(*[0.7] * 20)
-    recheck = [*before[:19], {"case_id": "c19", "error": "503 from the provider"}]
-    assert compare(before, after, "--max-regression", 0.15, rechecks=[recheck]).gates == []
-
-
 def test_a_recheck_after_an_errored_one_still_clears():
     result = against(noisy_runs(), suite(100, [0]), rechecks=looks("!+", 0))
     assert (result.verdict, result.tallies) == ("pass", {"c0": (1, 2)})
@@ -430,28 +361,9 @@ def test_the_last_planned_look_gets_all_of_alpha(marks, verdict):
     assert against(runs, suite(100, [0]), rechecks=looks(marks, 0)).verdict == verdict
 
 
-def test_more_whole_runs_give_a_case_more_chances_to_fail_twice():
-    def kind(recheck_of):
-        rechecks = [recheck_of(suite(100, failing)) for failing in ([0], [], [])]
-        return against(steady(size=100), suite(100, [0]), rechecks=rechecks).findings["c0"]
-
-    assert (kind(lambda run: only(run, 0)), kind(list)) == ("confirmed", "failed-again")
-
-
 @pytest.mark.parametrize(("again", "verdict"), [(0.75, "review"), (0.76, "pass")])
 def test_with_no_history_a_score_recovers_when_it_is_more_than_halfway_back(again, verdict):
     assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
-
-
-def test_a_whole_recheck_with_an_error_holds_each_other_case_against_its_own_history():
-    def with_an_error(run):
-        return [{"case_id": "c0", "error": "503 from the provider"}, *run[1:]]
-
-    runs, lower = judged_runs(), judged(0, lower=0.05)
-    still_lower = [with_an_error(judged(seed, lower=0.05)) for seed in (20, 21)]
-    assert against(runs, lower, rechecks=still_lower).verdict == "block"
-    recovered = [with_an_error(judged(seed)) for seed in (20, 21)]
-    assert against(runs, lower, rechecks=recovered).verdict != "block"
 
 
 def test_a_trial_that_errors_on_the_base_branch_too_is_not_run_again():
@@ -474,3 +386,63 @@ def test_of_two_scores_that_dropped_alike_the_first_is_the_one_in_doubt(base_run
 def test_a_confirmed_case_is_named_before_one_that_was_not_run_again():
     result = against(steady(), suite(failing=range(3)), rechecks=looks("--", 2))
     assert list(result.findings.items())[:2] == [("c2", "confirmed"), ("c0", "broke")]
+
+
+def test_a_recheck_does_not_clear_a_total():
+    before, after, again = ({"accuracy": value} for value in (0.9, 0.85, 0.86))
+    result = compare(before, after, "--max-regression", 0.1, rechecks=[again])
+    assert result.verdict == "review"
+
+
+def test_a_serious_case_that_the_baseline_fails_is_not_cleared_by_failing_fewer_trials():
+    runs = [trials(passes, 5, 5, critical=[0]) for passes in (0, 5, 5, 5, 5)]
+    result = against(runs, trials(0, 5, 5), rechecks=[trials(4)])
+    assert result.tallies == {"c0": (2, 2)}
+
+
+def test_a_serious_case_is_confirmed_also_where_a_limit_replaces_the_noise_gate():
+    runs, rechecks = steady(critical=[0]), looks("--", 0)
+    result = against(runs, suite(failing=[0]), "--max-regression", 0.5, rechecks=rechecks)
+    assert result.findings == {"c0": "confirmed"}
+
+
+def test_a_score_just_below_1_on_the_base_branch_is_no_failure():
+    runs = [scores(1 if run == 0 else 0.98, *[1] * 19) for run in range(11)]
+    result = against(runs, scores(0, *[1] * 19), rechecks=[scores(0)])
+    assert result.findings == {"c0": "confirmed"}
+
+
+def test_a_case_that_always_fails_one_trial_is_confirmed_when_it_fails_them_all():
+    runs = [trials(4, *[5] * 19)] * 11
+    result = against(runs, trials(0, *[5] * 19), rechecks=[trials(0)] * 2)
+    assert result.findings == {"c0": "confirmed"}
+
+
+def test_three_failures_confirm_a_serious_case_only_where_they_are_most_of_its_looks():
+    def kind(marks):
+        result = against(
+            with_record("+.........."), flaky(0, failing=[0]), rechecks=looks(marks, 0)
+        )
+        return result.findings["c0"]
+
+    assert (kind("--"), kind("--+++")) == ("confirmed", "failed-again")
+
+
+def test_a_serious_case_that_fails_only_rechecks_is_named_for_what_it_did():
+    runs = flaky_runs(runs=1, critical=[0])
+    assert against(runs, runs[0], rechecks=looks("--", 0)).findings == {"c0": "serious-broke"}
+
+
+@pytest.mark.parametrize(("base_runs", "kind"), [(1, "confirmed"), (2, "failed-again")])
+def test_with_one_base_run_only_clear_breaks_in_it_count_as_noise(base_runs, kind):
+    """Ten cases are far lower in the base runs than now, though not low enough to have broken."""
+    runs = [scores(1, *[0.7 + 0.3 * run] * 10, *[1] * 189) for run in range(base_runs)]
+    result = against(runs, scores(0, *[1] * 199), rechecks=[scores(0)] * 4)
+    assert result.findings["c0"] == kind
+
+
+@pytest.mark.parametrize(("drops", "suspects"), [(4, 4), (5, 0)])
+def test_a_review_is_worth_rechecking_up_to_four_small_drops(drops, suspects):
+    after = scores(0, *[0.8] * drops, *[1] * (19 - drops))
+    result = compare(scores(0, *[1] * 19), after, "--alpha", 0)
+    assert len(result.ids("suspects")) == suspects
