@@ -209,6 +209,25 @@ def test_a_new_judge_has_one_entry_and_a_few_edits_are_named():
     assert accept_entries(few) == [{"case": "c3"}, {"case": "c4"}, {"case": "c5"}]
 
 
+@pytest.mark.parametrize(
+    ("lower", "values", "verdict", "entry"),
+    [
+        (0.02, {0: 0.0}, "block", {"case": "c0"}),
+        (0.05, {0: 0.0}, "block", {"case": "*", "metric": "score"}),
+        (0.022, {}, "review", {"case": "*", "metric": "score"}),
+    ],
+    ids=["a break beside a possible fall", "a fall that blocks", "only a possible fall"],
+)
+def test_a_block_offers_an_entry_for_all_cases_only_if_a_fall_blocks(lower, values, verdict, entry):
+    result = against(judged_runs(severity="High"), judged(0, lower, values=values))
+    assert (result.verdict, accept_entries(result.markdown)) == (verdict, [entry])
+    settings = pasted(result.markdown).replace(PLACEHOLDER_REASON, "The policy changed")
+    accepted = against(
+        judged_runs(severity="High"), judged(0, lower, values=values), settings=settings
+    )
+    assert accepted.code == 0
+
+
 def test_a_shared_edit_hides_no_other_edit():
     after = edited(edited(JUDGED, range(20), expected="Sure"), [30], expected="Never")
     markdown = compare(JUDGED, after).markdown

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.result import Case, SharedEdit
+from eval_compare.core.reasons import MeanFell, ScoresFell
+from eval_compare.core.result import Case, Comparison, SharedEdit
 from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages.cases import LOST_KINDS
@@ -71,6 +72,8 @@ def _wide_targets(scope: Scope) -> Iterator[_Target]:
             edited += edit.metrics
     yield from (_Target(None, metric=metric) for metric in edited)
 
+    if _blocks_for_another_cause(scope.comparison):
+        return
     for metric, models in scope.wide_falls.items():
         if metric in edited:
             continue
@@ -78,6 +81,12 @@ def _wide_targets(scope: Scope) -> Iterator[_Target]:
             yield _Target(None, metric=metric)
         else:
             yield from (_Target(None, model, metric) for model in models)
+
+
+def _blocks_for_another_cause(comparison: Comparison) -> bool:
+    """Than a fall. Lifting such a block takes no entry that covers healthy cases."""
+    fell = any(isinstance(reason, ScoresFell | MeanFell) for reason in comparison.reasons)
+    return comparison.verdict == "block" and not fell
 
 
 def _is_wide(edit: SharedEdit, scope: Scope) -> bool:
