@@ -170,17 +170,22 @@ def _judged(cases: list[_Case]) -> _Judged:
     evaluators_of = cache(_evaluators)
     failed = {row: case for row, case in enumerate(cases) if case.evaluator_failures}
     produced = _results_by_evaluator(cases) if failed else {}
+    last_sources: list[Raw] = []
+    used = evaluators_of()
     for case in cases:
         values = {}
         sources = []
         for name, result in (case.scores | case.assertions).items():
             values[name] = ERRORED if result.value is None else float(result.value)
-            sources.append(bytes(result.source))
+            sources.append(result.source)
             result.source = NULL
         rows.append(values)
         passed.append(_passed(case))
+        # Most cases have the evaluators of the one before, and comparing is quicker than hashing.
+        if sources != last_sources:
+            last_sources, used = sources, evaluators_of(*map(bytes, sources))
         has_error = case.error_message is not None or case.evaluator_failures
-        evaluators.append(None if has_error else evaluators_of(*sources))
+        evaluators.append(None if has_error else used)
     for row, case in failed.items():
         # A failed evaluator's results are absent. The other cases show which they would have been.
         for failure in case.evaluator_failures:

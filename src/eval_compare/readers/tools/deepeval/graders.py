@@ -1,7 +1,6 @@
 """How each DeepEval case was judged: its metrics, with their judges, thresholds and criteria."""
 
-from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from eval_compare.core.text import as_text, decoded
 from eval_compare.readers.columns import NULL
@@ -17,9 +16,9 @@ _MetricSetup = tuple[str, str | None, float | None, str]
 """A metric's name, judge, threshold and criteria."""
 
 
-def graders_of(cases: Sequence[Case]) -> list[str | None]:
-    """None for a case whose G-Eval metric failed before it wrote its criteria."""
-    return list(map(cache(_text), map(_take_setup, cases)))
+def take_grader(case: Case) -> str | None:
+    """It frees the case's logs. None where a G-Eval metric failed before it wrote its criteria."""
+    return _text(_take_setup(case))
 
 
 def _take_setup(case: Case) -> tuple[_MetricSetup, ...]:
@@ -58,7 +57,8 @@ def _criteria(log: str) -> str:
     return criteria if rubric in ("", _NOT_GIVEN) else f"{criteria}\n{rubric}"
 
 
-def _text(setup: Sequence[_MetricSetup]) -> str | None:
+@lru_cache(maxsize=256)
+def _text(setup: tuple[_MetricSetup, ...]) -> str | None:
     """Sorted, because metrics are listed in the order in which they finished."""
     texts = set()
     for name, judge, threshold, criteria in setup:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.runs import ERRORED, Check, Evidence, Labels, Table, ToolCall
 from eval_compare.core.text import as_text
 from eval_compare.readers.columns import (
+    Numbers,
     labels_of,
     names,
     outcome_columns,
@@ -20,7 +21,7 @@ from eval_compare.readers.columns import (
 )
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.chat import objects_in, tool_call, turns_of
-from eval_compare.readers.tools.deepeval.graders import graders_of
+from eval_compare.readers.tools.deepeval.graders import take_grader
 from eval_compare.readers.tools.deepeval.shapes import Case, Metric, load
 from eval_compare.readers.tools.descriptions import describe
 from eval_compare.readers.tools.pytest_names import numbered_by_position, without_repeats
@@ -33,13 +34,19 @@ _FIELDS = (
 )
 
 
+class _Judged(NamedTuple):
+    graders: list[str | None]
+    scores: dict[str, Numbers]
+    passed: Numbers
+    lower_is_better: dict[str, bool]
+
+
 def read(document: Document, _: Settings) -> Table:
     run = load(document)
     cases = run.test_cases + run.conversational_test_cases
-    metrics = [case.all_metrics() for case in cases]
+    graders, scores, passed, lower_is_better = _judged(cases)
     inputs = [case.question() for case in cases]
     expected = list(map(_expected, cases))
-    graders = graders_of(cases)
     ids, tests = _ids(cases)
     hyperparameters = {key.lower(): value for key, value in (run.hyperparameters or {}).items()}
     model = as_text(hyperparameters.get("model") or hyperparameters.get("model_name"))
@@ -47,14 +54,15 @@ def read(document: Document, _: Settings) -> Table:
 
     def evidence(row: int) -> Evidence:
         case = cases[row]
-        errors = [metric.error for metric in metrics[row] if metric.error]
+        metrics = case.all_metrics()
+        errors = [metric.error for metric in metrics if metric.error]
         return Evidence(
             input=inputs[row],
             expected=expected[row],
             output=case.answer(),
             error=errors[0] if errors else None,
             grader=graders[row],
-            checks=_checks(metrics[row]),
+            checks=_checks(metrics),
             tool_calls=_tool_calls(case),
             turns=turns_of(case.turns),
         )
@@ -71,10 +79,8 @@ def read(document: Document, _: Settings) -> Table:
         graders=graders,
         models=[model] * len(cases),
         trials=True,
-        outcomes=outcome_columns(
-            transposed(list(map(_scores, metrics))), list(map(_passed, cases, metrics))
-        ),
-        lower_is_better=_directions(metrics),
+        outcomes=outcome_columns(scores, passed),
+        lower_is_better=lower_is_better,
         labels=_labels(cases),
         usage={
             "cost_usd": [case.token_cost for case in cases],
@@ -87,6 +93,22 @@ def read(document: Document, _: Settings) -> Table:
         evidence=evidence,
         suites=(suite,) if suite else (),
     )
+
+
+def _judged(cases: list[Case]) -> _Judged:
+    """In one pass, since a large run's metrics do not stay in the processor's cache."""
+    graders = []
+    scores = []
+    passed = []
+    hints: set[tuple[str, bool]] = set()
+    for case in cases:
+        metrics = case.all_metrics()
+        graders.append(take_grader(case))
+        scores.append(_scores(metrics))
+        passed.append(_passed(case, metrics))
+        _note_directions(metrics, hints)
+    directions = {name: lower for name, lower in hints if (name, not lower) not in hints}
+    return _Judged(graders, transposed(scores), passed, directions)
 
 
 def _ids(cases: list[Case]) -> tuple[list[str | None], dict[int, str | None]]:
@@ -144,17 +166,14 @@ def _passed(case: Case, metrics: Sequence[Metric]) -> float | None:
     return passes_all(verdicts)
 
 
-def _directions(metrics: Sequence[Sequence[Metric]]) -> dict[str, bool]:
+def _note_directions(metrics: Sequence[Metric], hints: set[tuple[str, bool]]) -> None:
     """The direction differs between releases. A pass below the threshold gives it away."""
-    hints = set()
-    for metrics_of_case in metrics:
-        for metric in metrics_of_case:
-            score, threshold = metric.score, metric.threshold
-            if score is None or threshold is None or metric.success is None or metric.error:
-                continue
-            if score != threshold:
-                hints.add((metric.name, metric.success == (score < threshold)))
-    return {name: lower for name, lower in hints if (name, not lower) not in hints}
+    for metric in metrics:
+        score, threshold = metric.score, metric.threshold
+        if score is None or threshold is None or metric.success is None or metric.error:
+            continue
+        if score != threshold:
+            hints.add((metric.name, metric.success == (score < threshold)))
 
 
 def _labels(cases: list[Case]) -> list[Labels]:
