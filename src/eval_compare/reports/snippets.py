@@ -84,7 +84,7 @@ def _wide_targets(scope: Scope) -> Iterator[_Target]:
 
 
 def _blocks_for_another_cause(comparison: Comparison) -> bool:
-    """Than a fall. Lifting such a block takes no entry that covers healthy cases."""
+    """A block that no fall causes can be lifted without an entry that covers healthy cases."""
     fell = any(isinstance(reason, ScoresFell | MeanFell) for reason in comparison.reasons)
     return comparison.verdict == "block" and not fell
 
