@@ -89,19 +89,28 @@ def test_a_run_whose_shards_lie_on_two_pages_is_read_whole(github, job):
     assert downloads(github) == 6
 
 
-def rerun_verdicts(github, job, *attempts):
-    """Each attempt is the cases that fail, and each shard's time, which tells its runs apart."""
-    for run in range(11):
-        land(github, shards([45 + run, 60 + run]))
-    step = job(github.open_pull())
+def timed(parts, times):
+    """A shard's time tells its runs apart."""
+    return {
+        name: content.replace("}", f', "latency_ms": {time}}}')
+        for (name, content), time in zip(parts.items(), times, strict=True)
+    }
+
+
+def verdicts_of(step, attempts):
     verdicts = []
-    for failing, times in attempts:
-        parts = shards(failing)
-        for name, time in zip(parts, times, strict=True):
-            parts[name] = parts[name].replace("}", f', "latency_ms": {time}}}')
+    for parts in attempts:
         verdicts.append(step.write(downloaded(parts)).run(results="out", artifact="eval-*").verdict)
         step.again()
     return verdicts
+
+
+def rerun_verdicts(github, job, *attempts):
+    """Each attempt is the cases that fail, and each shard's time."""
+    for run in range(11):
+        land(github, shards([45 + run, 60 + run]))
+    parts = [timed(shards(failing), times) for failing, times in attempts]
+    return verdicts_of(job(github.open_pull()), parts)
 
 
 def test_running_one_shard_again_confirms_nothing_in_another(github, job):
@@ -123,13 +132,10 @@ def test_a_shard_that_was_kept_counts_against_its_serious_case(github, job):
 def test_with_two_shards_a_case_at_the_edge_belongs_to_its_own(github, job, failing, verdict):
     for _ in range(11):
         land(github, shards(keep=[0, 1]))
-    step = job(github.open_pull())
+    attempts = []
     for time, failures in enumerate([[failing]] * 3 + [[]]):
-        parts = shards(failures, keep=[0, 1])
-        parts["eval-1"] = parts["eval-1"].replace("}", f', "latency_ms": {time}}}')
-        outcome = step.write(downloaded(parts)).run(results="out", artifact="eval-*")
-        step.again()
-    assert outcome.verdict == verdict
+        attempts.append(timed(shards(failures, keep=[0, 1]), (1, time)))
+    assert verdicts_of(job(github.open_pull()), attempts)[-1] == verdict
 
 
 def test_the_scores_of_a_shard_that_was_kept_count_once(github, job):
@@ -143,13 +149,8 @@ def test_the_scores_of_a_shard_that_was_kept_count_once(github, job):
     low = [0.6] * 60
     for values in usual:
         land(github, parts(values))
-    step = job(github.open_pull())
-    verdicts = []
-    for attempt in (parts(low), parts(low, time=1), parts(usual[-1], time=2)):
-        outcome = step.write(downloaded(attempt)).run(results="out", artifact="eval-*")
-        verdicts.append(outcome.verdict)
-        step.again()
-    assert verdicts == ["block", "block", "review"]
+    attempts = parts(low), parts(low, time=1), parts(usual[-1], time=2)
+    assert verdicts_of(job(github.open_pull()), attempts) == ["block", "block", "review"]
 
 
 @pytest.mark.parametrize(("second", "verdict"), [(range(10), "pass"), (range(10, 20), "block")])

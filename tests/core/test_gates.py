@@ -89,15 +89,16 @@ def test_with_only_aggregates_any_drop_blocks_until_there_is_a_limit():
     ]
 
 
-def test_the_limit_on_means_holds_for_each_of_several_totals():
-    def totals(*values):
-        return {f"suite_{n}": {"accuracy": value, "n": 100} for n, value in enumerate(values)}
+def accuracies(*values):
+    return {f"suite_{n}": {"accuracy": value, "n": 100} for n, value in enumerate(values)}
 
-    before, limit = totals(0.9, 0.9, 0.9), ("--max-regression", 0.1)
-    assert compare(before, totals(0.7, 0.9, 1.0), *limit).gates == ["max-regression"]
-    assert compare(before, totals(0.8, 0.9, 1.0), *limit).verdict == "review"
+
+def test_the_limit_on_means_holds_for_each_of_several_totals():
+    before, limit = accuracies(0.9, 0.9, 0.9), ("--max-regression", 0.1)
+    assert compare(before, accuracies(0.7, 0.9, 1.0), *limit).gates == ["max-regression"]
+    assert compare(before, accuracies(0.8, 0.9, 1.0), *limit).verdict == "review"
     assert (
-        compare(before, totals(0.8, 0.9, 1.0), *limit, history=[totals(0.8, 1, 1)]).verdict
+        compare(before, accuracies(0.8, 0.9, 1.0), *limit, history=[accuracies(0.8, 1, 1)]).verdict
         == "pass"
     )
 
@@ -263,10 +264,7 @@ def test_an_accepted_case_that_got_better_still_counts_in_the_mean():
 
 @pytest.mark.parametrize(("before", "after"), [([0.9], [0.7]), ([0.9, 0.9], [0.7, 1.0])])
 def test_a_total_over_the_limit_fails_the_gate_once_alone_or_beside_another(before, after):
-    def totals(values):
-        return {f"suite_{n}": {"accuracy": value, "n": 100} for n, value in enumerate(values)}
-
-    result = compare(totals(before), totals(after), "--max-regression", 0.1)
+    result = compare(accuracies(*before), accuracies(*after), "--max-regression", 0.1)
     assert result.gates == ["max-regression"]
 
 
