@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from eval_compare.core import sparse
+from eval_compare.core.model import sparse
 from tests.command import compare, invoke, jsonl, put
 from tests.readers.test_tools import PAIRS, sample
 

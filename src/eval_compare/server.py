@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException
 
 from eval_compare import __version__, readers
 from eval_compare.api import library
-from eval_compare.core.memory import without_text
-from eval_compare.core.runs import Run
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.reports import json as json_report
 from eval_compare.reports import json_schema

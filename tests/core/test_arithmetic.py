@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from eval_compare.core.runs import Evidence, Table
+from eval_compare.core.model.runs import Evidence, Table
 from eval_compare.core.statistics.falls import Drops, fall, together
 from eval_compare.core.statistics.levels import RunLevel, run_levels, run_noise, stretches
 from eval_compare.core.statistics.losses import summary_of

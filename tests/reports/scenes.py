@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import eval_compare
-from eval_compare.core.runs import PASSED, Check, Evidence, Run, Table, ToolCall, Turn
+from eval_compare.core.model.runs import PASSED, Check, Evidence, Run, Table, ToolCall, Turn
 from eval_compare.reports.context import Origin
 from tests.command import put
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from eval_compare.core.runs import Check, Evidence, ToolCall, Turn
+from eval_compare.core.model.runs import Check, Evidence, ToolCall, Turn
 from tests.command import suite
 from tests.reports import scenes
 from tests.reports.scenes import report_of, run_of

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from eval_compare.action import record
 from eval_compare.action.record import Attempt, Record
 from eval_compare.action.target import Target
-from eval_compare.core.looks import Look
-from eval_compare.core.result import Comparison
+from eval_compare.core.model.looks import Look
+from eval_compare.core.model.result import Comparison
 from eval_compare.github.client import GitHubError
 from eval_compare.github.comments import StickyComment
 

@@ -14,13 +14,13 @@ from eval_compare.action.downloads import Downloads
 from eval_compare.action.uploads import BranchUploads, Upload
 from eval_compare.api.history import HistoryLoader
 from eval_compare.api.sides import Unread
-from eval_compare.core import circumstances
-from eval_compare.core.circumstances import Absence, Damage
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.matching.matched import match_runs
-from eval_compare.core.memory import without_text
-from eval_compare.core.reasons import HistoryRunUnusable, Reason
-from eval_compare.core.runs import Run
+from eval_compare.core.model import circumstances
+from eval_compare.core.model.circumstances import Absence, Damage
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.reasons import HistoryRunUnusable, Reason
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import artifacts
 from eval_compare.github.client import Client, GitHubError

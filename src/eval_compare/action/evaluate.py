@@ -15,10 +15,10 @@ from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target, tested_base
 from eval_compare.api import Report
 from eval_compare.api.rechecks import gather_rechecks
-from eval_compare.core import circumstances
-from eval_compare.core.reasons import Reason
-from eval_compare.core.result import Comparison
-from eval_compare.core.runs import Run
+from eval_compare.core.model import circumstances
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github.client import Client, GitHubError
 from eval_compare.github.comments import Conversation, StickyComment

@@ -3,7 +3,7 @@
 import msgspec
 
 from eval_compare.action.hidden_line import HiddenLine
-from eval_compare.core.trend.falls import Fall, RunId
+from eval_compare.core.history.falls import Fall, RunId
 
 
 class FallsRecord(msgspec.Struct, frozen=True):

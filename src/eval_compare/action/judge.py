@@ -10,12 +10,12 @@ from eval_compare.action.downloads import shard_of
 from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target
 from eval_compare.api import library
-from eval_compare.core.circumstances import SettingsLiftBlock
 from eval_compare.core.compare import Assessment
-from eval_compare.core.looks import Look, Waiver
-from eval_compare.core.reasons import Reason
-from eval_compare.core.result import Comparison
-from eval_compare.core.runs import Run
+from eval_compare.core.model.circumstances import SettingsLiftBlock
+from eval_compare.core.model.looks import Look, Waiver
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote_some
 from eval_compare.github import artifacts
 from eval_compare.settings import Accept, Policy, Settings

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from eval_compare.action.hidden_line import HiddenLine
-from eval_compare.core.looks import Look
+from eval_compare.core.model.looks import Look
 
 MOST_CHARACTERS = 12_000
 

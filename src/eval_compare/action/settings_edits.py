@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Values
-from eval_compare.core.circumstances import SettingEdit, SettingsDeferred, SettingsEdited
 from eval_compare.core.matching.names import glob_matches
-from eval_compare.core.reasons import Names, Reason
-from eval_compare.core.runs import Run
+from eval_compare.core.model.circumstances import SettingEdit, SettingsDeferred, SettingsEdited
+from eval_compare.core.model.reasons import Names, Reason
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Accept
 
 _LONGEST_VALUE = 80

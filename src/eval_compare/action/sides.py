@@ -10,11 +10,11 @@ from eval_compare.action.baseline import BaselineSearch, BaseRuns
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.target import Target
 from eval_compare.api.sides import load_side
-from eval_compare.core import circumstances
-from eval_compare.core.circumstances import Absence
-from eval_compare.core.memory import without_text
-from eval_compare.core.reasons import Reason
-from eval_compare.core.runs import Run
+from eval_compare.core.model import circumstances
+from eval_compare.core.model.circumstances import Absence
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.github import artifacts, pulls
 from eval_compare.github.artifacts import Artifact

@@ -11,10 +11,10 @@ from eval_compare.action.falls_record import FallsRecord
 from eval_compare.action.target import Target
 from eval_compare.action.watch_runs import EarlierRuns, run_id
 from eval_compare.api import library
-from eval_compare.core.reasons import Reason
-from eval_compare.core.runs import Run
-from eval_compare.core.trend.falls import Acceptance, Fall, Falls, RunId
-from eval_compare.core.trend.trend import Trend
+from eval_compare.core.history.falls import Acceptance, Fall, Falls, RunId
+from eval_compare.core.history.trend import Trend
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError, MissingPermissionError

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from eval_compare.action.baseline import BaselineSearch
 from eval_compare.action.uploads import Upload
-from eval_compare.core.runs import Run
-from eval_compare.core.trend.falls import Fall, RunId
+from eval_compare.core.history.falls import Fall, RunId
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Settings
 
 _RUNS_LISTED = 100

@@ -2,6 +2,6 @@
 
 from eval_compare.api.library import compare, load
 from eval_compare.api.report import Report
-from eval_compare.core.runs import Run
+from eval_compare.core.model.runs import Run
 
 __all__ = ["Report", "Run", "compare", "load"]

@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from eval_compare.api.sides import Unread
-from eval_compare.core.memory import without_text
-from eval_compare.core.runs import Run
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Settings
 
 if TYPE_CHECKING:

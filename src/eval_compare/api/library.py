@@ -11,8 +11,8 @@ from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.api.report import Report
 from eval_compare.api.sides import Reference, Side, find_side, load_side
 from eval_compare.core import compare as core
-from eval_compare.core.result import Comparison
-from eval_compare.core.runs import Run
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from click import unstyle
 
-from eval_compare.core.result import Comparison, Recommendation
+from eval_compare.core.model.result import Comparison, Recommendation
 from eval_compare.reports import console, json, markdown
 from eval_compare.reports.context import Context
 from eval_compare.reports.view import View

@@ -15,8 +15,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from eval_compare.api.sides import Unread
-from eval_compare.core.memory import without_text
-from eval_compare.core.runs import Run
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Settings
 
 _SHARE_OF_THE_LIMITS = 1 / 8

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from eval_compare import readers
-from eval_compare.core.runs import Run
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Settings
 
 Reference = str | os.PathLike[str]

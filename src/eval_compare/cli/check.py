@@ -18,11 +18,11 @@ from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.api.sides import load_side
 from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
-from eval_compare.core import circumstances
-from eval_compare.core.memory import without_text
-from eval_compare.core.reasons import Reason
-from eval_compare.core.result import Comparison
-from eval_compare.core.runs import Run
+from eval_compare.core.model import circumstances
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
 from eval_compare.settings import Policy, Settings, find_file

@@ -23,7 +23,7 @@ from eval_compare.cli.flags import (
     setting_flags,
 )
 from eval_compare.cli.progress import progress
-from eval_compare.core.memory import without_text
+from eval_compare.core.model.memory import without_text
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports import console
 from eval_compare.reports.context import Context
@@ -182,7 +182,7 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
     It shows how often these settings would have blocked, the flakiest cases, and how large a
     break would be caught. Each RUN is one run, newest first.
     """
-    from eval_compare.core import calibration
+    from eval_compare.core.history import calibration
     from eval_compare.reports import overviews
 
     settings, context = _configure(flags)

@@ -8,10 +8,10 @@ import click
 from eval_compare.api import interrupts, outputs
 from eval_compare.api.sides import load_side
 from eval_compare.cli.progress import progress
-from eval_compare.core.memory import without_text
-from eval_compare.core.reasons import HistoryRunUnusable
-from eval_compare.core.runs import Run
-from eval_compare.core.trend.trend import Trend
+from eval_compare.core.history.trend import Trend
+from eval_compare.core.model.memory import without_text
+from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.trend import console

@@ -9,20 +9,20 @@ from eval_compare.core.conclusion import Conclusion
 from eval_compare.core.details import CaseDetails
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.listing import source_of
-from eval_compare.core.looks import Look, Waiver
 from eval_compare.core.matching.matched import match_runs
 from eval_compare.core.matching.rechecks import Recheck, RecheckMatcher
-from eval_compare.core.reasons import (
+from eval_compare.core.model.looks import Look, Waiver
+from eval_compare.core.model.reasons import (
     EarlierAttemptDiffers,
     Effect,
     Reason,
     RecheckResultsUnused,
     RepeatedAttempts,
 )
-from eval_compare.core.result import Comparison, Rechecks, Shift
+from eval_compare.core.model.result import Comparison, Rechecks, Shift
+from eval_compare.core.model.runs import Run
 from eval_compare.core.rounds import Round
 from eval_compare.core.rules.verdict import blockers_of, waives
-from eval_compare.core.runs import Run
 from eval_compare.core.second_look.attempts import Attempts, digest_of
 from eval_compare.core.second_look.seen import Seen
 from eval_compare.core.second_look.suspects import suspect

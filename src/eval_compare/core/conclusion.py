@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from eval_compare.core import means
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.listing import Listing
-from eval_compare.core.reasons import (
+from eval_compare.core.model.reasons import (
     BaseBranchDown,
     CasesBroke,
     Effect,
@@ -17,10 +17,10 @@ from eval_compare.core.reasons import (
     ScoresRose,
     TooManyLost,
 )
-from eval_compare.core.result import Kind, ModelSummary, Recommendation, Shift
+from eval_compare.core.model.result import Kind, ModelSummary, Recommendation, Shift
+from eval_compare.core.model.runs import PASSED
 from eval_compare.core.rules.findings import Findings
 from eval_compare.core.rules.verdict import verdict_of
-from eval_compare.core.runs import PASSED
 from eval_compare.core.second_look.pooled import Pooled
 from eval_compare.core.second_look.seen import Seen
 from eval_compare.core.second_look.tallies import Tallies

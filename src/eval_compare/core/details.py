@@ -1,12 +1,12 @@
 """A case's evidence and record, fetched when a report shows it."""
 
-from eval_compare.core.columns import is_scored, pick, scored
 from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.result import Case, Details, Result
-from eval_compare.core.runs import PASSED, Evidence
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import is_scored, pick, scored
+from eval_compare.core.model.result import Case, Details, Result
+from eval_compare.core.model.runs import PASSED, Evidence
+from eval_compare.core.model.text import as_text
 
 
 class CaseDetails:

@@ -8,8 +8,9 @@ from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.edits import Edits
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
-from eval_compare.core.reasons import Reason
-from eval_compare.core.result import Kind, ModelSummary
+from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.result import Kind, ModelSummary
+from eval_compare.core.model.runs import PASSED
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
 from eval_compare.core.rules.lost import Lost
@@ -20,7 +21,6 @@ from eval_compare.core.rules.severity import Rater
 from eval_compare.core.rules.signals import Signals
 from eval_compare.core.rules.statuses import Statuses
 from eval_compare.core.rules.unknown_fields import require_an_outcome, unknown_field_reasons
-from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics.levels import run_noise
 from eval_compare.settings import Policy
 

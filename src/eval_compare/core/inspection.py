@@ -8,9 +8,9 @@ from msgspec import Struct
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.listing import source_of
 from eval_compare.core.matching.matched import MatchedRuns, match_runs
-from eval_compare.core.result import Source
-from eval_compare.core.runs import Names, Run
-from eval_compare.core.text import as_text
+from eval_compare.core.model.result import Source
+from eval_compare.core.model.runs import Names, Run
+from eval_compare.core.model.text import as_text
 from eval_compare.settings import Policy
 
 _EXAMPLES = 5

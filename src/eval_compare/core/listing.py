@@ -7,8 +7,8 @@ from eval_compare.core import means
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.reasons import Effect
-from eval_compare.core.result import (
+from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.result import (
     Case,
     Cases,
     File,

@@ -8,14 +8,14 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import mean, pick, scored
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.pairs import Moves, Paired, Pairs, paired_column
-from eval_compare.core.result import FlagCount, ModelSummary, Shift, TagSummary
-from eval_compare.core.runs import PASSED, TOLERANCE, USAGE, Names
-from eval_compare.core.sparse import narrowed
+from eval_compare.core.model.columns import mean, pick, scored
+from eval_compare.core.model.result import FlagCount, ModelSummary, Shift, TagSummary
+from eval_compare.core.model.runs import PASSED, TOLERANCE, USAGE, Names
+from eval_compare.core.model.sparse import narrowed
 from eval_compare.core.statistics import differences
 from eval_compare.core.statistics.differences import BEYOND_NOISE
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from eval_compare.core import sparse
-from eval_compare.core.columns import all_scored
-from eval_compare.core.runs import ERRORED, PASSED, Column, Labels, Names
-from eval_compare.core.text import as_text
+from eval_compare.core.model import sparse
+from eval_compare.core.model.columns import all_scored
+from eval_compare.core.model.runs import ERRORED, PASSED, Column, Labels, Names
+from eval_compare.core.model.text import as_text
 
 T = TypeVar("T")
 U = TypeVar("U")

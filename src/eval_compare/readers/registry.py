@@ -8,8 +8,8 @@ from typing import Any, Protocol, cast
 
 from msgspec.structs import replace
 
-from eval_compare.core import sparse
-from eval_compare.core.runs import ERRORED, PASSED, Column, Table
+from eval_compare.core.model import sparse
+from eval_compare.core.model.runs import ERRORED, PASSED, Column, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits

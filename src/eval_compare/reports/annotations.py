@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from eval_compare.core.reasons import Effect
+from eval_compare.core.model.reasons import Effect
 from eval_compare.reports.case_lists import Entry
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import log_line

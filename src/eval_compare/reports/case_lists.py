@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from eval_compare.core.result import Case, Status
+from eval_compare.core.model.result import Case, Status
 from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.messages import Scope
 

@@ -5,10 +5,19 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import scored
-from eval_compare.core.reasons import Effect
-from eval_compare.core.result import Case, Change, Details, Finding, Kind, Status, Tally, TestPart
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.columns import scored
+from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.result import (
+    Case,
+    Change,
+    Details,
+    Finding,
+    Kind,
+    Status,
+    Tally,
+    TestPart,
+)
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Origin
 from eval_compare.reports.evidence import Exhibit, Exhibits

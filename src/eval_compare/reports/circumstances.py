@@ -1,6 +1,6 @@
 """The words for the reasons that only the action knows."""
 
-from eval_compare.core import circumstances as facts
+from eval_compare.core.model import circumstances as facts
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages import Message, Scope, describe
 

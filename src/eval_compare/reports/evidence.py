@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.result import Case, Details, Result, TestPart
-from eval_compare.core.runs import Check, Evidence, ToolCall, Turn
+from eval_compare.core.model.result import Case, Details, Result, TestPart
+from eval_compare.core.model.runs import Check, Evidence, ToolCall, Turn
 from eval_compare.errors import plural, quote
 from eval_compare.reports.differ import Marked, differences
 from eval_compare.reports.messages.cases import (

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import astuple
 
-from eval_compare.core.reasons import Effect
+from eval_compare.core.model.reasons import Effect
 from eval_compare.errors import EvalCompareError, message_of
 from eval_compare.reports import json_schema as schema
 from eval_compare.reports.case_view import CaseView

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.result import (
+from eval_compare.core.model.result import (
     File,
     FlagCount,
     Kind,

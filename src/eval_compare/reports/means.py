@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.result import Comparison, Shift
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.result import Comparison, Shift
+from eval_compare.core.model.runs import PASSED
 from eval_compare.reports.messages.numbers import distinct_means, mean_text, number
 
 _USAGE_NAMES = {"cost_usd": "cost per case", "latency_ms": "latency", "tokens": "tokens per case"}

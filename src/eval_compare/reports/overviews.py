@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from eval_compare.core.calibration import RUNS_FOR_RECHECKS, Calibration, FlakyCase, Replay
+from eval_compare.core.history.calibration import RUNS_FOR_RECHECKS, Calibration, FlakyCase, Replay
 from eval_compare.core.inspection import Inspection
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages import what_was_read
 from eval_compare.reports.messages.numbers import number

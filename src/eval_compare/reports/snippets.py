@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.reasons import MeanFell, ScoresFell
-from eval_compare.core.result import Case, Comparison, SharedEdit
+from eval_compare.core.model.reasons import MeanFell, ScoresFell
+from eval_compare.core.model.result import Case, Comparison, SharedEdit
 from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages.cases import LOST_KINDS

@@ -4,7 +4,7 @@ import json
 
 from msgspec import to_builtins
 
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.reports.secret_shapes import MASK, is_secret_field
 
 

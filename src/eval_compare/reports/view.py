@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eval_compare.core import reasons
-from eval_compare.core.looks import Waiver
-from eval_compare.core.result import (
+from eval_compare.core.model import reasons
+from eval_compare.core.model.looks import Waiver
+from eval_compare.core.model.result import (
     Comparison,
     File,
     FlagCount,
@@ -26,7 +26,7 @@ from eval_compare.core.result import (
     TagSummary,
     TestPart,
 )
-from eval_compare.core.runs import DEFAULT_MODEL
+from eval_compare.core.model.runs import DEFAULT_MODEL
 from eval_compare.errors import EvalCompareError, plural, quote_some
 from eval_compare.reports.case_lists import CaseLists, Entry, Group
 from eval_compare.reports.case_view import CaseView

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from eval_compare.core.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
-from eval_compare.core.result import Comparison, Kind
+from eval_compare.core.model.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
+from eval_compare.core.model.result import Comparison, Kind
 
 
 def wide_falls(comparison: Comparison) -> dict[str, list[str]]:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from eval_compare.api.rechecks.stored import load_stored
 from eval_compare.api.sides import Side
-from eval_compare.core.result import Comparison
-from eval_compare.core.runs import Run
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.settings import Settings
 
 __all__ = ["gather_rechecks"]

@@ -14,9 +14,9 @@ from eval_compare.api.rechecks.process import run_command, without_github_token
 from eval_compare.api.rechecks.selection import Request, Selector, selector_for
 from eval_compare.api.rechecks.template import SELECT, Template
 from eval_compare.api.rechecks.usable import NoUsableResults, refuse_unchecked_pass, refuse_unusable
-from eval_compare.core.result import Comparison, Suspect
-from eval_compare.core.runs import Run
-from eval_compare.core.text import decoded
+from eval_compare.core.model.result import Comparison, Suspect
+from eval_compare.core.model.runs import Run
+from eval_compare.core.model.text import decoded
 from eval_compare.errors import EvalCompareError, plural, quote_some
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert

@@ -7,7 +7,7 @@ import click
 from msgspec.structs import replace
 
 from eval_compare.api.sides import Side, load_side
-from eval_compare.core.runs import Run
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import quote
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.reasons import RecheckResultsUnused
-from eval_compare.core.result import Comparison, Kind, Suspect
-from eval_compare.core.runs import Run
+from eval_compare.core.model.reasons import RecheckResultsUnused
+from eval_compare.core.model.result import Comparison, Kind, Suspect
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote_some
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from eval_compare.core import refusals
-from eval_compare.core.columns import (
+from eval_compare.core.matching.models import spellings
+from eval_compare.core.matching.names import Naming
+from eval_compare.core.model import refusals
+from eval_compare.core.model.columns import (
     errored_rows,
     is_scored,
     joined,
@@ -17,10 +19,8 @@ from eval_compare.core.columns import (
     pick,
     scored,
 )
-from eval_compare.core.matching.models import spellings
-from eval_compare.core.matching.names import Naming
-from eval_compare.core.runs import ERRORED, NO_LABELS, Column, Labels, Run, Table
-from eval_compare.core.sparse import Sparse, copied, filled_rows, sliced, stacked
+from eval_compare.core.model.runs import ERRORED, NO_LABELS, Column, Labels, Run, Table
+from eval_compare.core.model.sparse import Sparse, copied, filled_rows, sliced, stacked
 from eval_compare.settings import Policy, Severity
 
 ABSENT = -1

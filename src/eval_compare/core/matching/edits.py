@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from eval_compare.core.columns import differing, pick
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.inputs import shared_start
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
-from eval_compare.core.result import TestPart
-from eval_compare.core.runs import PASSED
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import differing, pick
+from eval_compare.core.model.result import TestPart
+from eval_compare.core.model.runs import PASSED
+from eval_compare.core.model.text import as_text
 
 COLUMNS: dict[TestPart, str] = {"input": "inputs", "expected": "expected", "grader": "graders"}
 

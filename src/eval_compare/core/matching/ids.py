@@ -6,11 +6,11 @@ from itertools import starmap
 from typing import NamedTuple, cast
 from unicodedata import normalize
 
-from eval_compare.core.columns import differing
 from eval_compare.core.matching.inputs import InputText
 from eval_compare.core.matching.names import FROM_INPUT, digest
-from eval_compare.core.runs import Run, Table
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import differing
+from eval_compare.core.model.runs import Run, Table
+from eval_compare.core.model.text import as_text
 
 Keys = list[list[str]]
 """One run's keys: a list per table."""

@@ -6,9 +6,9 @@ from string import ascii_letters, digits
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import differing
-from eval_compare.core.runs import Run, Table
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import differing
+from eval_compare.core.model.runs import Run, Table
+from eval_compare.core.model.text import as_text
 
 
 class InputText:

@@ -7,8 +7,6 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eval_compare.core import refusals
-from eval_compare.core.columns import is_scored, joined, pick
 from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.ids import Keys, case_keys, tasks_of
 from eval_compare.core.matching.inputs import InputText, in_the_candidates_prompt
@@ -17,10 +15,12 @@ from eval_compare.core.matching.models import ModelNames
 from eval_compare.core.matching.names import Naming
 from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_renames
 from eval_compare.core.matching.suites import with_the_same_suites
-from eval_compare.core.memory import sharing_columns
-from eval_compare.core.reasons import HistoryRunUnusable, ModelRenamed, Reason
-from eval_compare.core.runs import Column, Run
-from eval_compare.core.sparse import Sparse, among
+from eval_compare.core.model import refusals
+from eval_compare.core.model.columns import is_scored, joined, pick
+from eval_compare.core.model.memory import sharing_columns
+from eval_compare.core.model.reasons import HistoryRunUnusable, ModelRenamed, Reason
+from eval_compare.core.model.runs import Column, Run
+from eval_compare.core.model.sparse import Sparse, among
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Policy
 

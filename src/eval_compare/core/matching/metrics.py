@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import is_scored, mean
 from eval_compare.core.matching.names import Globs
 from eval_compare.core.matching.passing import has_pass_flag, with_pass_flag
-from eval_compare.core.runs import PASSED, Column, Run, Table
+from eval_compare.core.model.columns import is_scored, mean
+from eval_compare.core.model.runs import PASSED, Column, Run, Table
+from eval_compare.core.model.text import normalised_name
 from eval_compare.core.statistics.differences import estimate
-from eval_compare.core.text import normalised_name
 from eval_compare.settings import MetricRule, Policy
 
 _CLEAR_GAP = 3.0

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core import refusals
 from eval_compare.core.matching.prompts import match_variants, short_names
-from eval_compare.core.runs import DEFAULT_MODEL, Run, Table
+from eval_compare.core.model import refusals
+from eval_compare.core.model.runs import DEFAULT_MODEL, Run, Table
 from eval_compare.settings import Policy
 
 VARIANT_SEPARATOR = " / "

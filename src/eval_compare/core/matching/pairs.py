@@ -6,7 +6,10 @@ from itertools import compress
 from operator import sub
 from typing import NamedTuple, cast
 
-from eval_compare.core.columns import (
+from eval_compare.core.matching.by_case import ABSENT
+from eval_compare.core.matching.matched import MatchedRuns
+from eval_compare.core.matching.metrics import in_reading_order
+from eval_compare.core.model.columns import (
     Values,
     all_scored,
     as_range,
@@ -16,12 +19,9 @@ from eval_compare.core.columns import (
     pick,
     unscored_rows,
 )
-from eval_compare.core.matching.by_case import ABSENT
-from eval_compare.core.matching.matched import MatchedRuns
-from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.result import Change
-from eval_compare.core.runs import PASSED, TOLERANCE, Column
-from eval_compare.core.sparse import filled_rows, narrowed
+from eval_compare.core.model.result import Change
+from eval_compare.core.model.runs import PASSED, TOLERANCE, Column
+from eval_compare.core.model.sparse import filled_rows, narrowed
 from eval_compare.core.statistics.differences import Estimate, estimate
 
 

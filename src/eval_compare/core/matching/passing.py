@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import is_scored
-from eval_compare.core.runs import ERRORED, PASSED, TOLERANCE, Column, Table
-from eval_compare.core.sparse import by_row, converted
+from eval_compare.core.model.columns import is_scored
+from eval_compare.core.model.runs import ERRORED, PASSED, TOLERANCE, Column, Table
+from eval_compare.core.model.sparse import by_row, converted
 
 
 def headline_scores(metrics: Iterable[str]) -> list[str]:

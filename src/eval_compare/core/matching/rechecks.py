@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.edits import COLUMNS, text_of
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.runs import Column, Evidence, Run, Table
-from eval_compare.core.sparse import copied, numbered
+from eval_compare.core.model.columns import is_errored, is_scored
+from eval_compare.core.model.runs import Column, Evidence, Run, Table
+from eval_compare.core.model.sparse import copied, numbered
 
 Unused = Literal["errored", "cached", "another-test"]
 _Values = dict[str, float | None]

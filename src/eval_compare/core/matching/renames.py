@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from eval_compare.core.columns import joined
 from eval_compare.core.matching.ids import Keys
 from eval_compare.core.matching.inputs import InputText
-from eval_compare.core.runs import Run, Table
+from eval_compare.core.model.columns import joined
+from eval_compare.core.model.runs import Run, Table
 
 
 class Renames(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eval_compare.core.columns import Values, errored_rows, pick, scored
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns
-from eval_compare.core.sparse import filled_rows
+from eval_compare.core.model.columns import Values, errored_rows, pick, scored
+from eval_compare.core.model.sparse import filled_rows
 from eval_compare.core.statistics.levels import Record
 from eval_compare.core.statistics.trials import Trials
 

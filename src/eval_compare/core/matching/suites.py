@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import Run, Table
+from eval_compare.core.model.runs import Run, Table
 
 
 def with_the_same_suites(runs: Sequence[Run]) -> list[Run]:

@@ -6,8 +6,8 @@ from datetime import date
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.models import spellings
 from eval_compare.core.matching.names import Globs, glob_matches
-from eval_compare.core.reasons import AcceptExpired, AcceptSpent, Reason
-from eval_compare.core.result import Case
+from eval_compare.core.model.reasons import AcceptExpired, AcceptSpent, Reason
+from eval_compare.core.model.result import Case
 from eval_compare.settings import Accept
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.reasons import Effect
-from eval_compare.core.result import Case, Finding, Kind, Tally
+from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.result import Case, Finding, Kind, Tally
 from eval_compare.core.rules.signals import Signal
 from eval_compare.core.rules.statuses import gravest_first
 from eval_compare.core.rules.verdict import EFFECTS

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from eval_compare.core import means, refusals
+from eval_compare.core import means
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.pairs import Pairs
 from eval_compare.core.matching.passing import headline_scores
-from eval_compare.core.reasons import (
+from eval_compare.core.model import refusals
+from eval_compare.core.model.reasons import (
     CasesFell,
     CostRose,
     LatencyRose,
@@ -19,9 +20,9 @@ from eval_compare.core.reasons import (
     TotalsFell,
     UnderFloor,
 )
-from eval_compare.core.result import ModelSummary, Shift
+from eval_compare.core.model.result import ModelSummary, Shift
+from eval_compare.core.model.runs import PASSED, TOLERANCE
 from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.runs import PASSED, TOLERANCE
 from eval_compare.settings import Policy
 
 Lifts = Mapping[tuple[str, str], float]

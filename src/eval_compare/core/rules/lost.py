@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs, paired_column
-from eval_compare.core.reasons import (
+from eval_compare.core.model.columns import is_errored, is_scored
+from eval_compare.core.model.reasons import (
     BaselineErrored,
     IncompleteRun,
     MetricsDropped,
@@ -17,8 +17,8 @@ from eval_compare.core.reasons import (
     TooManyLost,
     TotalsShrank,
 )
+from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.runs import TOLERANCE
 from eval_compare.settings import Policy
 
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from eval_compare.core.columns import differing, pick
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
-from eval_compare.core.reasons import (
+from eval_compare.core.model.columns import differing, pick
+from eval_compare.core.model.reasons import (
     BaseBranchDown,
     MostCasesBroke,
     NoiseGateOff,
@@ -16,10 +16,10 @@ from eval_compare.core.reasons import (
     ScoresFell,
     ScoresMayHaveFallen,
 )
+from eval_compare.core.model.runs import PASSED
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Lifts, Limits
 from eval_compare.core.rules.usual_results import Drop, UsualResults
-from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics import falls
 from eval_compare.core.statistics.breaks import Losses, overall_chance
 from eval_compare.core.statistics.metric import MetricHistory

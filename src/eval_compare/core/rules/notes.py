@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from eval_compare.core import reasons
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.passing import has_pass_flag
-from eval_compare.core.reasons import Reason, Side
+from eval_compare.core.model import reasons
+from eval_compare.core.model.reasons import Reason, Side
 from eval_compare.settings import Policy
 
 

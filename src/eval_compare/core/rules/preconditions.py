@@ -1,12 +1,12 @@
 """Comparing nothing is an error, never a pass."""
 
-from eval_compare.core import refusals
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.model import refusals
+from eval_compare.core.model.runs import Run
+from eval_compare.core.model.text import as_text
 from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.runs import Run
-from eval_compare.core.text import as_text
 
 
 def require_a_comparison(runs: MatchedRuns, pairs: Pairs, accepts: Accepts) -> None:

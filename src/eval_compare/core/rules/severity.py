@@ -3,7 +3,7 @@
 from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.names import Globs
-from eval_compare.core.result import Level
+from eval_compare.core.model.result import Level
 from eval_compare.settings import Severity
 
 _UNRATED = Level(None, -1, serious=False)

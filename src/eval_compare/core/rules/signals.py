@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from eval_compare.core.columns import is_scored, pick, scored
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
-from eval_compare.core.result import Kind
+from eval_compare.core.model.columns import is_scored, pick, scored
+from eval_compare.core.model.result import Kind
+from eval_compare.core.model.runs import PASSED
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.noise import NoiseGate
 from eval_compare.core.rules.severity import Rater
-from eval_compare.core.runs import PASSED
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.core.statistics.patterns import is_one_stretch

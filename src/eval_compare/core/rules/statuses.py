@@ -7,12 +7,12 @@ from eval_compare.core.matching.by_case import ABSENT
 from eval_compare.core.matching.edits import Edits
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Pairs
-from eval_compare.core.result import Case, Change, Kind, Level, Status
+from eval_compare.core.model.result import Case, Change, Kind, Level, Status
+from eval_compare.core.model.runs import PASSED, TOLERANCE
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
 from eval_compare.core.rules.lost import Lost
 from eval_compare.core.rules.severity import Rater
-from eval_compare.core.runs import PASSED, TOLERANCE
 from eval_compare.settings import Accept
 
 

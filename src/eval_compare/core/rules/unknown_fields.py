@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from eval_compare.core import refusals
-from eval_compare.core.columns import mean, scored
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.pairs import Paired, Pairs, paired_column
-from eval_compare.core.reasons import Reason, UnknownFieldMoved
-from eval_compare.core.runs import TOLERANCE, Column, Run
+from eval_compare.core.model import refusals
+from eval_compare.core.model.columns import mean, scored
+from eval_compare.core.model.reasons import Reason, UnknownFieldMoved
+from eval_compare.core.model.runs import TOLERANCE, Column, Run
 from eval_compare.core.statistics.differences import BEYOND_NOISE, estimate, standard_errors
 from eval_compare.settings import Policy
 

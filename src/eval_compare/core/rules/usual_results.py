@@ -7,14 +7,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eval_compare.core.columns import as_range
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.series import base_series, candidate_series, trials_of
+from eval_compare.core.model.columns import as_range
+from eval_compare.core.model.runs import PASSED
+from eval_compare.core.model.sparse import narrowed
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
-from eval_compare.core.runs import PASSED
-from eval_compare.core.sparse import narrowed
 from eval_compare.core.statistics import trials
 from eval_compare.core.statistics.base_history import BaseHistory
 from eval_compare.core.statistics.breaks import CaseLoss, Losses, case_loss

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from eval_compare.core.looks import Waiver, hashed
-from eval_compare.core.reasons import Effect, Reason
-from eval_compare.core.result import Case, Finding, Kind, Recommendation
+from eval_compare.core.model.looks import Waiver, hashed
+from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.result import Case, Finding, Kind, Recommendation
 
 EFFECTS = {
     Kind.CONFIRMED: Effect.BLOCK,

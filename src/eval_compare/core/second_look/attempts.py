@@ -8,12 +8,12 @@ from hashlib import blake2b
 import msgspec
 
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.looks import Look, hashed
+from eval_compare.core.model.looks import Look, hashed
+from eval_compare.core.model.runs import PASSED, Run
+from eval_compare.core.model.sparse import numbered
+from eval_compare.core.model.text import as_text
 from eval_compare.core.rules.noise import Subject
-from eval_compare.core.runs import PASSED, Run
 from eval_compare.core.second_look.seen import Seen, WholeRun
-from eval_compare.core.sparse import numbered
-from eval_compare.core.text import as_text
 
 _MOST_PARTS = 256
 

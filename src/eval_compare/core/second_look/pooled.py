@@ -6,16 +6,16 @@ Rechecks of some cases pick the worst ones, so they never count towards a mean.
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from eval_compare.core.columns import mean, pick
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.reasons import (
+from eval_compare.core.model.columns import mean, pick
+from eval_compare.core.model.reasons import (
     BlockedEarlier,
     CasesBroke,
     Effect,
     ManyDrops,
     Reason,
 )
-from eval_compare.core.result import Noise
+from eval_compare.core.model.result import Noise
 from eval_compare.core.rules.noise import REVIEW_CHANCE, Subject
 from eval_compare.core.second_look.seen import WholeRun
 

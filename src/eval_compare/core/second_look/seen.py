@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from eval_compare.core.columns import mean
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.rechecks import Recheck, RecheckRow
-from eval_compare.core.result import Kind
+from eval_compare.core.model.columns import mean
+from eval_compare.core.model.result import Kind
+from eval_compare.core.model.runs import PASSED
+from eval_compare.core.model.sparse import column_of
 from eval_compare.core.rules.noise import Subject
 from eval_compare.core.rules.signals import Signal, beyond_all_noise
-from eval_compare.core.runs import PASSED
-from eval_compare.core.sparse import column_of
 from eval_compare.core.statistics.losses import FAR
 from eval_compare.core.statistics.metric import MetricHistory
 from eval_compare.errors import EvalCompareError

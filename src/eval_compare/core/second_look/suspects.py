@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.reasons import Effect
-from eval_compare.core.result import Kind, Suspect
+from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.result import Kind, Suspect
 from eval_compare.core.second_look.seen import Seen
 from eval_compare.core.second_look.tallies import MOST_LOOKS, Doubtful, Tallies
 

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from eval_compare.core.first_look import FirstLook
-from eval_compare.core.result import Kind, Tally
+from eval_compare.core.model.result import Kind, Tally
+from eval_compare.core.model.runs import PASSED
 from eval_compare.core.rules.signals import Signal, must_pass
-from eval_compare.core.runs import PASSED
 from eval_compare.core.second_look.seen import Seen, without_low_scores_beside_failures
 from eval_compare.core.statistics import repeats
 from eval_compare.core.statistics.losses import FAR

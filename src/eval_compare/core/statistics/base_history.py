@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.columns import Values, all_scored, differing, pick
+from eval_compare.core.model.columns import Values, all_scored, differing, pick
 from eval_compare.core.statistics.levels import Record, known
 from eval_compare.core.statistics.losses import Summary, summary_of
 from eval_compare.core.statistics.usual import Tidying

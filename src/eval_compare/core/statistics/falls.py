@@ -6,7 +6,7 @@ from operator import mul, sub
 from statistics import NormalDist
 from typing import NamedTuple
 
-from eval_compare.core.columns import filled_places, pick
+from eval_compare.core.model.columns import filled_places, pick
 from eval_compare.core.statistics.differences import Estimate, standard_errors
 from eval_compare.core.statistics.levels import known
 from eval_compare.core.statistics.losses import Summary, spread, sum_of_squares

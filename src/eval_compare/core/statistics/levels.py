@@ -6,7 +6,7 @@ from itertools import accumulate, combinations
 from operator import mul, sub
 from typing import NamedTuple, cast
 
-from eval_compare.core.columns import all_scored
+from eval_compare.core.model.columns import all_scored
 
 Record = tuple[float | None, ...]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from eval_compare.core.columns import Values
+from eval_compare.core.model.columns import Values
 from eval_compare.core.statistics import falls, usual
 from eval_compare.core.statistics.base_history import BaseHistory
 from eval_compare.core.statistics.levels import known

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from operator import itemgetter
 
-from eval_compare.core.text import normalised_name
+from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import as_str

@@ -8,7 +8,7 @@ from itertools import repeat
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import Table
+from eval_compare.core.model.runs import Table
 from eval_compare.errors import quote
 from eval_compare.readers.generic.homemade import HOME_MADE, OURS, TOTALS
 from eval_compare.readers.generic.measures import SETTINGS

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING
 
-from eval_compare.core.runs import Run, Table
+from eval_compare.core.model.runs import Run, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import registry
 from eval_compare.readers.files import limits

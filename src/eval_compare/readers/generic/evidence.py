@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
-from eval_compare.core.runs import Check, Evidence, ToolCall, Turn
-from eval_compare.core.text import as_text
+from eval_compare.core.model.runs import Check, Evidence, ToolCall, Turn
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word

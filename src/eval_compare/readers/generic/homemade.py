@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from eval_compare.core.runs import Table
+from eval_compare.core.model.runs import Table
 from eval_compare.errors import Code, EvalCompareError, quote
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document

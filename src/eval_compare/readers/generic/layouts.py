@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from eval_compare.core.text import as_text, normalised_name
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document

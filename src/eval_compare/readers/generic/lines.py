@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from eval_compare.core.sparse import Sparse
-from eval_compare.core.text import decoded
+from eval_compare.core.model.sparse import Sparse
+from eval_compare.core.model.text import decoded
 from eval_compare.readers.columns import NULL
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.decoding import decode_lines

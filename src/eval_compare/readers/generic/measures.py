@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from eval_compare.core.text import normalised_name
+from eval_compare.core.model.text import normalised_name
 from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, last_step, steps, words
 
 

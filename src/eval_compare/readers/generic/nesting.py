@@ -6,8 +6,8 @@ from collections.abc import MutableSequence, Sequence
 from functools import partial
 from typing import Any
 
-from eval_compare.core.sparse import converted, held, numbered
-from eval_compare.core.text import normalised_name
+from eval_compare.core.model.sparse import converted, held, numbered
+from eval_compare.core.model.text import normalised_name
 from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.files import limits
 from eval_compare.readers.generic.measures import ANSWERS, Meaning, is_measure, is_outcome, meaning

@@ -11,9 +11,9 @@ from unicodedata import normalize
 
 import msgspec
 
-from eval_compare.core import sparse
-from eval_compare.core.columns import mean
-from eval_compare.core.text import as_text, decoded, normalised_name
+from eval_compare.core.model import sparse
+from eval_compare.core.model.columns import mean
+from eval_compare.core.model.text import as_text, decoded, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import Numbers, per_distinct, transposed
 from eval_compare.readers.files import limits

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from eval_compare.core.columns import scored
-from eval_compare.core.sparse import held
-from eval_compare.core.text import as_text, normalised_name
+from eval_compare.core.model.columns import scored
+from eval_compare.core.model.sparse import held
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import is_numbering
 from eval_compare.readers.generic import nesting

@@ -7,11 +7,11 @@ from functools import partial
 from itertools import compress, count
 from typing import Any, Literal, NamedTuple
 
-from eval_compare.core.columns import blank, is_scored
 from eval_compare.core.matching.passing import all_pass
-from eval_compare.core.runs import ERRORED, USAGE, Column, Labels, Names, Table
-from eval_compare.core.sparse import converted
-from eval_compare.core.text import as_text, normalised_name
+from eval_compare.core.model.columns import blank, is_scored
+from eval_compare.core.model.runs import ERRORED, USAGE, Column, Labels, Names, Table
+from eval_compare.core.model.sparse import converted
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import (
     Numbers,

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from eval_compare.core.columns import scored
-from eval_compare.core.runs import OVERALL
-from eval_compare.core.text import as_text, normalised_name
+from eval_compare.core.model.columns import scored
+from eval_compare.core.model.runs import OVERALL
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.readers.columns import Numbers
 from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records

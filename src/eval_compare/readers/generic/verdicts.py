@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from eval_compare.core.text import as_text, normalised_name
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.generic.measures import is_in_the_answer, is_outcome
 from eval_compare.readers.generic.records import Records

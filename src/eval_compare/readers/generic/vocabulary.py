@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from eval_compare.core.runs import ERRORED
-from eval_compare.core.text import normalised_name
+from eval_compare.core.model.runs import ERRORED
+from eval_compare.core.model.text import normalised_name
 
 _ALIASES = {
     "id": "caseid id testid testcaseid taskid sampleid exampleid questionid evalid itemid queryid "

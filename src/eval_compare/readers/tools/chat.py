@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from eval_compare.core.runs import ToolCall, Turn
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.runs import ToolCall, Turn
+from eval_compare.core.model.text import as_text, decoded
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool-call")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "inputParameters", "input_parameters")

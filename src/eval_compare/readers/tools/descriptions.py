@@ -2,7 +2,7 @@
 
 import re
 
-from eval_compare.core.text import as_text
+from eval_compare.core.model.text import as_text
 
 _CONNECTION = re.compile(r"(?i)api_?key|secret|password|^token$|url$|headers$")
 _LOCATION = re.compile(r"(?i)(path|file|dir)$")

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from typing import Any
 
-from eval_compare.core.runs import Check, Evidence, Table
+from eval_compare.core.model.runs import Check, Evidence, Table
 from eval_compare.readers.columns import Numbers, Shape, outcome_columns, per_distinct, transposed
 from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document, first_of

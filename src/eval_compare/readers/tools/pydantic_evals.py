@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw
 
-from eval_compare.core.runs import ERRORED, Check, Evidence, Table
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.runs import ERRORED, Check, Evidence, Table
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import (
     NULL,
     AnyMetadata,

@@ -1,6 +1,6 @@
 """Ragas, whose files are plain tables. Every number in one is a score."""
 
-from eval_compare.core.runs import Table
+from eval_compare.core.model.runs import Table
 from eval_compare.readers.generic import homemade, tabular
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import ROLES

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from eval_compare.core.runs import ERRORED, Column, Table
-from eval_compare.core.text import as_text
+from eval_compare.core.model.runs import ERRORED, Column, Table
+from eval_compare.core.model.text import as_text
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files.document import Document, first_of

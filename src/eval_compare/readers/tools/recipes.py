@@ -2,7 +2,7 @@
 
 import posixpath
 
-from eval_compare.core.runs import Table
+from eval_compare.core.model.runs import Table
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import homemade
 from eval_compare.readers.tools import ragas, recipe

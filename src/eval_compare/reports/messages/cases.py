@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.result import Case, Change, Details, Kind, Result, Tally, TestPart
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.result import Case, Change, Details, Kind, Result, Tally, TestPart
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages.numbers import distinct, number, span
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.result import Case, Kind, SharedEdit
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.result import Case, Kind, SharedEdit
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote_some
 from eval_compare.reports.messages.cases import PART_NAMES, is_about_passing, stopped_passing
 from eval_compare.reports.messages.noise import usual_breaks

@@ -1,6 +1,6 @@
 """The words for the user's limits, and for what could not be judged."""
 
-from eval_compare.core import reasons
+from eval_compare.core.model import reasons
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.noise import step_for_a_fall

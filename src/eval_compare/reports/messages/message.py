@@ -5,7 +5,7 @@ from functools import singledispatch
 
 from msgspec import Struct
 
-from eval_compare.core.reasons import Reason
+from eval_compare.core.model.reasons import Reason
 from eval_compare.reports.messages.scope import Scope
 
 QUOTED = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")')

@@ -1,7 +1,7 @@
 """The words for the tests against noise. They explain in counts."""
 
-from eval_compare.core import reasons
-from eval_compare.core.result import Kind, Noise
+from eval_compare.core.model import reasons
+from eval_compare.core.model.result import Kind, Noise
 from eval_compare.errors import plural, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing, distinct_means, span

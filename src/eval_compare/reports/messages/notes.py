@@ -1,6 +1,6 @@
 """The words for what a reader should know, though it does not change the verdict."""
 
-from eval_compare.core import reasons
+from eval_compare.core.model import reasons
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing

@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.runs import PASSED
 
 _MOST_DIGITS = 11
 

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from eval_compare.core.result import Case, Comparison, Kind, SharedEdit
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.result import Case, Comparison, Kind, SharedEdit
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.wide_falls import wide_falls

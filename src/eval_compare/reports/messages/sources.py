@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from eval_compare.core.result import File
+from eval_compare.core.model.result import File
 from eval_compare.errors import plural, quote_some
 
 _MOST_SKIPPED = 10

@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.reasons import Effect
-from eval_compare.core.runs import PASSED
+from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.runs import PASSED
 from eval_compare.reports.case_view import CaseView
 from eval_compare.reports.differ import Marked
 from eval_compare.reports.evidence import Exhibit

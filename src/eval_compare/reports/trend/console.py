@@ -2,7 +2,7 @@
 
 import click
 
-from eval_compare.core.trend.changes import Change
+from eval_compare.core.history.changes import Change
 from eval_compare.reports.terminal import columns, log_line
 from eval_compare.reports.trend.view import TrendView
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.runs import PASSED
-from eval_compare.core.trend.changes import SeriesChanges
+from eval_compare.core.history.changes import SeriesChanges
+from eval_compare.core.model.runs import PASSED
 from eval_compare.reports.page import shell
 from eval_compare.reports.trend.view import TrendView
 

@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from eval_compare.core.reasons import HistoryRunUnusable
-from eval_compare.core.runs import PASSED
-from eval_compare.core.trend.changes import Change, Flaky, Move
-from eval_compare.core.trend.series import Series
-from eval_compare.core.trend.trend import Trend
+from eval_compare.core.history.changes import Change, Flaky, Move
+from eval_compare.core.history.series import Series
+from eval_compare.core.history.trend import Trend
+from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages.numbers import distinct_means, number
 from eval_compare.reports.redact import Redactor

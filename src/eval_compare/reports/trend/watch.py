@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from eval_compare.core.reasons import Doubt
-from eval_compare.core.runs import PASSED
-from eval_compare.core.trend.falls import Down, Fall, RunId
-from eval_compare.core.trend.trend import Trend
+from eval_compare.core.history.falls import Down, Fall, RunId
+from eval_compare.core.history.trend import Trend
+from eval_compare.core.model.reasons import Doubt
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.context import Context
 from eval_compare.reports.markdown import gfm

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from eval_compare.api.rechecks.selection import inspect_ai, lm_eval, promptfoo, pytest
 from eval_compare.api.rechecks.selection.request import Request, cannot_select
-from eval_compare.core.runs import Run
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import quote_some
 
 __all__ = ["Request", "Selector", "selector_for"]

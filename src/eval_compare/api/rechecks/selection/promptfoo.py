@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from eval_compare.api.rechecks.selection.request import Request, cannot_select, tool_id_of
-from eval_compare.core.text import decoded
+from eval_compare.core.model.text import decoded
 from eval_compare.errors import quote
 
 _PUNCTUATION = re.compile(r"[^\w \x80-\U0010ffff]")

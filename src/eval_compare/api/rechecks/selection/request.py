@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eval_compare.core.result import Suspect
-from eval_compare.core.runs import Run
+from eval_compare.core.model.result import Suspect
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote
 
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import NULL
 from eval_compare.readers.tools.deepeval.shapes import Case
 from eval_compare.readers.tools.descriptions import describe

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from eval_compare.core.matching.passing import passes_all
-from eval_compare.core.runs import ERRORED, Check, Evidence, Labels, Table, ToolCall
-from eval_compare.core.text import as_text
+from eval_compare.core.model.runs import ERRORED, Check, Evidence, Labels, Table, ToolCall
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import (
     Numbers,
     labels_of,

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Raw
 from msgspec.structs import replace
 
-from eval_compare.core.columns import mean, scored
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import mean, scored
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import NULL, AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 

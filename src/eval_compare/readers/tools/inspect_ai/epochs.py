@@ -2,8 +2,8 @@
 
 from copy import copy
 
-from eval_compare.core.columns import mean, scored
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import mean, scored
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.tools.inspect_ai.shapes import Reduction, Sample, Score
 from eval_compare.readers.tools.inspect_ai.usage import Spent
 

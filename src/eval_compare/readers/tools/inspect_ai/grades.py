@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from eval_compare.core.columns import is_errored, is_scored
 from eval_compare.core.matching.passing import passes_all
-from eval_compare.core.runs import ERRORED, Names
-from eval_compare.core.sparse import filled_rows, held
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import is_errored, is_scored
+from eval_compare.core.model.runs import ERRORED, Names
+from eval_compare.core.model.sparse import filled_rows, held
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import Numbers, transposed
 from eval_compare.readers.tools.inspect_ai.shapes import Sample, Score
 

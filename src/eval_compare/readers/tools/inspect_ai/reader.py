@@ -6,9 +6,9 @@ from string import ascii_uppercase
 
 from msgspec.structs import replace
 
-from eval_compare.core.columns import is_errored
-from eval_compare.core.runs import Check, Evidence, Names, Table
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.columns import is_errored
+from eval_compare.core.model.runs import Check, Evidence, Names, Table
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, labels_of, outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document

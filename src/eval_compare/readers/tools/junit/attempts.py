@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from eval_compare.core.columns import pick
+from eval_compare.core.model.columns import pick
 from eval_compare.readers.tools.junit.parsing import Tests
 
 

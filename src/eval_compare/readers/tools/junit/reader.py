@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from eval_compare.core.runs import Column, Evidence, Table
-from eval_compare.core.text import normalised_name
+from eval_compare.core.model.runs import Column, Evidence, Table
+from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import quote
 from eval_compare.readers.columns import outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document

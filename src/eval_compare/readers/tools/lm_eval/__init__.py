@@ -1,6 +1,6 @@
 """lm-evaluation-harness: a samples file for each task, and a results file of totals."""
 
-from eval_compare.core.runs import Table
+from eval_compare.core.model.runs import Table
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.lm_eval.samples import is_samples, read_samples
 from eval_compare.readers.tools.lm_eval.totals import is_totals, pooled, read_totals

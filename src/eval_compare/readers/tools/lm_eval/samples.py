@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from eval_compare.core.matching.passing import all_pass
-from eval_compare.core.runs import Check, Evidence, Labels, Table
-from eval_compare.core.text import as_text
+from eval_compare.core.model.runs import Check, Evidence, Labels, Table
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import (
     Shape,
     is_numbering,

@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import field
 from msgspec.structs import replace
 
-from eval_compare.core.columns import pick
-from eval_compare.core.runs import NO_LABELS, Evidence, Labels, Table
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import pick
+from eval_compare.core.model.runs import NO_LABELS, Evidence, Labels, Table
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import Shape, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import lower_is_better

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.descriptions import describe, describe_arguments
 from eval_compare.readers.tools.promptfoo.shapes import Test

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Raw
 
-from eval_compare.core.runs import Check, Evidence
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.runs import Check, Evidence
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
 from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
 from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, RowWithText, unpacked

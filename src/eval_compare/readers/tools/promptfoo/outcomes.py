@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from eval_compare.core.runs import ERRORED
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.runs import ERRORED
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import Numbers, transposed
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.promptfoo.definitions import is_judged

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from eval_compare.core.matching.names import glob_matches
-from eval_compare.core.runs import Column, Evidence, Names, Table, no_evidence
-from eval_compare.core.text import as_text
+from eval_compare.core.model.runs import Column, Evidence, Names, Table, no_evidence
+from eval_compare.core.model.text import as_text
 from eval_compare.errors import quote_some
 from eval_compare.readers.columns import labels_of, outcome_columns, transposed
 from eval_compare.readers.files.document import Document

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, field, json
 
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import NULL, AnyMetadata, Shape
 from eval_compare.readers.files.document import Document, first_of
 from eval_compare.readers.tools.chat import objects_in

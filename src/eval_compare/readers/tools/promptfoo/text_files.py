@@ -8,7 +8,7 @@ import posixpath
 import msgspec
 from msgspec.structs import replace
 
-from eval_compare.core.text import as_text, decoded
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.tools.promptfoo.definitions import Definition, TextFiles
 from eval_compare.readers.tools.promptfoo.shapes import CheckResult, RowWithText, unpacked
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.looks import Look, Waiver
-from eval_compare.core.reasons import Effect, Reason
-from eval_compare.core.runs import PASSED, Evidence, Names
+from eval_compare.core.model.looks import Look, Waiver
+from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.runs import PASSED, Evidence, Names
 from eval_compare.settings import Accept
 
 Status = Literal["regressed", "improved", "unchanged", "unscored", "added", "removed"]

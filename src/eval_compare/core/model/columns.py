@@ -6,7 +6,7 @@ from itertools import chain, compress, count, repeat
 from operator import is_, ne
 from typing import TypeGuard, TypeVar, cast
 
-from eval_compare.core.sparse import Sparse, filled_rows, numbered
+from eval_compare.core.model.sparse import Sparse, filled_rows, numbered
 
 T = TypeVar("T")
 

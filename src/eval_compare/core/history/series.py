@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
-from eval_compare.core.columns import Values, mean, pick
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import MatchedRuns
 from eval_compare.core.matching.metrics import in_reading_order
 from eval_compare.core.matching.series import signed
+from eval_compare.core.model.columns import Values, mean, pick
 from eval_compare.core.statistics.levels import Record, RunLevel, known, run_levels
 
 _ROUNDING = 0.001

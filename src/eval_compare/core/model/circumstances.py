@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.reasons import Doubt, FailedGate, Names, Reason
+from eval_compare.core.model.reasons import Doubt, FailedGate, Names, Reason
 
 Cause = Literal["never-uploaded", "running", "expired", "damaged", "cut-short", "other-commits"]
 Refusal = Literal[

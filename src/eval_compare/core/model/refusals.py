@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from eval_compare.core.runs import DEFAULT_MODEL
+from eval_compare.core.model.runs import DEFAULT_MODEL
 from eval_compare.errors import EvalCompareError, plural, quote, quote_some
 from eval_compare.settings import direction_lines
 

@@ -6,7 +6,7 @@ from itertools import chain, combinations
 from statistics import linear_regression
 from typing import NamedTuple
 
-from eval_compare.core.columns import mean
+from eval_compare.core.model.columns import mean
 from eval_compare.core.statistics.differences import Estimate, standard_errors
 from eval_compare.core.statistics.losses import sum_of_squares
 

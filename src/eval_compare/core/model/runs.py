@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from eval_compare.core.columns import errored_rows
-from eval_compare.core.text import as_text
+from eval_compare.core.model.columns import errored_rows
+from eval_compare.core.model.text import as_text
 
 PASSED = "passed"
 """The outcome column that holds the pass flag: 1, 0, or between for a partial pass.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from eval_compare.core.runs import Run, Table, no_evidence
+from eval_compare.core.model.runs import Run, Table, no_evidence
 
 
 def without_text(run: Run, like: Sequence[Run], *, whole: bool = False) -> Run:

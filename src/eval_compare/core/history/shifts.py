@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from eval_compare.core.columns import pick
+from eval_compare.core.history.drift import Ramp, find_ramp
+from eval_compare.core.history.series import Series
+from eval_compare.core.model.columns import pick
 from eval_compare.core.statistics.levels import stretches
-from eval_compare.core.trend.drift import Ramp, find_ramp
-from eval_compare.core.trend.series import Series
 
 Columns = list[int]
 

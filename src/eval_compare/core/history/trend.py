@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 
+from eval_compare.core.history.changes import Change, Flaky, SeriesChanges
+from eval_compare.core.history.series import all_series
 from eval_compare.core.matching.by_case import RunByCase
 from eval_compare.core.matching.matched import match_runs
-from eval_compare.core.reasons import HistoryRunUnusable
+from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.runs import PASSED, Run
 from eval_compare.core.rules.severity import Rater
 from eval_compare.core.rules.unknown_fields import require_an_outcome
-from eval_compare.core.runs import PASSED, Run
-from eval_compare.core.trend.changes import Change, Flaky, SeriesChanges
-from eval_compare.core.trend.series import all_series
 from eval_compare.settings import Policy
 
 _CHANCE = 0.01

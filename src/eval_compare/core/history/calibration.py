@@ -11,19 +11,19 @@ from itertools import islice, pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from eval_compare.core import refusals
-from eval_compare.core.columns import scored
 from eval_compare.core.conclusion import Conclusion
 from eval_compare.core.first_look import FirstLook
 from eval_compare.core.matching.by_case import ABSENT, RunByCase
 from eval_compare.core.matching.matched import BaseRun, MatchedRuns, match_runs
 from eval_compare.core.matching.passing import headline_scores
 from eval_compare.core.matching.rechecks import Recheck, RecheckRow
-from eval_compare.core.reasons import HistoryRunUnusable
+from eval_compare.core.model import refusals
+from eval_compare.core.model.columns import scored
+from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.runs import PASSED, TOLERANCE, Run
+from eval_compare.core.model.sparse import copied, held
 from eval_compare.core.rounds import Round
-from eval_compare.core.runs import PASSED, TOLERANCE, Run
 from eval_compare.core.second_look.tallies import MOST_LOOKS
-from eval_compare.core.sparse import copied, held
 from eval_compare.settings import Policy
 
 RUNS_FOR_RECHECKS = MOST_LOOKS + 3

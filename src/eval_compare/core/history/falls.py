@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from eval_compare.core.columns import pick
-from eval_compare.core.looks import hashed
+from eval_compare.core.history.changes import SeriesChanges
+from eval_compare.core.history.series import Series
+from eval_compare.core.history.trend import Trend
 from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.model.columns import pick
+from eval_compare.core.model.looks import hashed
+from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.core.rules.accepts import Accepts
 from eval_compare.core.rules.limits import Limits
-from eval_compare.core.runs import TOLERANCE
 from eval_compare.core.statistics.levels import known
-from eval_compare.core.trend.changes import SeriesChanges
-from eval_compare.core.trend.series import Series
-from eval_compare.core.trend.trend import Trend
 from eval_compare.settings import Accept, Policy
 
 _LARGE_STEP = 0.06
