@@ -1,19 +1,18 @@
 """Writes the files that derive from the code. A test fails when one of them is out of date."""
 
 import contextlib
-import inspect
 import json
 import re
 from pathlib import Path
 
 import msgspec
+from pydantic.json_schema import GenerateJsonSchema
 
 from eval_compare import compare
 from eval_compare.action.delivery import OUTPUTS
 from eval_compare.reports import json_schema
 from eval_compare.reports.markdown.gfm import table
 from eval_compare.settings import Place, Settings, options_in
-from eval_compare.settings.fields import REQUIRED, Tables, options_of
 from scripts.action_metadata import container_action, default_text, host_action
 
 ROOT = Path(__file__).parent.parent
@@ -55,36 +54,24 @@ def _option_row(option):
     return f"`{option.name}`", f"`{value}`", default, meaning
 
 
+class _TomlSchema(GenerateJsonSchema):
+    """TOML has no null, so a setting that may be unset has only its own type and no default."""
+
+    def nullable_schema(self, schema):
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema):
+        found = super().default_schema(schema)
+        return {key: value for key, value in found.items() if value is not None}
+
+    def field_title_should_be_set(self, schema):
+        return False
+
+
 def settings_schema():
-    return _table_schema(Settings)
-
-
-def _table_schema(dataclass):
-    options = [option for option in options_of(dataclass).values() if Place.FILE in option.places]
-    return {
-        "description": inspect.getdoc(dataclass),
-        "type": "object",
-        "properties": {option.name: _option_schema(option) for option in options},
-        "required": [option.name for option in options if option.default is REQUIRED],
-        "additionalProperties": False,
-    }
-
-
-def _option_schema(option):
-    if isinstance(option.kind, Tables):
-        one = _table_schema(option.kind.of)
-        shapes = {
-            "one": one,
-            "by-name": {"type": "object", "additionalProperties": one},
-            "list": {"type": "array", "items": one},
-        }
-        return shapes[option.kind.shape] | {"description": option.description}
-    schema = dict(option.kind.schema)
-    if option.description:
-        schema["description"] = option.description
-    if option.default not in (None, REQUIRED):
-        schema["default"] = option.default
-    return schema
+    schema = Settings.model_json_schema(schema_generator=_TomlSchema)
+    names = [option.name for option in options_in(Place.FILE)]
+    return schema | {"properties": {name: schema["properties"][name] for name in names}}
 
 
 def report_schema():

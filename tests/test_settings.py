@@ -46,6 +46,11 @@ def test_a_wrong_settings_file_is_an_error(settings, message):
     [
         ("alpha = 0.6", "alpha", "a number from 0 to 0.5"),
         ("max-regression = -1", "max-regression", "a number, 0 or more"),
+        ("max-regression = true", "max-regression", "a number, 0 or more"),
+        ("alpha = false", "alpha", "a number from 0 to 0.5"),
+        ("max-cost-increase = true", "max-cost-increase", "a share such as 20%"),
+        ("max-rechecks = true", "max-rechecks", "a whole number from 0 to 20"),
+        ("[metrics.score]\nfail-under = false", "metrics.score.fail-under", "a number"),
         ("fail-under = [1]", "fail-under", "a number"),
         ("max-rechecks = 2.5", "max-rechecks", "a whole number from 0 to 20"),
         ("history-runs = 51", "history-runs", "a whole number from 0 to 50"),

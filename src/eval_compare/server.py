@@ -16,7 +16,6 @@ from starlette.exceptions import HTTPException
 
 from eval_compare import __version__, readers
 from eval_compare.api import library
-from eval_compare.core.model.memory import without_text
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.reports import json as json_report
@@ -79,7 +78,7 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
         with turns:
             old = _load(baseline_files, settings)
             new = _load(candidate_files, settings)
-            earlier = [without_text(_load(files, settings), [old, new]) for files in history_files]
+            earlier = [_load(files, settings).without_text() for files in history_files]
             report = library.compare_runs(old, new, earlier, settings, context)
             return Response(report.json(), media_type="application/json")
 

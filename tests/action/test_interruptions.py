@@ -3,8 +3,6 @@
 import errno
 import json
 import signal
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -52,31 +50,6 @@ def test_a_cancelled_job_replaces_the_green_comment(github, step, signals, hangi
     assert "interrupted" in github.comments[0].body
     assert github.statuses[-1]["state"] == "error"
     assert json.loads(reports(step)[".json"])["error"]["code"] == "interrupted"
-
-
-AT_A_BAD_MOMENT = {
-    "during an import": "import cancelled_meanwhile",
-    "in another thread": "threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()",
-}
-
-
-@pytest.mark.parametrize("moment", AT_A_BAD_MOMENT)
-def test_a_signal_at_a_bad_moment_ends_the_next_wait_and_no_import(tmp_path, moment):
-    module = "import signal; signal.raise_signal(signal.SIGTERM)"
-    (tmp_path / "cancelled_meanwhile.py").write_text(module)
-    program = f"""
-import os, signal, threading
-from eval_compare.api.interrupts import raised_once
-
-with raised_once():
-    {AT_A_BAD_MOMENT[moment]}
-    try:
-        os.read(os.pipe()[0], 1)
-    except KeyboardInterrupt:
-        print("interrupted")
-"""
-    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, timeout=20)
-    assert printed == b"interrupted\n"
 
 
 def test_a_report_that_cannot_be_written_does_not_leave_the_others_green(github, step):

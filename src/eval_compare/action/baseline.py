@@ -5,20 +5,17 @@ It needs no runner, only a client.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from eval_compare import readers
 from eval_compare.action import history
 from eval_compare.action.damage import find_damage
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.uploads import BranchUploads, Upload
-from eval_compare.api.history import HistoryLoader
-from eval_compare.api.sides import Unread
 from eval_compare.core.compare import NO_BASELINE
 from eval_compare.core.matching.matched import match_runs
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.circumstances import Absence, Damage
-from eval_compare.core.model.memory import without_text
 from eval_compare.core.model.reasons import HistoryRunUnusable, Reason
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
@@ -95,7 +92,7 @@ class BaselineSearch:
                 found.baseline = baseline
                 found.uploads.append(tried[-1])
                 found.reasons += [*self._notes_on(upload), *shortfall]
-                self._add_history(found, earlier, candidate, settings)
+                self._add_history(found, earlier, settings)
                 return found
             found.reasons.append(circumstances.RunPassedOver(run=upload.name, damage=baseline))
             if len(tried) >= _MOST_PASSED_OVER:
@@ -121,17 +118,15 @@ class BaselineSearch:
         """Each upload's keys and numbers, or why it has none."""
         for upload in uploads:
             self._downloads.start(upload.artifacts)
-        like: list[Run] = []
         for upload in uploads:
             try:
-                run = without_text(self.load(upload, settings, text=False), like, whole=True)
+                run = self.load(upload, settings, text=False).without_text()
             except EvalCompareError as error:
                 has_expired = isinstance(error, GitHubError) and error.status == artifacts.EXPIRED
                 if error.code in _NOT_THE_RUNS_FAULT and not has_expired:
                     raise
                 yield upload, HistoryRunUnusable(run=upload.name, problem=error.problem)
             else:
-                like = [run]
                 yield upload, run
 
     def load(self, upload: Upload, settings: Settings, *, text: bool = True) -> Run:
@@ -167,7 +162,7 @@ class BaselineSearch:
         runs = []
         for upload in earlier:
             try:
-                runs.append(without_text(self.load(upload, settings, text=False), []))
+                runs.append(self.load(upload, settings, text=False).without_text())
             except EvalCompareError as error:
                 if error.code in _NOT_THE_RUNS_FAULT:
                     raise
@@ -205,19 +200,12 @@ class BaselineSearch:
         others = (upload for upload in walk if upload.run.id not in tried_runs)
         return history.earlier_uploads(others, count, baseline=tried[-1])
 
-    def _add_history(
-        self, found: BaseRuns, earlier: list[Upload], candidate: Run, settings: Settings
-    ) -> None:
-        uploads, runs = [], []
+    def _add_history(self, found: BaseRuns, earlier: list[Upload], settings: Settings) -> None:
         for upload in sorted(earlier, key=_nearness):
             with _noted_if_unusable(upload, found):
-                runs.append(Unread(upload.name, self._downloads.files(upload.artifacts)))
-                uploads.append(upload)
-        with HistoryLoader(runs, settings, may_start_process=True) as loader:
-            for place, upload in enumerate(uploads):
-                with _noted_if_unusable(upload, found):
-                    found.history.append(loader.load(place, [found.baseline, candidate]))
-                    found.uploads.append(upload)
+                run = self.load(upload, settings, text=False)
+                found.history.append(run.without_text())
+                found.uploads.append(upload)
 
     def _notes_on(self, baseline: Upload) -> Iterator[Reason]:
         if self._workflow not in (baseline.run.workflow, ""):
@@ -262,5 +250,5 @@ def _nearness(upload: Upload) -> int:
 
 
 def _refuse_duplicates(run: Run, settings: Settings) -> None:
-    every_model = replace(settings, model=None)
+    every_model = settings.model_copy(update={"model": None})
     match_runs(baseline=NO_BASELINE, candidate=run, policy=every_model)

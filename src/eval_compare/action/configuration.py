@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from eval_compare.action.target import Target
@@ -112,7 +112,7 @@ class SettingsReader:
         if target.gates:
             return settings
         # The base branch's runs are baselines, so they must be whole, and they wait for no verdict.
-        return replace(settings, partial=False, recheck_command=None)
+        return settings.model_copy(update={"partial": False, "recheck_command": None})
 
     def policy_at(self, sha: str) -> Policy:
         return policy_in(self._values_at(sha))

@@ -105,7 +105,7 @@ class Judge:
         """Accepting named cases, or one metric, is how a change is meant to be let through."""
         edited = self._configuration.settings
         named = tuple(entry for entry in edited.accept if entry not in blanket)
-        settings = replace(self._base_settings(), accept=named)
+        settings = self._base_settings().model_copy(update={"accept": named})
         if settings == edited:
             return False
         judgement = self._under(settings)
@@ -133,7 +133,7 @@ class Judge:
         if not policy or not policy.accept or not base_runs.uploads:
             return policy
         at_baseline = self._reader.policy_at(base_runs.uploads[0].commit.sha)
-        return replace(policy, accept=at_baseline.accept)
+        return policy.model_copy(update={"accept": at_baseline.accept})
 
 
 def _require_every_shard(baseline: Run, comparison: Comparison) -> None:

@@ -12,7 +12,6 @@ from eval_compare.action.target import Target
 from eval_compare.api.sides import load_side
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.circumstances import Absence
-from eval_compare.core.model.memory import without_text
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
@@ -78,7 +77,7 @@ class Sides:
             found.history = []
             for reference in settings.history:
                 earlier = self._other_side(reference, candidate.run, settings)
-                found.history.append(without_text(earlier, [candidate.run]))
+                found.history.append(earlier.without_text())
         return found
 
     def _uploaded_candidate(self, settings: Settings) -> Candidate:

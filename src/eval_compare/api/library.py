@@ -6,10 +6,9 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from eval_compare import readers
-from eval_compare.api.history import HistoryLoader
 from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.api.report import Report
-from eval_compare.api.sides import Reference, Side, find_side, load_side
+from eval_compare.api.sides import Reference, Side, load_history_run, load_side
 from eval_compare.core import compare as core
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
@@ -55,18 +54,11 @@ def compare_sides(
     settings: Settings,
     context: Context,
     recheck: Sequence[Side] = (),
-    *,
-    may_start_process: bool = False,
 ) -> Report:
-    """`history` and `recheck` take the place of those in the settings.
-
-    Only the command may start a process. In a caller's program, `sys.executable` may be no Python.
-    """
-    found = [find_side(side, settings) for side in history or settings.history]
-    with HistoryLoader(found, settings, may_start_process=may_start_process) as loader:
-        baseline = load_side(baseline, settings)
-        candidate = load_side(candidate, settings)
-        earlier = [loader.load(place, [baseline, candidate]) for place in range(len(found))]
+    """`history` and `recheck` take the place of those in the settings."""
+    baseline = load_side(baseline, settings)
+    candidate = load_side(candidate, settings)
+    earlier = [load_history_run(side, settings) for side in history or settings.history]
     assessment = assess(baseline, candidate, earlier, settings)
 
     def conclude(rechecks: Sequence[Run]) -> Comparison:

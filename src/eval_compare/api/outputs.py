@@ -9,7 +9,7 @@ from eval_compare.api.report import Report
 from eval_compare.api.sides import load_side
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import on_disk
-from eval_compare.reports import json, markdown
+from eval_compare.reports import json, markdown, page
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -73,8 +73,6 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
 
 def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str | bytes:
     if kind == "html":
-        from eval_compare.reports import page  # Its templates are slow to import.
-
         return page.failure(error, context)
     if kind == "json":
         return json.failure(error, context)

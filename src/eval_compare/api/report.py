@@ -6,7 +6,7 @@ from functools import cached_property
 from click import unstyle
 
 from eval_compare.core.model.result import Comparison, Recommendation
-from eval_compare.reports import console, json, markdown
+from eval_compare.reports import console, json, markdown, page
 from eval_compare.reports.context import Context
 from eval_compare.reports.view import View
 
@@ -46,8 +46,6 @@ class Report:
 
     def html(self) -> str:
         """A page that works offline."""
-        from eval_compare.reports import page
-
         return page.render(self.view)
 
     def __str__(self) -> str:

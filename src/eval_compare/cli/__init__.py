@@ -10,23 +10,18 @@ from typing import NoReturn
 
 import click
 
+from eval_compare.cli.commands import commands
 from eval_compare.errors import EvalCompareError
+from eval_compare.reports.redact import Redactor
+from eval_compare.reports.terminal import inert_lines
 
 
-def main(arguments: Sequence[str] | None = None, keep: list[object] | None = None) -> int:
-    """0 is a pass and 2 a failed gate. Every error is 1, where click would give a usage error 2.
-
-    A command adds its results to `keep`, so that the caller decides when they are freed.
-    """
-    # These imports are most of a short run, and go faster once `run` has stopped the collector.
-    from eval_compare.cli.commands import commands
-    from eval_compare.reports.redact import Redactor
-    from eval_compare.reports.terminal import inert_lines
-
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0 for a pass, 2 for a failed gate, and 1 for any error, a usage error too."""
     colour = False if os.environ.get("NO_COLOR") else None
     try:
         code = commands.main(
-            arguments, prog_name="eval-compare", standalone_mode=False, color=colour, obj=keep
+            arguments, prog_name="eval-compare", standalone_mode=False, color=colour
         )
     except EvalCompareError as error:
         message = f"Error: {error}"
@@ -50,14 +45,8 @@ def run() -> NoReturn:
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    results: list[object] = []
-    code = main(keep=results)
+    code = main()
     _drop_unwritable_output()
-
-    # Freeing a large run object by object would take a tenth of the whole time. A cycle that the
-    # collector is told to ignore is never freed, and the process still exits normally.
-    results.append(results)
-    gc.freeze()
     sys.exit(code)
 
 

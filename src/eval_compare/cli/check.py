@@ -1,6 +1,5 @@
 """`check`: a local run against the baseline and history that the action would find."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,11 +14,10 @@ from eval_compare.action.baseline import BaseRuns
 from eval_compare.action.configuration import policy_in
 from eval_compare.api import Report, library
 from eval_compare.api.rechecks import gather_rechecks
-from eval_compare.api.sides import load_side
+from eval_compare.api.sides import load_history_run, load_side
 from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.core.model import circumstances
-from eval_compare.core.model.memory import without_text
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
@@ -42,15 +40,13 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
     history = base_runs.history
     if settings.history:
         del origins[1:]
-        history = []
-        for side in settings.history:
-            history.append(without_text(load_side(side, settings, text=False), [candidate]))
+        history = [load_history_run(side, settings) for side in settings.history]
 
     base_policy = _policy_at(clone, base, context.settings_path)
     if base_runs.uploads:
         # What was accepted since the baseline still shows against it.
         at_baseline = _policy_at(clone, base_runs.uploads[0].commit.sha, context.settings_path)
-        base_policy = dataclasses.replace(base_policy, accept=at_baseline.accept)
+        base_policy = base_policy.model_copy(update={"accept": at_baseline.accept})
     assessment = library.assess(base_runs.baseline, candidate, history, settings, base_policy)
     reasons = _reasons(base_runs, settings)
 

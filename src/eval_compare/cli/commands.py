@@ -23,9 +23,12 @@ from eval_compare.cli.flags import (
     setting_flags,
 )
 from eval_compare.cli.progress import progress
-from eval_compare.core.model.memory import without_text
+from eval_compare.cli.scaffold import write_workflow
+from eval_compare.cli.trend import show_trend
+from eval_compare.core import inspection
+from eval_compare.core.history import calibration
 from eval_compare.errors import EvalCompareError
-from eval_compare.reports import console
+from eval_compare.reports import console, overviews
 from eval_compare.reports.context import Context
 from eval_compare.reports.terminal import inert_lines
 from eval_compare.settings import Settings, as_flags, layer
@@ -72,9 +75,7 @@ def compare(baseline: str, current: str, **flags: Any) -> int:
     """
 
     def judge(settings: Settings, context: Context) -> Report:
-        return library.compare_sides(
-            baseline, current, (), settings, context, may_start_process=True
-        )
+        return library.compare_sides(baseline, current, (), settings, context)
 
     return _report(judge, [baseline, current], flags)
 
@@ -110,7 +111,6 @@ def _report(
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
-    invocation.ensure_object(list).append(report)
     click.echo(console.render(report.view), err="/dev/stdout" in paths.values())
     return 0 if report.ok else 2
 
@@ -148,8 +148,6 @@ def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
 
     Each RUN is one run, oldest first. With none, it takes the base branch's runs from GitHub.
     """
-    from eval_compare.cli.trend import show_trend
-
     settings, context = _configure(flags, in_clone=not files)
     # The settings file's html is the place of the comparison's page.
     show_trend(files, runs, flags["html"], settings, context)
@@ -164,9 +162,6 @@ def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
 @setting_flags(READING.__contains__)
 def inspect(file: str, **flags: Any) -> None:
     """Show what is understood from FILE, or from any other side."""
-    from eval_compare.core import inspection
-    from eval_compare.reports import overviews
-
     settings, context = _configure(flags)
     with progress("Reading"):
         found = inspection.inspect(load_side(file, settings), settings)
@@ -182,15 +177,10 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
     It shows how often these settings would have blocked, the flakiest cases, and how large a
     break would be caught. Each RUN is one run, newest first.
     """
-    from eval_compare.core.history import calibration
-    from eval_compare.reports import overviews
-
     settings, context = _configure(flags)
     with progress("Replaying"):
         first = load_side(runs[0], settings)
-        others = []
-        for run in runs[1:]:
-            others.append(without_text(load_side(run, settings), [first], whole=True))
+        others = [load_side(run, settings).without_text() for run in runs[1:]]
         result = calibration.calibrate([first, *others], settings, library.today())
     click.echo("\n".join(overviews.calibration(result, context.redact)))
 
@@ -199,8 +189,6 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
 @click.option("--tool", metavar="NAME", help="The eval tool, where it is not found by itself.")
 def init(tool: str | None) -> None:
     """Write a GitHub workflow for the eval tool in this repository."""
-    from eval_compare.cli.scaffold import write_workflow
-
     lines = write_workflow(Path(), tool)
     click.echo(inert_lines("\n".join(lines), library.context_for(None).redact))
 

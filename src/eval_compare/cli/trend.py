@@ -6,15 +6,15 @@ from pathlib import Path
 import click
 
 from eval_compare.api import interrupts, outputs
-from eval_compare.api.sides import load_side
+from eval_compare.api.sides import load_history_run
 from eval_compare.cli.progress import progress
+from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.core.history.trend import Trend
-from eval_compare.core.model.memory import without_text
 from eval_compare.core.model.reasons import HistoryRunUnusable
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
-from eval_compare.reports.trend import console
+from eval_compare.reports.trend import console, page
 from eval_compare.reports.trend.view import RunLabel, TrendView
 from eval_compare.settings import Settings
 
@@ -31,13 +31,10 @@ def show_trend(
             trend = Trend(runs.runs, settings)
             view = TrendView(trend, runs.labels, runs.unusable, context.redact)
             if html:
-                from eval_compare.reports.trend import page  # Its templates are slow to import.
-
                 outputs.write_files({html: page.render(view)})
     except EvalCompareError as error:
         outputs.write_failure(error, context, paths)
         raise
-    click.get_current_context().ensure_object(list).append(view)
     click.echo(console.render(view), err=html == "/dev/stdout")
 
 
@@ -59,8 +56,8 @@ def _from_files(files: Sequence[str], settings: Settings) -> _Runs:
         )
     found = _Runs()
     for file in files:
-        run = load_side(file, settings, text=False)
-        found.runs.append(without_text(run, found.runs[-1:], whole=True))
+        run = load_history_run(file, settings)
+        found.runs.append(run)
         found.labels.append(RunLabel(name=run.name))
     return found
 
@@ -68,7 +65,6 @@ def _from_files(files: Sequence[str], settings: Settings) -> _Runs:
 def _from_github(count: int, settings: Settings) -> _Runs:
     # The GitHub client is slow to import.
     from eval_compare.cli.clone import connect
-    from eval_compare.cli.scaffold.repository import Repository
 
     found = _Runs()
     with connect(Repository(Path()), settings) as github:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from msgspec import Struct
 
@@ -157,8 +158,6 @@ def _up_to_last_shared(stretches: list[_Stretch]) -> list[_Stretch]:
 
 
 def _compare_words(before: str, after: str) -> list[_Stretch]:
-    from difflib import SequenceMatcher
-
     old, new = _WORDS.findall(before), _WORDS.findall(after)
     matcher = SequenceMatcher(None, list(map(str.rstrip, old)), list(map(str.rstrip, new)))
     stretches = []

@@ -1,7 +1,7 @@
 """Every option, defined once."""
 
 from eval_compare.settings.fields import Place
-from eval_compare.settings.layers import FILE_NAMES, SettingsFile, find_file, layer
+from eval_compare.settings.layers import FILE_NAMES, SettingsFile, closest, find_file, layer
 from eval_compare.settings.options import Settings, as_flags, options_in
 from eval_compare.settings.policy import (
     DEFAULT_FILE,
@@ -13,7 +13,6 @@ from eval_compare.settings.policy import (
     direction_lines,
     table_prefix,
 )
-from eval_compare.settings.tables import closest
 
 __all__ = [
     "DEFAULT_FILE",

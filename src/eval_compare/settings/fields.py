@@ -1,16 +1,12 @@
-"""How a setting is declared: as a field of a dataclass, with its kind and where it can be set."""
+"""How a setting is declared: as a field of a table, with the places where it can be set."""
 
-import dataclasses
+from collections.abc import Mapping
 from enum import Flag, auto
-from functools import cache
-from typing import Any, Literal
+from typing import Any, NamedTuple, TypeVar
 
-from msgspec import Struct
-from msgspec.structs import replace
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from eval_compare.settings.kinds import Kind
-
-REQUIRED = dataclasses.MISSING
+T = TypeVar("T")
 
 
 class Place(Flag):
@@ -20,18 +16,10 @@ class Place(Flag):
     ANYWHERE = FLAG | INPUT | FILE
 
 
-class Tables(Struct, frozen=True):
-    """In place of a kind, for a setting that holds further settings."""
+class Option(NamedTuple):
+    """A setting as flags, inputs and the docs show it."""
 
-    of: type
-    shape: Literal["one", "by-name", "list"]
-
-
-class Option(Struct, frozen=True, kw_only=True):
     name: str
-    """As users write it."""
-    attribute: str = ""
-    kind: Kind | Tables
     default: object
     metavar: str
     description: str
@@ -39,41 +27,49 @@ class Option(Struct, frozen=True, kw_only=True):
 
     @property
     def is_repeatable(self) -> bool:
-        return isinstance(self.kind, Kind) and self.kind.is_repeatable
+        return isinstance(self.default, tuple | dict)
+
+
+def _hyphenated(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def with_hyphens(values: Mapping[str, T]) -> dict[str, T]:
+    return {_hyphenated(str(name)): value for name, value in values.items()}
+
+
+class SettingsTable(BaseModel):
+    """A table of the settings file. Its keys may have hyphens or underscores."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=_hyphenated,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_keys(cls, written: object) -> object:
+        return with_hyphens(written) if isinstance(written, Mapping) else written
 
 
 def option(
-    default: object,
-    kind: Kind | Tables,
-    metavar: str = "",
-    description: str = "",
-    places: Place = Place.ANYWHERE,
-    *,
-    name: str = "",
-    is_secret: bool = False,
+    default: object, metavar: str, description: str, places: Place = Place.ANYWHERE, **more: Any
 ) -> Any:
-    """`name` is needed only where it is not the attribute's, with hyphens."""
-    declared = Option(
-        name=name,
-        kind=kind,
-        default=default,
-        metavar=metavar,
-        description=description,
-        places=places,
-    )
-    metadata = {Option: declared}
-    if default is REQUIRED:
-        return dataclasses.field(metadata=metadata)
-    # Settings are never changed in place, so they can share even a default that is a table.
-    return dataclasses.field(default_factory=lambda: default, repr=not is_secret, metadata=metadata)
+    """Returns the field of a setting. `more` are arguments of pydantic's `Field`."""
+    field = Field(default, description=description, **more)
+    field.metadata.append(Option("", default, metavar, description, places))
+    return field
 
 
-@cache
-def options_of(table: type) -> dict[str, Option]:
-    """By name."""
+def options_of(table: type[SettingsTable]) -> dict[str, Option]:
+    """Returns a table's options by the names that users write."""
     options = {}
-    for field in dataclasses.fields(table):
-        if declared := field.metadata.get(Option):
-            name = declared.name or field.name.replace("_", "-")
-            options[name] = replace(declared, name=name, attribute=field.name)
+    for attribute, field in table.model_fields.items():
+        name = field.alias or attribute
+        for declared in field.metadata:
+            if isinstance(declared, Option):
+                options[name] = declared._replace(name=name)
     return options

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import date
-from typing import Literal
+from typing import Self
+
+from pydantic import model_validator
 
 from eval_compare.errors import quote, quote_some
 from eval_compare.settings import kinds
-from eval_compare.settings.fields import REQUIRED, Place, Tables, option
+from eval_compare.settings.fields import Place, SettingsTable, option
 
 DEFAULT_FILE = "eval-compare.toml"
 
@@ -18,32 +18,28 @@ PLACEHOLDER_REASON = "Say why this is intended"
 _SYNONYMS = {"minor": "low", "moderate": "medium"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class MetricRule:
+class MetricRule(SettingsTable):
     """The direction and limits of the metrics that a name or a glob matches.
 
     A direction also makes an unknown field a metric. A limit here replaces the general one.
     """
 
-    direction: Literal["higher", "lower", "ignore"] | None = option(
-        None, kinds.one_of("higher", "lower", "ignore")
-    )
-    max_regression: float | None = option(None, kinds.LIMIT)
-    max_case_regression: float | None = option(None, kinds.LIMIT)
-    fail_under: float | None = option(None, kinds.NUMBER)
+    direction: kinds.Direction | None = None
+    max_regression: kinds.Limit | None = None
+    max_case_regression: kinds.Limit | None = None
+    fail_under: kinds.Number | None = None
 
     @property
     def has_a_limit(self) -> bool:
-        return self != MetricRule(direction=self.direction)
+        return bool(self.model_fields_set - {"direction"})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Severity:
+class Severity(SettingsTable):
     """The scale, lowest first; the level from which a case is serious; and levels by glob."""
 
-    scale: tuple[str, ...] = option(("Low", "Medium", "High", "Critical"), kinds.TEXTS)
-    serious: str = option("High", kinds.TEXT)
-    cases: dict[str, str] = option({}, kinds.TEXTS_BY_NAME)
+    scale: kinds.Names = ("Low", "Medium", "High", "Critical")
+    serious: kinds.Text = "High"
+    cases: kinds.TextsByName = {}
 
     def rank(self, level: str) -> int | None:
         levels = [name.casefold() for name in self.scale]
@@ -53,13 +49,15 @@ class Severity:
                 return levels.index(name)
         return None
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _refuse_unknown_levels(self) -> Self:
         for level in (self.serious, *self.cases.values()):
             if self.rank(level) is None:
                 key = "serious" if level == self.serious else "cases"
                 raise ValueError(
                     f"{key} needs a level of {quote_some(self.scale)}, not {quote(level)}"
                 )
+        return self
 
 
 def table_prefix(settings_path: str) -> str:
@@ -80,98 +78,70 @@ def _toml_key(name: str) -> str:
     return quote(name).replace("\x7f", "\\u007f")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Accept:
+class Accept(SettingsTable):
     """An intended regression or removal."""
 
-    case: str = option(REQUIRED, kinds.FILLED_TEXT)
-    reason: str = option(REQUIRED, kinds.FILLED_TEXT)
-    model: str | None = option(None, kinds.TEXT)
-    metric: str | None = option(None, kinds.TEXT)
-    until: date | None = option(None, kinds.DAY)
+    case: kinds.FilledText
+    reason: kinds.FilledText
+    model: kinds.Text | None = None
+    metric: kinds.Text | None = None
+    until: kinds.Day | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Policy:
-    model: str | None = option(None, kinds.TEXT, "NAME", "Compare only this model.")
-    pair_model: dict[str, str] = option(
-        {},
-        kinds.ASSIGNMENTS,
-        "OLD=NEW",
-        "Pair a model of the baseline with its new name. Repeatable.",
+class Policy(SettingsTable):
+    model: kinds.Text | None = option(None, "NAME", "Compare only this model.")
+    pair_model: kinds.Assignments = option(
+        {}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable."
     )
-    repeats: bool = option(
-        False,
-        kinds.SWITCH,
-        "",
-        "Rows of one case in one file are trials, though nothing marks them.",
+    repeats: kinds.Switch = option(
+        False, "", "Rows of one case in one file are trials, though nothing marks them."
     )
-    pass_threshold: float | None = option(
+    pass_threshold: kinds.Number | None = option(
+        None, "X", "Where the results have no pass flag, a score of X or better passes."
+    )
+    max_regression: kinds.Limit | None = option(
+        None, "X", "Block when a model's mean on any score falls by more than X. 0 means any drop."
+    )
+    max_case_regression: kinds.Limit | None = option(
+        None, "X", "Block when one case falls by more than X on any score. 0 means any drop."
+    )
+    fail_under: kinds.Number | None = option(
+        None, "X", "Block when a model's mean score (or, with no score, its pass rate) is under X."
+    )
+    max_lost: kinds.CountOrPercent | None = option(
         None,
-        kinds.NUMBER,
-        "X",
-        "Where the results have no pass flag, a score of X or better passes.",
-    )
-    max_regression: float | None = option(
-        None,
-        kinds.LIMIT,
-        "X",
-        "Block when a model's mean on any score falls by more than X. 0 means any drop.",
-    )
-    max_case_regression: float | None = option(
-        None,
-        kinds.LIMIT,
-        "X",
-        "Block when one case falls by more than X on any score. 0 means any drop.",
-    )
-    fail_under: float | None = option(
-        None,
-        kinds.NUMBER,
-        "X",
-        "Block when a model's mean score (or, with no score, its pass rate) is under X.",
-    )
-    max_lost: str | None = option(
-        None,
-        kinds.COUNT_OR_PERCENT,
         "N|N%",
         "Block when more of the baseline's scored cases than this are removed or unscored. "
         "Unset, it is the larger of 3 and 5%, but at most a quarter.",
     )
-    max_cost_increase: float | None = option(
-        None, kinds.PERCENT, "P%", "Block when cost rises by more than P percent."
+    max_cost_increase: kinds.Percent | None = option(
+        None, "P%", "Block when cost rises by more than P percent."
     )
-    max_latency_increase: float | None = option(
-        None, kinds.PERCENT, "P%", "Block when latency rises by more than P percent."
+    max_latency_increase: kinds.Percent | None = option(
+        None, "P%", "Block when latency rises by more than P percent."
     )
-    alpha: float = option(
-        0.05,
-        kinds.number_up_to(0.5),
-        "A",
-        "How often the noise gate may block an unchanged system. 0 turns it off.",
+    alpha: kinds.Alpha = option(
+        0.05, "A", "How often the noise gate may block an unchanged system. 0 turns it off."
     )
-    partial: bool = option(
+    partial: kinds.Switch = option(
         False,
-        kinds.SWITCH,
         "",
         "The candidate ran only some of the cases. Those that it lacks are not run, and not lost.",
         Place.FLAG | Place.INPUT,
     )
-    show_text: bool = option(True, kinds.SWITCH, "", "Show inputs, outputs and reasons in reports.")
+    show_text: kinds.Switch = option(True, "", "Show inputs, outputs and reasons in reports.")
     metrics: dict[str, MetricRule] = option(
-        {}, Tables(MetricRule, "by-name"), "table", "Direction and limits per metric.", Place.FILE
+        {}, "table", "Direction and limits per metric.", Place.FILE
     )
     severity: Severity = option(
-        Severity(),
-        Tables(Severity, "one"),
-        "table",
-        "The severity scale, and severity by case glob.",
-        Place.FILE,
+        Severity(), "table", "The severity scale, and severity by case glob.", Place.FILE
     )
     accept: tuple[Accept, ...] = option(
-        (), Tables(Accept, "list"), "tables", "Intended regressions and removals.", Place.FILE
+        (), "tables", "Intended regressions and removals.", Place.FILE
     )
 
-    path: str = field(default=DEFAULT_FILE, compare=False)
-    """Of the settings file, to which a message may ask the user to add lines."""
+    # These two are no options.
+    path: str = DEFAULT_FILE
+    """The settings file, to which a message may ask the user to add lines."""
     alpha_is_set: bool = False
-    """Set to any value, it keeps the noise gate on beside `max-regression`."""
+    """Whether the user set `alpha`, which keeps the noise gate on beside `max-regression`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from eval_compare.api.rechecks.rounds import Rounds
 from eval_compare.api.rechecks.stored import load_stored
 from eval_compare.api.sides import Side
 from eval_compare.core.model.result import Comparison
@@ -28,8 +29,4 @@ def gather_rechecks(
         rechecks = load_stored(stored, conclude([]).input_files, settings)
     if not settings.recheck_command:
         return rechecks
-
-    # Most comparisons start no process, and need not import what does.
-    from eval_compare.api.rechecks.rounds import Rounds
-
     return Rounds(settings.recheck_command, candidate, settings, variables).run(conclude, rechecks)

@@ -1,6 +1,5 @@
 """Replaying a team's own runs against each other, to see what their settings would have done."""
 
-import dataclasses
 import math
 import random
 from collections import Counter
@@ -80,7 +79,7 @@ def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
     """Each run in turn is the candidate, the next its baseline, and the rest the history."""
     if len(runs) < 2:
         raise refusals.too_few_runs()
-    policy = dataclasses.replace(policy, accept=())
+    policy = policy.model_copy(update={"accept": ()})
     matched = match_runs(candidate=runs[0], baseline=runs[1], history=runs[2:], policy=policy)
     replayer = _Replayer(matched, policy, today)
     one_look = replayer.replay(rechecks=0)

@@ -17,7 +17,6 @@ from eval_compare.core.matching.renames import RunCases, pair_leftovers, with_re
 from eval_compare.core.matching.suites import with_the_same_suites
 from eval_compare.core.model import refusals
 from eval_compare.core.model.columns import is_scored, joined, pick
-from eval_compare.core.model.memory import sharing_columns
 from eval_compare.core.model.reasons import HistoryRunUnusable, ModelRenamed, Reason
 from eval_compare.core.model.runs import Column, Run
 from eval_compare.core.model.sparse import Sparse, among
@@ -138,7 +137,6 @@ def match_runs(
     *, baseline: Run, candidate: Run, history: Sequence[Run] = (), policy: Policy
 ) -> MatchedRuns:
     candidate, baseline, *history = with_the_same_suites([candidate, baseline, *history])
-    baseline = sharing_columns(baseline, [candidate])
     metrics = Metrics(candidate, baseline, policy)
     candidate = metrics.applied_to(candidate)
     base_runs = [metrics.applied_to(run) for run in (baseline, *history)]

@@ -1,6 +1,5 @@
 """What the outcome columns mean: which are metrics, and in which direction each runs."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -34,10 +33,11 @@ class MetricRules:
         if metric not in self._rules:
             values: dict[str, Any] = {}
             for name, rule in self._globs.matching([metric]):
+                stated = rule.model_dump(exclude_none=True)
                 # A glob such as "*" must not turn the pass flag round, or switch it off.
                 if metric == PASSED and _is_glob(name):
-                    rule = dataclasses.replace(rule, direction=None)
-                values |= {key: value for key, value in vars(rule).items() if value is not None}
+                    stated.pop("direction", None)
+                values |= stated
             self._rules[metric] = MetricRule(**values)
         return self._rules[metric]
 

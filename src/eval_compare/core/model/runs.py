@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from eval_compare.core.model.columns import errored_rows
 from eval_compare.core.model.text import as_text
@@ -182,10 +182,10 @@ class Table(Struct, frozen=True, kw_only=True):
     def as_suite(self, name: str) -> "Table":
         """Under a name from its path. That names a single total, and qualifies other ids."""
         if self.is_one_total:
-            return msgspec.structs.replace(self, file_suite=name, ids=[name or OVERALL])
+            return replace(self, file_suite=name, ids=[name or OVERALL])
         task = self.task.removeprefix(self.file_suite).removeprefix("/")
         task = "/".join(filter(None, [name, task]))
-        return msgspec.structs.replace(self, file_suite=name, task=task)
+        return replace(self, file_suite=name, task=task)
 
     def rough_names(self) -> list[str]:
         """Each row's id or input: enough to tell files apart before rows have their keys."""
@@ -228,6 +228,14 @@ class Run(Struct, frozen=True):
     @property
     def aborted(self) -> Table | None:
         return next((table for table in self.tables if table.aborted), None)
+
+    def without_text(self) -> "Run":
+        """Returns the run without what only a report needs, so that many fit in memory."""
+        tables = []
+        for table in self.tables:
+            table = replace(table, expected=None, graders=None, tool_ids=None)
+            tables.append(replace(table, other_ids=dict, evidence=no_evidence))
+        return Run(self.name, tuple(tables))
 
 
 def no_evidence(_: int) -> Evidence:

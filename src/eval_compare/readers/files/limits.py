@@ -30,13 +30,12 @@ VALUES = Limit(20_000_000, "20,000,000 values for one side", "Leave out the fiel
 class Budget:
     """What one side has used of each limit. It is charged before the work is done."""
 
-    def __init__(self, share: float = 1.0) -> None:
-        self._share = share
+    def __init__(self) -> None:
         self._used: Counter[Limit] = Counter()
 
     def charge(self, name: str, limit: Limit, amount: int) -> None:
         self._used[limit] += amount
-        check(name, limit, self._used[limit] / self._share)
+        check(name, limit, self._used[limit])
 
 
 def too_large(name: str, what: str, fix: str) -> EvalCompareError:

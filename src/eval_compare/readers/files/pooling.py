@@ -21,20 +21,12 @@ _FORMATS = "Write the results as JSON, JSON Lines or CSV. See docs/formats.md fo
 
 
 def load_run(
-    name: str,
-    references: Sequence[Found],
-    settings: Settings,
-    *,
-    text: bool = True,
-    share: float = 1.0,
+    name: str, references: Sequence[Found], settings: Settings, *, text: bool = True
 ) -> Run:
-    """Without `text`, as for history, the run may have no evidence.
-
-    `share` is how much it may use of the limits for one side.
-    """
+    """Without `text`, as for history, the run may have no evidence."""
     if not references:
         raise EvalCompareError("usage", "A side is empty.", "Name a file, folder, glob or run id.")
-    budget = limits.Budget(share)
+    budget = limits.Budget()
     tables: list[Table] = []
     skipped: list[str] = []
     for found in references:
