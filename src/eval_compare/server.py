@@ -15,7 +15,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.exceptions import HTTPException
 
 from eval_compare import __version__, readers
-from eval_compare.api import library
+from eval_compare.api import Report, library
+from eval_compare.core.matching.match import Rules, Runs
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.reports import json as json_report
@@ -79,7 +80,9 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
             old = _load(baseline_files, settings)
             new = _load(candidate_files, settings)
             earlier = [_load(files, settings).without_text() for files in history_files]
-            report = library.compare_runs(old, new, earlier, settings, context)
+            runs = Runs(candidate=new, baseline=old, history=earlier)
+            comparison = library.compare_runs(runs, Rules(settings, library.today()))
+            report = Report(comparison, context, settings.fail_on)
             return Response(report.json(), media_type="application/json")
 
     def refuse(_: Request, error: Exception) -> Response:

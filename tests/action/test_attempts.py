@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eval_compare.action import record
-from eval_compare.core.model.looks import Look
+from eval_compare.core.model.attempts import Look
 from tests.action.conftest import BAD, GOOD
 from tests.command import jsonl, suite
 from tests.core.suites import judged, judged_runs

@@ -3,6 +3,8 @@
 import errno
 import json
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -50,6 +52,21 @@ def test_a_cancelled_job_replaces_the_green_comment(github, step, signals, hangi
     assert "interrupted" in github.comments[0].body
     assert github.statuses[-1]["state"] == "error"
     assert json.loads(reports(step)[".json"])["error"]["code"] == "interrupted"
+
+
+def test_a_signal_that_another_thread_receives_ends_a_wait():
+    program = """
+import os, signal, threading
+from eval_compare.api.interrupts import raised_once
+
+with raised_once():
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
+    try:
+        os.read(os.pipe()[0], 1)
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], timeout=20) == b"interrupted\n"
 
 
 def test_a_report_that_cannot_be_written_does_not_leave_the_others_green(github, step):

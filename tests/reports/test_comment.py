@@ -7,7 +7,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from eval_compare.api import Report
 from eval_compare.core.compare import NO_BASELINE, Assessment
-from eval_compare.core.model.looks import Waiver
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.runs import Evidence
 from eval_compare.reports.annotations import annotations
 from eval_compare.reports.context import Context

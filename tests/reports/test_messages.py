@@ -8,7 +8,7 @@ from msgspec import inspect
 import eval_compare.core
 import eval_compare.reports
 from eval_compare.core.model import reasons
-from eval_compare.core.model.result import Kind
+from eval_compare.core.model.findings import Kind
 from eval_compare.reports.messages import Scope, describe
 from eval_compare.reports.messages.cases import KIND_LABELS
 from eval_compare.reports.messages.findings import kind_sentence

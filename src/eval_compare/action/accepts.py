@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from eval_compare.action.attempts import reported_before, stored_record
 from eval_compare.action.configuration import is_placeholder
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.circumstances import AcceptRefused, Refusal
-from eval_compare.core.model.looks import Waiver
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError
 from eval_compare.github.comments import Comment, Conversation, StickyComment

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from eval_compare.action import record
 from eval_compare.action.record import Attempt, Record
 from eval_compare.action.target import Target
-from eval_compare.core.model.looks import Look
+from eval_compare.core.model.attempts import Earlier
 from eval_compare.core.model.result import Comparison
 from eval_compare.github.client import GitHubError
 from eval_compare.github.comments import StickyComment
@@ -28,26 +28,20 @@ class ThisAttempt:
         self._attempt = Attempt(run_id=target.run_id, number=target.attempt)
 
     def saw(self, base: str, comparison: Comparison) -> None:
-        self._attempt = replace(self._attempt, base=base, looks=comparison.looks)
+        self._attempt = replace(
+            self._attempt, base=base, earlier=comparison.record.model_dump_json()
+        )
 
     def reports(self, comparison: Comparison) -> None:
         blockers = tuple(sorted(comparison.blockers))
         self._attempt = replace(self._attempt, reported=True, blockers=blockers)
 
-    def knows_all_earlier(self, stored: Record) -> bool:
-        recorded = set()
-        for attempt in stored.attempts:
-            if attempt.run_id == self._attempt.run_id:
-                recorded.add(attempt.number)
-        return not stored.has_gaps and recorded.issuperset(range(1, self._attempt.number))
-
-    def earlier_looks(self, stored: Record, base: str) -> list[tuple[Look, ...]]:
+    def earlier(self, stored: Record, base: str) -> Earlier:
         """The same head on another base is another system."""
-        looks = []
-        for attempt in stored.attempts:
-            if attempt.base == base and attempt.looks:
-                looks.append(attempt.looks)
-        return looks
+        for attempt in reversed(stored.attempts):
+            if attempt.base == base and attempt.earlier and not self._is_this(attempt):
+                return Earlier.model_validate_json(attempt.earlier)
+        return Earlier()
 
     def added_to(self, stored: Record, last_comment: int) -> Record:
         """A write that was answered with an error may have stored this attempt already."""
@@ -57,12 +51,7 @@ class ThisAttempt:
 
     def _is_this(self, attempt: Attempt) -> bool:
         this = self._attempt
-        same_job = (attempt.run_id, attempt.number) == (this.run_id, this.number)
-        return same_job and _digests(attempt) == _digests(this)
-
-
-def _digests(attempt: Attempt) -> list[str]:
-    return [look.digest for look in attempt.looks]
+        return (attempt.run_id, attempt.number) == (this.run_id, this.number)
 
 
 def reported_before(stored: Record, comment_id: int) -> frozenset[str] | None:

@@ -12,8 +12,7 @@ from eval_compare.action import history
 from eval_compare.action.damage import find_damage
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.uploads import BranchUploads, Upload
-from eval_compare.core.compare import NO_BASELINE
-from eval_compare.core.matching.matched import match_runs
+from eval_compare.core.matching.match import NO_BASELINE, Rules, Runs, match
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.circumstances import Absence, Damage
 from eval_compare.core.model.reasons import HistoryRunUnusable, Reason
@@ -251,4 +250,4 @@ def _nearness(upload: Upload) -> int:
 
 def _refuse_duplicates(run: Run, settings: Settings) -> None:
     every_model = settings.model_copy(update={"model": None})
-    match_runs(baseline=NO_BASELINE, candidate=run, policy=every_model)
+    match(Runs(candidate=run), Rules(every_model))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from eval_compare.action.downloads import shard_of
 from eval_compare.core.model.circumstances import Damage
 from eval_compare.core.model.runs import Run, Table
-from eval_compare.core.rules.lost import lost_allowance
+from eval_compare.core.verdict.lost import lost_allowance
 from eval_compare.errors import quote
 from eval_compare.github import artifacts
 from eval_compare.settings import Settings

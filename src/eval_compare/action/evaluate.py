@@ -1,6 +1,5 @@
 """The step's work: this run's results against the base branch's."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
@@ -14,11 +13,12 @@ from eval_compare.action.judge import Facts, Judge, Judgement, blocks
 from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target, tested_base
 from eval_compare.api import Report
-from eval_compare.api.rechecks import gather_rechecks
+from eval_compare.api.rechecks import with_rechecks
+from eval_compare.core.matching.match import Runs
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison
-from eval_compare.core.model.runs import Run
+from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.errors import EvalCompareError
 from eval_compare.github.client import Client, GitHubError
 from eval_compare.github.comments import Conversation, StickyComment
@@ -98,20 +98,19 @@ class Evaluation:
     def _with_rechecks(
         self, judgement: Judgement, facts: Facts, attempt: ThisAttempt
     ) -> Comparison:
-        def conclude(rechecks: Sequence[Run]) -> Comparison:
-            facts.rechecks = rechecks
+        def judge(runs: Runs) -> Comparison:
+            facts.rechecks = runs.rechecks
             comparison = judgement.conclude(facts)
             attempt.saw(self._base or "", comparison)
             return comparison
 
-        first = conclude([])
-        variables = self._runner.variables
-        rechecks = gather_rechecks(conclude, judgement.candidate, self.settings, variables)
-        if not rechecks:
-            return first
-        if self._conversation:
+        runs, comparison = with_rechecks(
+            judge, judgement.runs, self.settings, self._runner.variables
+        )
+        facts.rechecks = runs.rechecks
+        if runs.rechecks and self._conversation:
             self._conversation.forget()  # Rechecks can take minutes.
-        return conclude(rechecks)
+        return comparison
 
     @property
     def _edits_settings(self) -> bool:
@@ -163,10 +162,7 @@ class Evaluation:
             key = comment_key(self.settings)
             comment = StickyComment(self._client, self._conversation, key, self._target.head_sha)
         stored = stored_record(comment)
-        facts = Facts(attempts=attempt.earlier_looks(stored, self._base or ""))
-        if not attempt.knows_all_earlier(stored):
-            facts.reasons.append(circumstances.EarlierAttemptsUnknown())
-        return facts
+        return Facts(attempt=Attempt(attempt.earlier(stored, self._base or "")))
 
     def _find_accepts(self) -> AcceptComments:
         if self._conversation is None:

@@ -10,12 +10,14 @@ from eval_compare.action.downloads import shard_of
 from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target
 from eval_compare.api import library
-from eval_compare.core.compare import Assessment
+from eval_compare.core.compare import Circumstances
+from eval_compare.core.matching.match import Rules, Runs
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.circumstances import SettingsLiftBlock
-from eval_compare.core.model.looks import Look, Waiver
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
+from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.errors import EvalCompareError, quote_some
 from eval_compare.github import artifacts
 from eval_compare.settings import Accept, Policy, Settings
@@ -26,7 +28,7 @@ class Facts:
     """What goes into the verdict beside the runs, under whichever settings."""
 
     rechecks: Sequence[Run] = ()
-    attempts: Sequence[Sequence[Look]] = ()
+    attempt: Attempt = field(default_factory=Attempt)
     reasons: list[Reason] = field(default_factory=list)
     waiver: Waiver | None = None
 
@@ -38,15 +40,19 @@ class Judgement:
     settings: Settings
     candidate: Run
     base_runs: BaseRuns
-    assessment: Assessment
+    rules: Rules
     reasons: list[Reason]
 
+    @property
+    def runs(self) -> Runs:
+        base = self.base_runs
+        return Runs(candidate=self.candidate, baseline=base.baseline, history=base.history)
+
     def conclude(self, facts: Facts) -> Comparison:
-        comparison = self.assessment.conclude(
-            rechecks=facts.rechecks,
-            attempts=facts.attempts,
-            reasons=[*self.reasons, *facts.reasons],
-            waiver=facts.waiver,
+        reasons = [*self.reasons, *facts.reasons]
+        known = Circumstances(attempt=facts.attempt, reasons=reasons, waiver=facts.waiver)
+        comparison = library.compare_runs(
+            replace(self.runs, rechecks=facts.rechecks), self.rules, known
         )
         if self.base_runs.uploads and artifacts.is_glob(self.settings.artifact):
             _require_every_shard(self.base_runs.baseline, comparison)
@@ -108,11 +114,7 @@ class Judge:
         settings = self._base_settings().model_copy(update={"accept": named})
         if settings == edited:
             return False
-        judgement = self._under(settings)
-        if blocks(judgement.conclude(facts)):
-            return True
-        # Earlier attempts were recorded under the edited settings, so they must clear nothing.
-        return bool(facts.attempts) and blocks(judgement.conclude(replace(facts, attempts=())))
+        return blocks(self._under(settings).conclude(facts))
 
     def _base_settings(self) -> Settings:
         return self._reader.settings_at(self._base or self._target.branch, self._target)
@@ -121,11 +123,9 @@ class Judge:
         candidate = self._sides.candidate(settings)
         base_runs = self._sides.base_runs(self._base, candidate, settings)
         base_policy = self._base_policy(base_runs)
-        assessment = library.assess(
-            base_runs.baseline, candidate.run, base_runs.history, settings, base_policy
-        )
+        rules = Rules(settings, library.today(), base_policy)
         reasons = [*candidate.reasons, *base_runs.reasons]
-        return Judgement(settings, candidate.run, base_runs, assessment, reasons)
+        return Judgement(settings, candidate.run, base_runs, rules, reasons)
 
     def _base_policy(self, base_runs: BaseRuns) -> Policy | None:
         """An accept entry is spent only once the baseline has the change that it accepted."""

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from eval_compare.action.hidden_line import HiddenLine
-from eval_compare.core.model.looks import Look
 
 MOST_CHARACTERS = 12_000
 
@@ -22,7 +21,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     number: int
     base: str = ""
     """The commit that the head was tested on. Empty if the attempt ended before that was known."""
-    looks: tuple[Look, ...] = ()
+    earlier: str = ""
     reported: bool = False
     """Whether it came to a verdict."""
     blockers: tuple[str, ...] | None = None
@@ -67,7 +66,6 @@ def _ever_smaller(record: Record) -> Iterator[Record]:
 
 
 def _cut(attempt: Attempt, cases: int) -> Attempt:
-    looks = tuple(look.cut_to(cases) for look in attempt.looks)
     # A part of the blockers would make the others seem new, and so impossible to accept.
     too_many = attempt.blockers is not None and len(attempt.blockers) > cases
-    return replace(attempt, looks=looks, blockers=None if too_many else attempt.blockers)
+    return replace(attempt, blockers=None if too_many else attempt.blockers)

@@ -77,7 +77,7 @@ class Watch:
 
         def falls_in(ids: list[RunId], runs: list[Run]) -> tuple[Falls, Trend]:
             trend = Trend([*runs, candidate], self._settings)
-            return Falls(trend, [*ids, self._this_run], self._settings, library.today()), trend
+            return Falls(trend, [*ids, self._this_run], library.today()), trend
 
         if self._settings.baseline:
             runs = [*reversed(base_runs.history), base_runs.baseline]

@@ -1,21 +1,24 @@
 """Loading runs and comparing them."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 from eval_compare import readers
-from eval_compare.api.rechecks import gather_rechecks
+from eval_compare.api.rechecks import with_rechecks
 from eval_compare.api.report import Report
 from eval_compare.api.sides import Reference, Side, load_history_run, load_side
 from eval_compare.core import compare as core
+from eval_compare.core.compare import Circumstances
+from eval_compare.core.matching.match import Rules, Runs
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
-from eval_compare.settings import Policy, Settings, SettingsFile, find_file, layer
+from eval_compare.settings import Settings, SettingsFile, find_file, layer
 
 
 def load(*references: Reference, **options: object) -> Run:
@@ -34,17 +37,20 @@ def compare(
     *,
     history: Sequence[Side] = (),
     recheck: Sequence[Side] = (),
+    base_recheck: Sequence[Side] = (),
     **options: object,
 ) -> Report:
     """Compare two runs, each loaded or a reference.
 
     `history` is the base branch's earlier runs, newest first. `recheck` is further results of
-    the candidate, oldest first. `options` are settings, such as `max_regression=0.05`. They go
-    on top of the settings file.
+    the candidate, and `base_recheck` of the base commit, both oldest first. `options` are
+    settings, such as `max_regression=0.05`. They go on top of the settings file.
     """
     file = settings_file(options)
     settings = layer(file, options)
-    return compare_sides(baseline, candidate, history, settings, context_for(file), recheck)
+    return compare_sides(
+        baseline, candidate, history, settings, context_for(file), recheck, base_recheck
+    )
 
 
 def compare_sides(
@@ -54,45 +60,23 @@ def compare_sides(
     settings: Settings,
     context: Context,
     recheck: Sequence[Side] = (),
+    base_recheck: Sequence[Side] = (),
 ) -> Report:
-    """`history` and `recheck` take the place of those in the settings."""
+    """`history`, `recheck` and `base_recheck` take the place of those in the settings."""
     baseline = load_side(baseline, settings)
     candidate = load_side(candidate, settings)
     earlier = [load_history_run(side, settings) for side in history or settings.history]
-    assessment = assess(baseline, candidate, earlier, settings)
-
-    def conclude(rechecks: Sequence[Run]) -> Comparison:
-        return assessment.conclude(rechecks=rechecks)
-
-    rechecks = gather_rechecks(conclude, candidate, settings, os.environ, recheck)
-    return Report(conclude(rechecks), context, settings.fail_on)
-
-
-def compare_runs(
-    baseline: Run, candidate: Run, history: Iterable[Run], settings: Settings, context: Context
-) -> Report:
-    comparison = assess(baseline, candidate, history, settings).conclude()
+    runs = Runs(candidate=candidate, baseline=baseline, history=earlier)
+    judge = partial(compare_runs, rules=Rules(settings, today()))
+    comparison = with_rechecks(judge, runs, settings, os.environ, recheck, base_recheck).comparison
     return Report(comparison, context, settings.fail_on)
 
 
-def assess(
-    baseline: Run,
-    candidate: Run,
-    history: Iterable[Run],
-    settings: Policy,
-    base_policy: Policy | None = None,
-) -> core.Assessment:
+def compare_runs(runs: Runs, rules: Rules, known: Circumstances | None = None) -> Comparison:
     try:
-        return core.Assessment(
-            baseline=baseline,
-            candidate=candidate,
-            history=list(history),
-            policy=settings,
-            base_policy=base_policy,
-            today=today(),
-        )
+        return core.compare(runs, rules, known or Circumstances())
     except RecursionError:
-        raise readers.too_deep(candidate.name) from None
+        raise readers.too_deep(runs.candidate.name) from None
 
 
 def today() -> date:

@@ -1,8 +1,8 @@
 """`check`: a local run against the baseline and history that the action would find."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,14 +13,14 @@ from eval_compare.action import provenance
 from eval_compare.action.baseline import BaseRuns
 from eval_compare.action.configuration import policy_in
 from eval_compare.api import Report, library
-from eval_compare.api.rechecks import gather_rechecks
+from eval_compare.api.rechecks import with_rechecks
 from eval_compare.api.sides import load_history_run, load_side
 from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
+from eval_compare.core.compare import Circumstances
+from eval_compare.core.matching.match import Rules, Runs
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.reasons import Reason
-from eval_compare.core.model.result import Comparison
-from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
 from eval_compare.settings import Policy, Settings, find_file
@@ -47,20 +47,20 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
         # What was accepted since the baseline still shows against it.
         at_baseline = _policy_at(clone, base_runs.uploads[0].commit.sha, context.settings_path)
         base_policy = base_policy.model_copy(update={"accept": at_baseline.accept})
-    assessment = library.assess(base_runs.baseline, candidate, history, settings, base_policy)
-    reasons = _reasons(base_runs, settings)
-
-    def conclude(rechecks: Sequence[Run]) -> Comparison:
-        return assessment.conclude(rechecks=rechecks, reasons=reasons)
-
-    rechecks = gather_rechecks(conclude, candidate, settings, os.environ)
+    judge = partial(
+        library.compare_runs,
+        rules=Rules(settings, library.today(), base_policy),
+        known=Circumstances(reasons=_reasons(base_runs, settings)),
+    )
+    runs = Runs(candidate=candidate, baseline=base_runs.baseline, history=history)
+    comparison = with_rechecks(judge, runs, settings, os.environ).comparison
     context = replace(
         context,
         origin=origins[0] if origins else None,
         history_origins=tuple(origins[1:]),
         notes=notes,
     )
-    return Report(conclude(rechecks), context, settings.fail_on)
+    return Report(comparison, context, settings.fail_on)
 
 
 def _find_base(clone: Repository, github: Connection) -> tuple[str, tuple[str, ...]]:

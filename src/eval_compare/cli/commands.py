@@ -92,7 +92,7 @@ def _report(
     context = library.context_for(None)
     paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
     inputs = []
-    for side in (*sides, *flags["history"], *flags["recheck"]):
+    for side in (*sides, *flags["history"], *flags["recheck"], *flags["base_recheck"]):
         inputs += readers.split(side)
     try:
         outputs.check_paths(paths, inputs)
@@ -181,7 +181,7 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
     with progress("Replaying"):
         first = load_side(runs[0], settings)
         others = [load_side(run, settings).without_text() for run in runs[1:]]
-        result = calibration.calibrate([first, *others], settings, library.today())
+        result = calibration.calibrate([first, *others], settings)
     click.echo("\n".join(overviews.calibration(result, context.redact)))
 
 

@@ -27,6 +27,7 @@ PER_COMPARISON = (
     "markdown",
     "html",
     "recheck",
+    "base-recheck",
     "recheck-command",
     "max-rechecks",
     "partial",

@@ -1,78 +1,83 @@
 """A case's evidence and record, fetched when a report shows it."""
 
-from eval_compare.core.matching.by_case import ABSENT, RunByCase
-from eval_compare.core.matching.matched import MatchedRuns
-from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.model.columns import is_scored, pick, scored
+import math
+
+from eval_compare.core.matching.suite import Suite
+from eval_compare.core.model.columns import is_errored, is_scored
+from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
 from eval_compare.core.model.result import Case, Details, Result
-from eval_compare.core.model.runs import PASSED, Evidence
+from eval_compare.core.model.runs import PASSED, Evidence, Table
 from eval_compare.core.model.text import as_text
 
 
 class CaseDetails:
-    def __init__(self, runs: MatchedRuns, history_runs: int) -> None:
-        self._runs = runs
-        self._history_runs = history_runs
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._places: list[list[tuple[Grid, int]]] = [[] for _ in suite.cases.keys]
+        """By case, its row in each grid that has it."""
+        for grid in suite.grids:
+            for row, case in enumerate(grid.cases.tolist()):
+                self._places[case].append((grid, row))
 
-    def details(self, case: Case) -> Details:
-        candidate, baseline = self._runs.candidate, self._runs.baseline.by_case
-        old_row, new_row = _row_of(case, baseline), _row_of(case, candidate)
-        sides = ((candidate, new_row), (baseline, old_row))
-        tags = (run.labels[row].tags for run, row in sides if row != ABSENT)
+    def details(self, shown: Case) -> Details:
+        suite = self._suite
+        case = suite.cases.numbers[shown.model][shown.key]
         return Details(
-            baseline=self._result(baseline, old_row, best=case.status == "regressed"),
-            candidate=self._result(candidate, new_row, best=False),
-            tags=next(filter(None, tags), ()),
+            baseline=self.result(case, BASELINE, best=shown.status == "regressed"),
+            candidate=self.result(case, CANDIDATE, best=False),
+            tags=suite.labels[case].tags or suite.baseline_labels[case].tags,
         )
 
-    def base_values(self, case: Case, metric: str) -> list[float | None]:
-        values: list[float | None] = [None] * (self._history_runs + 1)
-        for run in self._runs.base_runs:
-            row, column = _row_of(case, run.by_case), run.by_case.outcomes.get(metric)
-            if row != ABSENT and column and is_scored(column[row]) and not run.is_a_copy(row):
-                values[run.place] = column[row]
-        return values
+    def base_values(self, shown: Case, metric: str) -> list[float | None]:
+        runs = self._suite.base_runs
+        for grid, row in self._places[self._suite.cases.numbers[shown.model][shown.key]]:
+            if grid.metric == metric:
+                values = grid.unsigned(grid.values[row, runs.start : runs.stop]).tolist()
+                return [None if math.isnan(value) else value for value in values]
+        return [None] * len(runs)
 
-    def _result(self, run: RunByCase, row: int, *, best: bool) -> Result | None:
-        if row == ABSENT:
+    def result(self, case: int, run: int, *, best: bool) -> Result | None:
+        rows = self._suite.runs[run]
+        trials = [rows.locate(row) for row in rows.rows_of(case)]
+        if not trials:
             return None
-        rows = run.trial_rows(row)
-        shown = self._trial_to_show(run, rows, best=best)
-        flags = scored(pick(run.trial_outcomes[PASSED], rows)) if PASSED in run.outcomes else []
+        grids = [grid for grid, _ in self._places[case]]
+        values = {
+            grid.metric: float(grid.unsigned(grid.values[row, run]))
+            for grid, row in self._places[case]
+        }
+        flags = [table.outcome(PASSED, row) for table, row in trials]
+        errored = [
+            any(is_errored(table.outcome(g.metric, row)) for g in grids) for table, row in trials
+        ]
+        shown = self._trial_to_show(trials, grids, best=best)
         return Result(
-            values=run.values(row),
-            evidence=self._evidence(run, shown),
-            trials=len(rows),
-            passed_trials=flags.count(1) if flags else None,
-            errored_trials=len(run.errored_rows.intersection(rows)),
-            shown_trial=rows.index(shown) + 1,
+            values={metric: value for metric, value in values.items() if is_scored(value)},
+            evidence=self._evidence(*trials[shown]),
+            trials=len(trials),
+            passed_trials=flags.count(1) if any(map(is_scored, flags)) else None,
+            errored_trials=sum(errored),
+            shown_trial=shown + 1,
         )
 
-    def _evidence(self, run: RunByCase, row: int) -> Evidence:
-        if not self._runs.naming.show_text:
-            return Evidence()
-        table, table_row = run.locate(row)
-        return table.evidence(table_row)
+    def _evidence(self, table: Table, row: int) -> Evidence:
+        return table.evidence(row) if self._suite.policy.show_text else Evidence()
 
-    def _trial_to_show(self, run: RunByCase, rows: list[int], *, best: bool) -> int:
-        """The best or the worst. One that errored is shown only where none is scored."""
-        if len(rows) == 1:
-            return rows[0]
-        metrics = in_reading_order(run.metrics_of(rows[0]))
-
-        def rank(row: int) -> list[float]:
-            ranks = []
-            for metric in metrics:
-                value = run.trial_outcomes[metric][row]
-                sign = self._runs.metrics.sign(metric) * (-1 if best else 1)
-                ranks.append(sign * value if is_scored(value) else float("inf"))
-            return ranks
-
-        first = min(map(rank, rows))
-        tied = [row for row in rows if rank(row) == first]
+    def _trial_to_show(
+        self, trials: list[tuple[Table, int]], grids: list[Grid], *, best: bool
+    ) -> int:
+        """Returns the best or the worst. One that errored is shown only where none is scored."""
+        if len(trials) == 1:
+            return 0
+        ranks = []
+        for table, row in trials:
+            rank = []
+            for grid in grids:
+                value = table.outcome(grid.metric, row)
+                sign = -grid.sign if best else grid.sign
+                rank.append(sign * value if is_scored(value) else math.inf)
+            ranks.append(rank)
+        first = min(ranks)
+        tied = [place for place, rank in enumerate(ranks) if rank == first]
         # By their text, so that the order of a file's rows plays no part.
-        return min(tied, key=lambda row: as_text(self._evidence(run, row)))
-
-
-def _row_of(case: Case, run: RunByCase) -> int:
-    return run.row_of(case.model, case.key)
+        return min(tied, key=lambda place: as_text(self._evidence(*trials[place])))

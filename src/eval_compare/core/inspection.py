@@ -1,13 +1,16 @@
 """What is understood from one run."""
 
 from collections import Counter
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from eval_compare.core.compare import NO_BASELINE
+from eval_compare.core.details import CaseDetails
 from eval_compare.core.listing import source_of
-from eval_compare.core.matching.matched import MatchedRuns, match_runs
+from eval_compare.core.matching.match import Rules, Runs, match
+from eval_compare.core.matching.suite import Suite
+from eval_compare.core.model.grid import CANDIDATE
 from eval_compare.core.model.result import Source
 from eval_compare.core.model.runs import Names, Run
 from eval_compare.core.model.text import as_text
@@ -39,32 +42,30 @@ class Inspection(Struct, frozen=True, kw_only=True):
 
 
 def inspect(run: Run, policy: Policy) -> Inspection:
-    runs = match_runs(baseline=NO_BASELINE, candidate=run, policy=policy)
-    by_case = runs.candidate
-    tables = by_case.run.tables
+    suite = match(Runs(candidate=run), Rules(policy))
+    read = suite.candidate.run
     return Inspection(
-        source=source_of(by_case, with_means=True),
-        cases=len({by_case.keys[row] for row in by_case.rows}),
-        most_trials=max(map(len, by_case.trials.values()), default=1),
-        unscored=sum(not by_case.values(row) for row in by_case.rows),
-        suites=by_case.run.suites,
-        severities=Counter(filter(None, (by_case.labels[row].severity for row in by_case.rows))),
-        usage=tuple(by_case.usage),
-        lower_is_better=frozenset(name for name in by_case.outcomes if runs.metrics.sign(name) < 0),
-        unknown_fields=by_case.run.unknown_fields,
-        incomplete={table.file: table.aborted for table in tables if table.aborted},
-        warnings=tuple(dict.fromkeys(text for table in tables for text in table.warnings)),
-        examples=_examples(runs),
+        source=source_of(suite, CANDIDATE, with_means=True),
+        cases=len(set(suite.cases.keys)),
+        most_trials=int(suite.candidate.trials.max(initial=1)),
+        unscored=int((~suite.has_result()[:, CANDIDATE]).sum()),
+        suites=read.suites,
+        severities=Counter(labels.severity for labels in suite.labels if labels.severity),
+        usage=tuple(sorted({name for table in read.tables for name in table.usage})),
+        lower_is_better=frozenset(name for name in read.metrics if suite.metrics.sign(name) < 0),
+        unknown_fields=read.unknown_fields,
+        incomplete={table.file: table.aborted for table in read.tables if table.aborted},
+        warnings=tuple(dict.fromkeys(text for table in read.tables for text in table.warnings)),
+        examples=_examples(suite),
     )
 
 
-def _examples(runs: MatchedRuns) -> list[Example]:
-    by_case = runs.candidate
-    first_model = next(iter(by_case.cases.values()), {})
+def _examples(suite: Suite) -> list[Example]:
+    first_model = next(iter(suite.cases.numbers.values()), {})
+    details = CaseDetails(suite)
     examples = []
-    for key in sorted(first_model)[:_EXAMPLES]:
-        row = first_model[key]
-        table, table_row = by_case.locate(row)
-        output = as_text(table.evidence(table_row).output) if runs.naming.show_text else ""
-        examples.append(Example(runs.name(row), by_case.values(row), output))
+    for case in islice(first_model.values(), _EXAMPLES):
+        if result := details.result(case, CANDIDATE, best=False):
+            output = as_text(result.evidence.output)
+            examples.append(Example(suite.cases.name(case), result.values, output))
     return examples

@@ -6,17 +6,9 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from eval_compare.core.model.columns import scored
+from eval_compare.core.model.findings import Finding, Kind, Tally
 from eval_compare.core.model.reasons import Effect
-from eval_compare.core.model.result import (
-    Case,
-    Change,
-    Details,
-    Finding,
-    Kind,
-    Status,
-    Tally,
-    TestPart,
-)
+from eval_compare.core.model.result import Case, Change, Details, Status, TestPart
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Origin

@@ -199,15 +199,6 @@ def _edit(edit: facts.SettingEdit) -> str:
 
 
 @describe.register
-def _attempts_unknown(reason: facts.EarlierAttemptsUnknown, scope: Scope) -> Message:
-    return Message(
-        "This commit was run before, and what those earlier attempts found is unknown.",
-        next_step="Look at the earlier attempts on the run's page, or push a new commit.",
-        leads=True,
-    )
-
-
-@describe.register
 def _accept_refused(reason: facts.AcceptRefused, scope: Scope) -> Message:
     because = _REFUSALS[reason.because]
     text = f"The accept comment by {quote(reason.by)} does not count, because {because}."

@@ -58,12 +58,12 @@ def _body(view: View) -> schema.Body:
     entries = _Entries()
     regressed = _cases(lists.regressed, entries)
     still_failing = _cases(lists.still_failing, entries)
-    suspects = [schema.CaseName(*name) for name in view.suspects]
     origin = view.context.origin
     return schema.Body(
         verdict=_verdict(view, regressed, still_failing),
         findings=_findings(lists.findings, entries),
-        suspects=schema.SuspectList(len(suspects), suspects),
+        suspects=_suspects(view.suspects),
+        base_suspects=_suspects(view.base_suspects),
         excused=_findings(lists.excused, entries),
         rechecks=view.recheck_counts,
         shared_edits=[
@@ -96,6 +96,10 @@ def _body(view: View) -> schema.Body:
             baseline_sha=origin.sha if origin else None,
         ),
     )
+
+
+def _suspects(names: list[tuple[str, str]]) -> schema.SuspectList:
+    return schema.SuspectList(len(names), [schema.CaseName(*name) for name in names])
 
 
 def _verdict(
@@ -168,6 +172,7 @@ def _findings(cases: Sequence[CaseView], entries: _Entries) -> schema.FindingLis
                     metric=finding.metric,
                     usual=finding.usual,
                     tally=finding.tally,
+                    base_tally=finding.base_tally,
                     edited=case.edited,
                 )
             )

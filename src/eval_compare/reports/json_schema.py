@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from eval_compare.core.model.findings import Kind, Tally
 from eval_compare.core.model.result import (
     File,
     FlagCount,
-    Kind,
     ModelSummary,
     Rechecks,
     Recommendation,
@@ -15,7 +15,6 @@ from eval_compare.core.model.result import (
     Status,
     Subset,
     TagSummary,
-    Tally,
     TestPart,
 )
 from eval_compare.errors import Code
@@ -41,7 +40,7 @@ class Noise(Struct):
     too_small: bool
     summary: str
     broke: int
-    """How many cases of the candidate are far below their usual result."""
+    """How many cases are bad in the candidate and good in every base run."""
     broke_in_base_runs: tuple[int, int] | None
     """The fewest and the most of those in one base run. Null with no history."""
 
@@ -79,6 +78,8 @@ class Finding(Case, gc=False):
     usual: float | None
     """The mean of that metric on the base branch."""
     tally: Tally | None
+    base_tally: Tally | None
+    """Of its base rechecks."""
     edited: tuple[TestPart, ...]
 
 
@@ -134,6 +135,8 @@ class Body(Struct):
     """The cases that block or ask for review, ordered by how much each adds to the verdict."""
     suspects: SuspectList
     """The cases worth one more result, most useful first."""
+    base_suspects: SuspectList
+    """The cases worth a try on the base commit."""
     excused: FindingList
     """Cases that broke no more than noise explains, and those that a recheck cleared."""
     rechecks: Rechecks

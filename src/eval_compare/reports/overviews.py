@@ -64,7 +64,7 @@ def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
     yield f"Replayed {result.runs} runs of {cases}, each in turn as the candidate."
     yield ""
     yield "With one look"
-    yield from _replay(result.one_look, result)
+    yield from _replay(result.one_run, result)
     yield ""
     if result.with_rechecks:
         yield "With rechecks (four of the runs serve as the rechecks, so there is less history)"
@@ -97,7 +97,7 @@ def _replay(replay: Replay, result: Calibration) -> Iterator[str]:
 
 
 def _catches(result: Calibration) -> Iterator[list[str]]:
-    replays = {"Blocked with one look": result.one_look}
+    replays = {"Blocked with one look": result.one_run}
     if result.with_rechecks:
         replays["With rechecks"] = result.with_rechecks
     yield ["Cases broken", *replays]

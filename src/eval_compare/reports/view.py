@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from eval_compare.core.model import reasons
-from eval_compare.core.model.looks import Waiver
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.result import (
     Comparison,
     File,
@@ -23,6 +23,7 @@ from eval_compare.core.model.result import (
     Shift,
     Source,
     Subset,
+    Suspect,
     TagSummary,
     TestPart,
 )
@@ -230,10 +231,14 @@ class View:
     @property
     def suspects(self) -> list[tuple[str, str]]:
         """The id and the model of each."""
-        names = []
-        for suspect in self._comparison.suspects:
-            names.append((self._clean(suspect.case_id), self._clean(suspect.model)))
-        return names
+        return self._names_of(self._comparison.suspects)
+
+    @property
+    def base_suspects(self) -> list[tuple[str, str]]:
+        return self._names_of(self._comparison.base_suspects)
+
+    def _names_of(self, suspects: Iterable[Suspect]) -> list[tuple[str, str]]:
+        return [(self._clean(each.case_id), self._clean(each.model)) for each in suspects]
 
     @property
     def subset(self) -> Subset | None:

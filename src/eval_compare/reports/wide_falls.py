@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
-from eval_compare.core.model.result import Comparison, Kind
+from eval_compare.core.model.result import Comparison
 
 
 def wide_falls(comparison: Comparison) -> dict[str, list[str]]:

@@ -34,6 +34,12 @@ class Settings(Policy):
         "Further results of the candidate, for some or all cases. Repeatable, oldest first.",
         _PER_CALL,
     )
+    base_recheck: kinds.Lines = option(
+        (),
+        "REF",
+        "Results of the base commit, made now, for some or all cases. Repeatable, oldest first.",
+        _PER_CALL,
+    )
     recheck_command: kinds.Text | None = option(
         None,
         "CMD",

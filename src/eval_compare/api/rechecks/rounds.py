@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import msgspec
@@ -14,6 +15,7 @@ from eval_compare.api.rechecks.process import run_command, without_github_token
 from eval_compare.api.rechecks.selection import Request, Selector, selector_for
 from eval_compare.api.rechecks.template import SELECT, Template
 from eval_compare.api.rechecks.usable import NoUsableResults, refuse_unchecked_pass, refuse_unusable
+from eval_compare.core.matching.match import Runs
 from eval_compare.core.model.result import Comparison, Suspect
 from eval_compare.core.model.runs import Run
 from eval_compare.core.model.text import decoded
@@ -24,6 +26,14 @@ from eval_compare.settings import Settings
 
 _EVENTS_WITH_SECRETS_FOR_FORKS = ("workflow_run", "pull_request_target")
 _FORMATS_IN_FOLDERS = ("Inspect AI", "lm-evaluation-harness")
+_FIRST_ROUND = 10
+
+Judge = Callable[[Runs], Comparison]
+
+
+class Judged(NamedTuple):
+    runs: Runs
+    comparison: Comparison
 
 
 class Rounds:
@@ -43,22 +53,20 @@ class Rounds:
         self._narrow = True
         self._was_narrowed = False
 
-    def run(
-        self, conclude: Callable[[Sequence[Run]], Comparison], stored: Sequence[Run]
-    ) -> list[Run]:
-        rechecks = list(stored)
-        comparison = conclude(rechecks)
+    def run(self, judge: Judge, runs: Runs) -> Judged:
+        comparison = judge(runs)
         asked: list[Suspect] = []
         for number in range(1, self._settings.max_rechecks + 1):
-            suspects = comparison.suspects
+            suspects = comparison.suspects[: self._next_size(len(asked))]
             if not suspects:
                 break
             asked += suspects
             self._announce(number, suspects)
             try:
                 recheck = self._run_once(f"recheck {number}", suspects)
-                with_recheck = conclude([*rechecks, recheck])
-                refuse_unusable(recheck, with_recheck)
+                with_recheck = replace(runs, rechecks=[*runs.rechecks, recheck])
+                judged = judge(with_recheck)
+                refuse_unusable(recheck, judged)
             except NoUsableResults:
                 if not self._was_narrowed or number == self._settings.max_rechecks:
                     raise
@@ -66,10 +74,13 @@ class Rounds:
                 self._say("That gave no results. The next recheck runs every model and prompt.")
                 self._narrow = False
                 continue
-            rechecks.append(recheck)
-            comparison = with_recheck
+            runs, comparison = with_recheck, judged
         refuse_unchecked_pass(asked, comparison)
-        return rechecks
+        return Judged(runs, comparison)
+
+    def _next_size(self, spent: int) -> int:
+        """A few of the likeliest suspects often settle a large break, so rounds start small."""
+        return max(_FIRST_ROUND, 3 * spent)
 
     def _announce(self, number: int, suspects: Sequence[Suspect]) -> None:
         cases = plural(len(suspects), "case")

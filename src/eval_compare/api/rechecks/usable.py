@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import RecheckResultsUnused
-from eval_compare.core.model.result import Comparison, Kind, Suspect
+from eval_compare.core.model.result import Comparison, Suspect
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote_some
 

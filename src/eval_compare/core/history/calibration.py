@@ -1,32 +1,31 @@
 """Replaying a team's own runs against each other, to see what their settings would have done."""
 
 import math
-import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import date
-from itertools import islice, pairwise
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
-from eval_compare.core.conclusion import Conclusion
-from eval_compare.core.first_look import FirstLook
-from eval_compare.core.matching.by_case import ABSENT, RunByCase
-from eval_compare.core.matching.matched import BaseRun, MatchedRuns, match_runs
+from eval_compare.core.history.planting import planted, victims
+from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.passing import headline_scores
-from eval_compare.core.matching.rechecks import Recheck, RecheckRow
+from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import refusals
-from eval_compare.core.model.columns import scored
-from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.arrays import Bools, Ints, row_highest, row_lowest, where
+from eval_compare.core.model.grid import BASELINE
+from eval_compare.core.model.reasons import Effect, HistoryRunUnusable
 from eval_compare.core.model.runs import PASSED, TOLERANCE, Run
-from eval_compare.core.model.sparse import copied, held
-from eval_compare.core.rounds import Round
-from eval_compare.core.second_look.tallies import MOST_LOOKS
+from eval_compare.core.verdict.attempts import Attempt
+from eval_compare.core.verdict.judge import Verdict, judge
+from eval_compare.core.verdict.usual import Usuals, learn_usual
 from eval_compare.settings import Policy
 
-RUNS_FOR_RECHECKS = MOST_LOOKS + 3
-"""One for each look, and three as base runs."""
+_RECHECKS = 4
+RUNS_FOR_RECHECKS = 1 + _RECHECKS + 3
+"""The candidate, its rechecks, and three base runs."""
 
 _SIZES = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1000, 5000)
 _RELIABLY = 0.8
@@ -48,7 +47,7 @@ class Catch(Struct, frozen=True):
 
 
 class Replay(Struct, frozen=True):
-    """How the gate did, with one look or with rechecks."""
+    """How the gate did, with or without rechecks."""
 
     verdicts: Counter[str]
     causes: Counter[str]
@@ -68,174 +67,131 @@ class Calibration(Struct, frozen=True):
     runs: int
     cases: int
     metric: str
-    one_look: Replay
+    one_run: Replay
     with_rechecks: Replay | None
     flaky: list[FlakyCase]
     left_out: dict[str, str]
     """The runs that could not be used, each with the problem."""
 
 
-def calibrate(runs: Sequence[Run], policy: Policy, today: date) -> Calibration:
+def calibrate(runs: Sequence[Run], policy: Policy) -> Calibration:
     """Each run in turn is the candidate, the next its baseline, and the rest the history."""
     if len(runs) < 2:
         raise refusals.too_few_runs()
-    policy = policy.model_copy(update={"accept": ()})
-    matched = match_runs(candidate=runs[0], baseline=runs[1], history=runs[2:], policy=policy)
-    replayer = _Replayer(matched, policy, today)
-    one_look = replayer.replay(rechecks=0)
-    with_rechecks = None
-    if len(replayer.turns) >= RUNS_FOR_RECHECKS:
-        with_rechecks = replayer.replay(rechecks=MOST_LOOKS - 1)
-    outcomes = matched.candidate.outcomes
-    metric = PASSED if PASSED in outcomes else headline_scores(outcomes)[0]
+    rules = Rules(policy.model_copy(update={"accept": ()}))
+    first = _in_turn(runs, 0, rules)
+    usable = [run for run, rows in zip(runs, first.runs, strict=True) if rows.run.tables]
+    turns = [_in_turn(usable, turn, rules) for turn in range(len(usable))]
+    one_run = _replay(turns, rechecks=0)
+    metrics = first.candidate.run.metrics
+    metric = PASSED if PASSED in metrics else headline_scores(sorted(metrics))[0]
     return Calibration(
-        runs=len(replayer.turns),
-        cases=replayer.cases,
+        runs=len(turns),
+        cases=_size(first),
         metric=metric,
-        one_look=one_look,
-        with_rechecks=with_rechecks,
-        flaky=_flaky(matched, metric),
-        left_out={
-            note.run: note.problem for note in matched.notes if isinstance(note, HistoryRunUnusable)
-        },
+        one_run=one_run,
+        with_rechecks=_replay(turns, _RECHECKS) if len(turns) >= RUNS_FOR_RECHECKS else None,
+        flaky=_flaky(first, metric),
+        left_out={n.run: n.problem for n in first.notes if isinstance(n, HistoryRunUnusable)},
     )
 
 
-class _Outcome(Struct, frozen=True):
-    verdict: str
-    causes: set[str]
+def _in_turn(runs: Sequence[Run], turn: int, rules: Rules) -> Suite:
+    candidate, baseline, *history = [*runs[turn:], *runs[:turn]]
+    return match(Runs(candidate=candidate, baseline=baseline, history=history), rules)
+
+
+def _size(suite: Suite) -> int:
+    return suite.cases.most_of_one_model(suite.candidate.has)
+
+
+class _Outcome(NamedTuple):
+    verdict: Verdict
     case_runs: int
     """How many the rechecks took."""
 
 
-class _Replayer:
-    def __init__(self, runs: MatchedRuns, policy: Policy, today: date) -> None:
-        self._policy = policy
-        self._today = today
-        self.turns = [runs.in_turn(turn) for turn in range(len(runs.base_runs) + 1)]
-        self.cases = max(map(len, runs.candidate.cases.values()))
-        self._sizes = [size for size in _SIZES if size <= max(1, self.cases // 2)]
-        self._worst = _worst_values(runs)
-
-    def replay(self, rechecks: int) -> Replay:
-        tries = max(5, min(40, _PLANTED_CASES // (self.cases * len(self.turns))))
-        generator = random.Random(0)
-        unchanged: list[_Outcome] = []
-        smallest_caught: list[float] = []
-        for number, turn in enumerate(self.turns):
-            # The oldest runs serve as the rechecks.
-            kept = len(turn.history) - rechecks
-            spare_runs = turn.history[kept:]
-            runs = replace(turn, history=turn.history[:kept])
-            look = FirstLook(runs, self._policy, None, self._today)
-            unchanged.append(self._judge(look, spare_runs, set()))
-            for _ in range(number, tries, len(self.turns)):
-                victims = self._victims(turn, generator)
-                smallest_caught.append(self._smallest_caught(look, spare_runs, victims))
-
-        extra = sum(outcome.case_runs for outcome in unchanged)
-        return Replay(
-            verdicts=Counter(outcome.verdict for outcome in unchanged),
-            causes=Counter(cause for outcome in unchanged for cause in outcome.causes),
-            extra_share=extra / sum(len(turn.candidate.rows) for turn in self.turns),
-            catches=list(self._catches(smallest_caught)),
-        )
-
-    def _smallest_caught(
-        self, look: FirstLook, spare_runs: list[BaseRun], victims: Iterator[int]
-    ) -> float:
-        """Break more and more cases, until that blocks. Infinity where it never does."""
-        broken: set[int] = set()
-        for size in self._sizes:
-            broken.update(islice(victims, size - len(broken)))
-            planted = look.of(self._with_breaks(look.runs.candidate, broken))
-            if self._judge(planted, spare_runs, broken).verdict == "block":
-                return size
-        return math.inf
-
-    def _catches(self, smallest_caught: list[float]) -> Iterator[Catch]:
-        """A break counts as caught where a part of it is."""
-        for size in self._sizes:
-            caught = sum(smallest <= size for smallest in smallest_caught)
-            yield Catch(size, caught, len(smallest_caught))
-            if caught == len(smallest_caught):
-                return
-
-    def _victims(self, runs: MatchedRuns, generator: random.Random) -> Iterator[int]:
-        """In random order, the cases of one model that are not at their worst in the baseline."""
-        cases = runs.candidate.cases[generator.choice(sorted(runs.candidate.cases))]
-        rows = [cases[key] for key in sorted(cases)]
-        generator.shuffle(rows)
-        for row in rows:
-            values = runs.base_values(row)
-            deciding = [PASSED] if PASSED in values else values
-            if any(values[metric] != self._worst.get(metric) for metric in deciding):
-                yield row
-
-    def _judge(self, look: FirstLook, spare_runs: list[BaseRun], broken: set[int]) -> _Outcome:
-        latest = Round.of(look)
-        conclusion = latest.conclusion()
-        case_runs = 0
-        for spare in spare_runs:
-            suspects = latest.suspects(conclusion)
-            if not suspects:
-                break
-            case_runs += len(suspects)
-            latest = latest.after(self._recheck(spare, suspects, broken))
-            conclusion = latest.conclusion()
-        return _Outcome(conclusion.verdict(), _causes(conclusion), case_runs)
-
-    def _with_breaks(self, run: RunByCase, broken: set[int]) -> RunByCase:
-        rows = [trial for row in broken for trial in run.trial_rows(row)]
-        columns = {metric: copied(column) for metric, column in run.trial_outcomes.items()}
-        for metric, column in columns.items():
-            for row in rows:
-                if column[row] is not None:
-                    column[row] = self._worst.get(metric, 0.0)
-        return run.with_outcomes(columns)
-
-    def _recheck(self, spare: BaseRun, rows: list[int], broken: set[int]) -> Recheck:
-        results = {}
-        for row in rows:
-            if spare.rows[row] != ABSENT and (values := spare.by_case.values(spare.rows[row])):
-                if row in broken:
-                    values = {metric: self._worst.get(metric, 0.0) for metric in values}
-                results[row] = [RecheckRow(*spare.by_case.locate(spare.rows[row]), values)]
-        return Recheck(spare.by_case.run, results, set(), Counter())
+def _replay(turns: list[Suite], rechecks: int) -> Replay:
+    tries = max(5, min(40, _PLANTED_CASES // (_size(turns[0]) * len(turns))))
+    sizes = [size for size in _SIZES if size <= max(1, _size(turns[0]) // 2)]
+    generator = np.random.default_rng(0)
+    verdicts: Counter[str] = Counter()
+    causes: Counter[str] = Counter()
+    extra = 0
+    smallest_caught = []
+    for number, turn in enumerate(turns):
+        # The oldest runs serve as the rechecks.
+        kept = range(BASELINE, len(turn.runs) - rechecks)
+        suite = replace(turn, base_runs=kept, rechecks=range(kept.stop, len(turn.runs)))
+        usuals = learn_usual(suite)
+        unchanged = _settle(suite, usuals, suite.no_cases())
+        verdicts[unchanged.verdict.recommendation] += 1
+        causes.update(_causes(suite, unchanged.verdict))
+        extra += unchanged.case_runs
+        for _ in range(number, tries, len(turns)):
+            smallest_caught.append(
+                _smallest_caught(suite, usuals, victims(suite, generator), sizes)
+            )
+    return Replay(
+        verdicts=verdicts,
+        causes=causes,
+        extra_share=extra / sum(int(turn.candidate.has.sum()) for turn in turns),
+        catches=list(_catches(sizes, smallest_caught)),
+    )
 
 
-def _causes(conclusion: Conclusion) -> set[str]:
-    gates = {reason.gate for reason in conclusion.reasons if reason.gate}
-    if conclusion.found.has_serious_block:
-        gates.add("serious case")
-    elif not gates and conclusion.verdict() == "block":
-        gates.add("confirmed case")
-    return gates
+def _smallest_caught(suite: Suite, usuals: Usuals, in_order: Ints, sizes: list[int]) -> float:
+    """Breaks more and more cases, until that blocks. Returns infinity where it never does."""
+    is_broken = suite.no_cases()
+    for size in sizes:
+        is_broken[in_order[:size]] = True
+        if _settle(suite, usuals, is_broken).verdict.recommendation == "block":
+            return size
+    return math.inf
 
 
-def _worst_values(runs: MatchedRuns) -> dict[str, float]:
-    worst = {}
-    for metric, column in runs.candidate.trial_outcomes.items():
-        values = set(scored(held(column)))
-        if runs.metrics.sign(metric) < 0:
-            worst[metric] = max(values, default=0.0)
-        elif metric == PASSED or len(values) < 2:
-            # A suite in which nothing fails does not show the bottom of its scale.
-            worst[metric] = 0.0
-        else:
-            worst[metric] = min(values)
-    return worst
+def _catches(sizes: list[int], smallest_caught: list[float]) -> Iterator[Catch]:
+    """A break counts as caught where a part of it is."""
+    for size in sizes:
+        caught = sum(smallest <= size for smallest in smallest_caught)
+        yield Catch(size, caught, len(smallest_caught))
+        if caught == len(smallest_caught):
+            return
 
 
-def _flaky(runs: MatchedRuns, metric: str) -> list[FlakyCase]:
-    candidate = runs.candidate
-    rows = candidate.rows
-    columns = [run.pick(run.by_case.outcomes.get(metric), rows) for run in runs.base_runs]
+def _settle(suite: Suite, usuals: Usuals, is_broken: Bools) -> _Outcome:
+    """Judges the suite with some cases broken, and rechecks its suspects while there are any."""
+    is_run = np.ones((len(suite.cases), len(suite.runs)), bool)
+    is_run[:, suite.rechecks] = False
+    for run in [*suite.rechecks, None]:
+        grids = {grid: planted(grid, suite.try_runs, is_broken, is_run) for grid in suite.grids}
+        now = replace(suite, grids=list(grids.values()))
+        verdict = judge(now, {grids[grid]: usuals[grid] for grid in usuals}, Attempt())
+        if run is None or not verdict.suspects:
+            break
+        is_run[verdict.suspects, run] = True
+    return _Outcome(verdict, int(is_run[:, suite.rechecks].sum()))
+
+
+def _causes(suite: Suite, verdict: Verdict) -> set[str]:
+    causes = {notice.gate for notice in verdict.notices if notice.gate}
+    blocking = [case for case, found in verdict.findings.items() if found.effect is Effect.BLOCK]
+    if suite.ratings.is_serious[blocking].any():
+        causes.add("serious case")
+    elif blocking and not causes:
+        causes.add("confirmed case")
+    return causes
+
+
+def _flaky(suite: Suite, metric: str) -> list[FlakyCase]:
     found = []
-    for row, *others in zip(rows, *columns, strict=True):
-        values = scored([candidate.outcomes[metric][row], *others])
-        if flips := sum(abs(first - second) > TOLERANCE for first, second in pairwise(values)):
-            found.append(FlakyCase(runs.name(row), candidate.models[row], flips, values))
+    for grid in suite.grids:
+        moves = row_highest(grid.values) - row_lowest(grid.values) > TOLERANCE
+        for row in where(moves & suite.candidate.has[grid.cases] & (grid.metric == metric)):
+            values = grid.unsigned(grid.values[row, np.isfinite(grid.values[row])])
+            flips = int((abs(np.diff(values)) > TOLERANCE).sum())
+            name = suite.cases.name(grid.cases[row])
+            found.append(FlakyCase(name, grid.model, flips, values.tolist()))
     return sorted(found, key=_flakiest_first)
 
 

@@ -8,11 +8,9 @@ from operator import sub
 from typing import NamedTuple
 
 from eval_compare.core.history.low_stretches import LowStretch, find_low_stretches
-from eval_compare.core.history.series import Series
+from eval_compare.core.history.series import Series, known, sum_of_squares
 from eval_compare.core.history.shifts import MeanShift, find_shifts
 from eval_compare.core.model.columns import mean, pick
-from eval_compare.core.statistics.levels import known
-from eval_compare.core.statistics.losses import sum_of_squares
 
 _CLEARLY_MOVED = 3.0
 """Standard errors."""

@@ -6,9 +6,9 @@ from itertools import chain, combinations
 from statistics import linear_regression
 from typing import NamedTuple
 
+from eval_compare.core.history.series import sum_of_squares
 from eval_compare.core.model.columns import mean
 from eval_compare.core.statistics.differences import Estimate, standard_errors
-from eval_compare.core.statistics.losses import sum_of_squares
 
 _FEWEST_RUNS = 8
 _PLACES_TRIED = 10

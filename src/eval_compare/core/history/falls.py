@@ -10,16 +10,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from eval_compare.core.history.changes import SeriesChanges
-from eval_compare.core.history.series import Series
+from eval_compare.core.history.series import Series, known
 from eval_compare.core.history.trend import Trend
-from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.matching.accepts import Accepts
+from eval_compare.core.model.arrays import where
+from eval_compare.core.model.attempts import hashed
 from eval_compare.core.model.columns import pick
-from eval_compare.core.model.looks import hashed
 from eval_compare.core.model.runs import TOLERANCE
-from eval_compare.core.rules.accepts import Accepts
-from eval_compare.core.rules.limits import Limits
-from eval_compare.core.statistics.levels import known
-from eval_compare.settings import Accept, Policy
+from eval_compare.settings import Accept
 
 _LARGE_STEP = 0.06
 """Of the metric's scale. A smaller one has to show in a second run."""
@@ -76,12 +74,10 @@ class Acceptance(NamedTuple):
 
 
 class Falls:
-    def __init__(self, trend: Trend, runs: Sequence[RunId], policy: Policy, today: date) -> None:
+    def __init__(self, trend: Trend, runs: Sequence[RunId], today: date) -> None:
         self._trend = trend
         self._runs = runs
         self._today = today
-        matched = trend.matched
-        self._limits = Limits(matched, Pairs(matched), Accepts(matched, (), (), today), policy)
 
     def down(self, remembered: Sequence[Fall] = ()) -> list[Down]:
         """The oldest fall of each case and mean comes first."""
@@ -97,12 +93,10 @@ class Falls:
 
     def _is_within_limits(self, down: Down) -> bool:
         """A drop that the user's limits let a pull request make is no news on the base branch."""
-        metric, model = down.series.metric, down.series.model
-        limit = self._limits.on_mean(metric, model)
+        limit, on_case, _ = down.series.grid.limits
         if not down.fall.is_mean:
             if down.is_serious:
                 return False
-            on_case = self._limits.on_case(metric, model)
             limit = limit if on_case is None else on_case
         return limit is not None and down.fall.earlier - down.fall.lower <= limit + TOLERANCE
 
@@ -116,7 +110,7 @@ class Falls:
             runs = down.fall.last_good, down.fall.first_bad
             if runs not in accepts:
                 said = acceptance(*runs)
-                in_force = Accepts(self._trend.matched, said.entries, said.spent, self._today)
+                in_force = Accepts(self._trend.suite.cases, said.entries, said.spent, self._today)
                 accepts[runs] = None if said.is_whole else in_force
             if not _is_accepted(down, accepts[runs]):
                 kept.setdefault(down.fall.subject, down)
@@ -127,9 +121,9 @@ def _is_accepted(down: Down, accepts: Accepts | None) -> bool:
     if accepts is None:
         return True
     series = down.series
-    keys = pick(series.keys, down.rows) or series.keys
-    left = sum(accepts.find(key, series.model, series.metric) is None for key in keys)
-    return _is_settled(left, len(down.fall.cases) or len(keys))
+    cases = pick(series.cases, down.rows) or series.cases
+    left = sum(accepts.find(case, series.metric) is None for case in cases)
+    return _is_settled(left, len(down.fall.cases) or len(cases))
 
 
 def _is_settled(left: int, cases: int) -> bool:
@@ -149,11 +143,11 @@ class _SeriesFalls:
     def _rows(self) -> dict[str, int]:
         """Of the cases that still run, by their hashed keys."""
         series = self._series
-        present: set[str] = set()
-        for run in self._trend.by_case[-_RUNS_UNTIL_GONE:]:
-            if run and series.metric in run.outcomes:
-                present.update(run.cases.get(series.model, ()))
-        return {hashed(key): row for row, key in enumerate(series.keys) if key in present}
+        still_runs = self._trend.suite.no_cases()
+        for rows in self._trend.suite.runs[:_RUNS_UNTIL_GONE]:
+            if series.metric in rows.run.metrics:
+                still_runs |= rows.has
+        return {hashed(series.keys[row]): row for row in where(still_runs[series.cases])}
 
     def of_means(self) -> Iterator[Fall]:
         series = self._series

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from eval_compare.core.history.patterns import Pattern, pattern_of
 from eval_compare.core.history.series import Series
 from eval_compare.core.model.runs import PASSED
-from eval_compare.core.statistics.patterns import Pattern, pattern_of
 
 _RUNS_TO_KNOW_A_SCORE = 8
 _NEIGHBOURS = 12

@@ -1,18 +1,23 @@
 """One model's values of one metric, for every case and run."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 
-from eval_compare.core.matching.by_case import RunByCase
-from eval_compare.core.matching.matched import MatchedRuns
-from eval_compare.core.matching.metrics import in_reading_order
-from eval_compare.core.matching.series import signed
-from eval_compare.core.model.columns import Values, mean, pick
-from eval_compare.core.statistics.levels import Record, RunLevel, known, run_levels
+import numpy as np
 
-_ROUNDING = 0.001
-"""Of the metric's scale."""
+from eval_compare.core.model.arrays import row_any, row_highest, row_lowest, where
+from eval_compare.core.model.columns import mean, pick
+from eval_compare.core.model.grid import Grid
+from eval_compare.core.statistics.levels import run_levels
+from eval_compare.core.statistics.usual import scale_and_rounding
+
+Record = tuple[float | None, ...]
+"""One case's values, oldest first. None is a run that did not score it."""
+
+
+def known(values: Sequence[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
 
 
 class Series:
@@ -21,37 +26,31 @@ class Series:
     Runs that scored none of its cases are left out, so it counts its runs in `columns`.
     """
 
-    def __init__(
-        self, model: str, metric: str, sign: int, keys: list[str], columns: dict[int, Values]
-    ) -> None:
-        self.model = model
-        self.metric = metric
-        self.sign = sign
-        self.runs = list(columns)
+    def __init__(self, grid: Grid, keys: Sequence[str]) -> None:
+        """The grid must have a value. `keys` are those of all cases."""
+        self.grid = grid
+        self.model = grid.model
+        self.metric = grid.metric
+        self.sign = grid.sign
+        is_scored = np.isfinite(grid.values[:, ::-1])
+        self.runs = where(row_any(is_scored.T))
         """For each column, the run's place among all runs."""
-        self.columns = range(len(columns))
-        self.keys: list[str] = []
-        self.records: list[Record] = []
-        self.moved: dict[int, Record] = {}
+        self.columns = range(len(self.runs))
+        rows = row_any(is_scored)
+        values = grid.values[rows, ::-1][:, self.runs]
+        self.cases: list[int] = grid.cases[rows].tolist()
+        self.keys = pick(keys, self.cases)
+        self.records: list[Record] = list(
+            map(tuple, np.where(np.isnan(values), np.array(None), values))
+        )
+        self.moved = {
+            row: self.records[row] for row in where(row_highest(values) > row_lowest(values))
+        }
         """By row, the records that hold more than one value."""
-        largest = []
-        for key, record in zip(keys, zip(*columns.values(), strict=True), strict=True):
-            values = known(list(set(record)))
-            if not values:
-                continue
-            if len(values) > 1:
-                self.moved[len(self.records)] = record
-            self.keys.append(key)
-            self.records.append(record)
-            largest.append(max(max(values), -min(values)))
-        self.scale = max(largest)
-        self.rounding = _ROUNDING * self.scale
-        self.sizes = [len(column) - column.count(None) for column in columns.values()]
+        self.scale, self.rounding = scale_and_rounding(values)
+        self.sizes: list[int] = np.isfinite(values).sum(axis=0).tolist()
         """How many cases each run scored."""
-
-    @cached_property
-    def levels(self) -> list[RunLevel]:
-        return run_levels(list(self.moved.values()), self.sizes)
+        self.levels = run_levels(values)
 
     @cached_property
     def means(self) -> list[float]:
@@ -70,27 +69,6 @@ class Series:
         return mean(self.values(row, columns))
 
 
-def all_series(matched: MatchedRuns, runs: Sequence[RunByCase | None]) -> Iterator[Series]:
-    """Also of the cases and models that the newest run lacks. None is a run that is unusable."""
-    usable = {place: run for place, run in enumerate(runs) if run is not None}
-    metrics = in_reading_order({metric for run in usable.values() for metric in run.outcomes})
-    for model in sorted({model for run in usable.values() for model in run.cases}):
-        cases = {place: run.cases[model] for place, run in usable.items() if model in run.cases}
-        keys = list(dict.fromkeys(chain.from_iterable(reversed(cases.values()))))
-        rows = {place: list(map(by_key.get, keys)) for place, by_key in cases.items()}
-        for metric in metrics:
-            columns = {}
-            for place in cases:
-                column = _column(matched, usable[place], metric, rows[place])
-                if column.count(None) < len(column):
-                    columns[place] = column
-            if columns:
-                yield Series(model, metric, matched.metrics.sign(metric), keys, columns)
-
-
-def _column(matched: MatchedRuns, run: RunByCase, metric: str, rows: list[int | None]) -> Values:
-    outcomes = run.outcomes.get(metric)
-    if outcomes is None or matched.metrics.runs_the_other_way(metric, run.run):
-        return []
-    values = [None if row is None else outcomes[row] for row in rows]
-    return signed(values, matched.metrics.sign(metric))
+def sum_of_squares(values: Sequence[float]) -> float:
+    """Returns it about their mean."""
+    return math.dist(values, [sum(values) / len(values)] * len(values)) ** 2

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from eval_compare.core.matching.by_case import RunByCase
+import numpy as np
+
+from eval_compare.core.matching.cases import Cases
 from eval_compare.core.matching.inputs import shared_start
-from eval_compare.core.matching.matched import MatchedRuns
-from eval_compare.core.matching.pairs import Pairs
+from eval_compare.core.matching.rows import Rows
+from eval_compare.core.model.arrays import Bools, where
 from eval_compare.core.model.columns import differing, pick
+from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.model.result import TestPart
-from eval_compare.core.model.runs import PASSED
 from eval_compare.core.model.text import as_text
 
 COLUMNS: dict[TestPart, str] = {"input": "inputs", "expected": "expected", "grader": "graders"}
@@ -25,72 +27,74 @@ class Edit(NamedTuple):
     added: str
 
 
-class Edits:
-    def __init__(self, runs: MatchedRuns, pairs: Pairs) -> None:
-        self.by_row: dict[int, list[Edit]] = {}
-        rows_by_edit: dict[Edit, list[int]] = {}
-        for part in COLUMNS:
-            for row, edit in _edits_of(part, runs, pairs):
-                self.by_row.setdefault(row, []).append(edit)
-                rows_by_edit.setdefault(edit, []).append(row)
-        keys = runs.candidate.keys
-        self.shared = {
-            edit: rows
-            for edit, rows in sorted(rows_by_edit.items())
-            if len(set(pick(keys, rows))) >= _FEWEST_SHARED
-        }
-        """The edits that many cases have in common, such as a new judge."""
+class Edits(NamedTuple):
+    by_case: dict[int, list[Edit]]
+    shared: dict[Edit, list[int]]
+    """The edits that many cases have in common, such as a new judge."""
 
 
-def text_of(part: TestPart, runs: MatchedRuns) -> Callable[[object], str]:
-    """A part of a test as text. Spacing and the order of keys make no difference to it."""
-    read = runs.input_text if part == "input" else as_text
+def find_edits(cases: Cases, candidate: Rows, baseline: Rows, grids: Sequence[Grid]) -> Edits:
+    edits = Edits({}, {})
+    # Two formats write one test in different words.
+    if _formats(candidate) != _formats(baseline):
+        return edits
+    ran_through = _ran_through(candidate, grids)
+    cases_by_edit: dict[Edit, list[int]] = {}
+    for part in COLUMNS:
+        for case, edit in _edits_of(part, text_of(part, cases), candidate, baseline, ran_through):
+            edits.by_case.setdefault(case, []).append(edit)
+            cases_by_edit.setdefault(edit, []).append(case)
+    for edit, members in sorted(cases_by_edit.items()):
+        if len(set(pick(cases.keys, members))) >= _FEWEST_SHARED:
+            edits.shared[edit] = members
+    return edits
+
+
+def text_of(part: TestPart, cases: Cases) -> Callable[[object], str]:
+    """Returns how to read a part of a test, so that spacing and key order make no difference."""
+    read = cases.input_text if part == "input" else as_text
     return lambda value: " ".join(read(value).split())
 
 
-def _edits_of(part: TestPart, runs: MatchedRuns, pairs: Pairs) -> Iterator[tuple[int, Edit]]:
-    ours = runs.candidate.column(COLUMNS[part])
-    theirs = runs.baseline.by_case.column(COLUMNS[part])
-    if theirs is None or _formats(runs.candidate) != _formats(runs.baseline.by_case):
-        return
-    ours = ours or [None] * len(runs.candidate.keys)
-    text = text_of(part, runs)
-    for rows in pairs.rows.values():
-        before, after = runs.baseline.pick(theirs, rows), pick(ours, rows)
-        if before == after:
-            continue
-        for index in differing(before, after):
-            row = rows[index]
-            if before[index] is None or (after[index] is None and not _deleted(part, row, runs)):
-                continue
-            was, now = text(before[index]), text(after[index])
-            if was != now and not _only_reordered(row, ours, theirs, runs, text):
-                yield row, _edit(part, was, now)
-
-
-def _deleted(part: TestPart, row: int, runs: MatchedRuns) -> bool:
-    """Whether a part that is not recorded is gone. A test that stops early records less."""
-    values = runs.candidate.values(row)
-    ran_through = bool(values) and values.get(PASSED, 1) == 1
-    return part != "input" and ran_through and row not in runs.candidate.errored_rows
-
-
-def _formats(run: RunByCase) -> set[str]:
-    """Two formats write one test in different words."""
-    return {table.format for table in run.run.tables}
-
-
-def _only_reordered(
-    row: int,
-    ours: Sequence[object],
-    theirs: Sequence[object],
-    runs: MatchedRuns,
+def _edits_of(
+    part: TestPart,
     text: Callable[[object], str],
-) -> bool:
-    """A case's trials may differ in their tests, and come in any order."""
-    now = pick(ours, runs.candidate.trial_rows(row))
-    before = pick(theirs, runs.baseline.by_case.trial_rows(runs.baseline.rows[row]))
-    return len(now) > 1 and set(map(text, now)) == set(map(text, before))
+    candidate: Rows,
+    baseline: Rows,
+    ran_through: Bools,
+) -> Iterator[tuple[int, Edit]]:
+    ours, theirs = candidate.column(COLUMNS[part]), baseline.column(COLUMNS[part])
+    if theirs.count(None) == len(theirs):
+        return
+    matched = where(candidate.has & baseline.has)
+    before = pick(theirs, baseline.first_rows(matched))
+    after = pick(ours, candidate.first_rows(matched))
+    for index in differing(before, after):
+        case = matched[index]
+        is_deleted = part != "input" and ran_through[case]
+        if before[index] is None or (after[index] is None and not is_deleted):
+            continue
+        # A case's trials may differ in their tests, and come in any order.
+        tests_before = {text(theirs[row]) for row in baseline.rows_of(case)}
+        tests_after = {text(ours[row]) for row in candidate.rows_of(case)}
+        was, now = text(before[index]), text(after[index])
+        if was != now and tests_before != tests_after:
+            yield case, _edit(part, was, now)
+
+
+def _ran_through(candidate: Rows, grids: Sequence[Grid]) -> Bools:
+    """A test that fails or errors may stop early, and then records less of itself."""
+    has_result, fails = np.zeros((2, len(candidate.trials)), bool)
+    for grid in grids:
+        has_result[grid.cases] |= grid.has_value(CANDIDATE)
+        if grid.is_pass_flag:
+            fails[grid.cases] = grid.values[:, CANDIDATE] < 1
+    ran_through: Bools = has_result & ~fails & (candidate.count(candidate.errored()) == 0)
+    return ran_through
+
+
+def _formats(rows: Rows) -> set[str]:
+    return {table.format for table in rows.run.tables}
 
 
 def _edit(part: TestPart, was: str, now: str) -> Edit:

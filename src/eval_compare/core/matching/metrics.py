@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from eval_compare.core.matching.names import Globs
@@ -86,11 +87,15 @@ class Metrics:
     def applied_to(self, run: Run) -> Run:
         return replace(run, tables=tuple(map(self._with_roles, run.tables)))
 
-    def runs_the_other_way(self, metric: str, run: Run) -> bool:
-        """Whether the tool has turned the metric's direction round since an earlier run."""
-        if metric not in self._told or not run.tables:
-            return False
-        return run.tables[0].lower_is_better.get(metric, self._told[metric]) != self._told[metric]
+    def without_turned_metrics(self, earlier: Run) -> Run:
+        """Returns an earlier run without the metrics whose direction the tool has since turned."""
+        tables = []
+        for table in earlier.tables:
+            told = table.lower_is_better.items()
+            turned = {metric for metric, lower in told if self._told.get(metric, lower) != lower}
+            kept = {name: column for name, column in table.outcomes.items() if name not in turned}
+            tables.append(replace(table, outcomes=kept))
+        return replace(earlier, tables=tuple(tables))
 
     def _with_roles(self, table: Table) -> Table:
         table = self._respelled(table)
@@ -142,7 +147,7 @@ def _lower_goes_with_passing(metric: str, tables: Sequence[Table]) -> bool | Non
     if not passing or not failing:
         return None
     is_parted = max(passing) < min(failing) or max(failing) < min(passing)
-    errors = [estimate(values, len(values)).error for values in (passing, failing)]
+    errors = [estimate(np.array(values)).error for values in (passing, failing)]
     gap = mean(failing) - mean(passing)
     is_clear = min(len(passing), len(failing)) >= 5 and abs(gap) > _CLEAR_GAP * sum(errors)
     return gap > 0 if is_parted or is_clear else None

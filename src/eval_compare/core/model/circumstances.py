@@ -143,10 +143,6 @@ class SettingsLiftBlock(Doubt, frozen=True):
 # Earlier attempts, and accept comments.
 
 
-class EarlierAttemptsUnknown(Doubt, frozen=True):
-    """This commit was judged before, and the record of that is missing or damaged."""
-
-
 class AcceptRefused(Reason, frozen=True):
     by: str
     because: Refusal

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 Side = Literal["baseline", "candidate"]
 Names = tuple[str, ...]
+GroupKind = Literal["model", "suite", "tag"]
+Unused = Literal["errored", "cached", "another-test"]
 
 
 class Effect(IntEnum):
@@ -52,48 +54,69 @@ class MetricGate(FailedGate, frozen=True):
 # The tests against noise. `Comparison.noise` has their counts.
 
 
-class CasesBroke(FailedGate, frozen=True):
+class Group(Struct, frozen=True):
+    """Some of the cases, tested by themselves. A reason with no group is about the whole."""
+
+    kind: GroupKind
+    name: str
+
+
+class NoiseGate(FailedGate, frozen=True):
+    """The noise gate is one gate, whichever of its tests fails."""
+
+    gate = "alpha"
+
+
+class CasesBroke(NoiseGate, frozen=True):
     """More cases broke than the base runs explain."""
 
-    gate = "alpha"
+    group: Group | None
 
 
-class MostCasesBroke(FailedGate, frozen=True):
-    """With no history: three or more broke, and they are at least half of those that passed."""
+class MostCasesBroke(NoiseGate, frozen=True):
+    """Three or more cases broke, and they are at least half of those that were good."""
 
-    gate = "alpha"
+    model: str | None
     broke: int
-    passed: int
+    good: int
 
 
-class ScoresFell(FailedGate, frozen=True):
+class ScoresFell(NoiseGate, frozen=True):
     """A score fell across the board, by more than the base runs explain."""
 
-    gate = "alpha"
-    model: str | None
-    """None where it is all models together."""
+    group: Group | None
     metric: str
     usual: float
     candidate: float
     base_runs: int
 
     @property
-    def subject(self) -> Names:
-        return (self.model or "", self.metric)
+    def model(self) -> str | None:
+        return _model_of(self.group)
 
 
 class ManyDrops(Doubt, frozen=True):
     """The candidate's cases did worse than those of nearly all base runs."""
 
+    group: Group | None
+
 
 class ScoresMayHaveFallen(Doubt, frozen=True):
     """A score is lower across the board than in nearly all base runs."""
 
-    model: str | None
+    group: Group | None
     metric: str
     usual: float
     candidate: float
     base_runs: int
+
+    @property
+    def model(self) -> str | None:
+        return _model_of(self.group)
+
+
+def _model_of(group: Group | None) -> str | None:
+    return group.name if group and group.kind == "model" else None
 
 
 class BlockedEarlier(Doubt, frozen=True):
@@ -103,8 +126,44 @@ class BlockedEarlier(Doubt, frozen=True):
     of: int
 
 
-class EarlierAttemptDiffers(Doubt, frozen=True):
-    """An earlier attempt had failures, and ran other cases, models or graders than this one."""
+# What base rechecks showed.
+
+
+class BaseFellToo(Doubt, frozen=True):
+    """A whole run on the base commit is worse than the base runs, and is now the baseline."""
+
+
+class SeriousNotExcused(FailedGate, frozen=True):
+    """Serious cases that block against the stored baseline."""
+
+    gate = "serious"
+    case_ids: Names
+
+
+# What earlier attempts on the same commit reported.
+
+
+class FailedEarlier(FailedGate, frozen=True):
+    """A gate that passes now has failed in most attempts."""
+
+    name: str
+    failed: int
+    attempts: int
+
+    @property
+    def gate(self) -> str:  # type: ignore[override]
+        return self.name
+
+
+class BlockNotRunAgain(FailedGate, frozen=True):
+    """Cases that blocked an earlier attempt, and that this one did not run."""
+
+    gate = "earlier-attempt"
+    case_ids: Names
+
+
+class DoubtNotRunAgain(Doubt, frozen=True):
+    case_ids: Names
 
 
 # The user's limits, and the few that always hold.
@@ -125,23 +184,24 @@ class MeanFell(MetricGate, frozen=True):
     limit: float
 
 
-class CasesFell(MetricGate, frozen=True):
-    gate = "max-case-regression"
-    worst_case: str
-    cases: int
-    largest_drop: float
-    limit: float
+class CaseGate(MetricGate, frozen=True):
+    """A gate on each single case's drop."""
 
-
-class TotalsFell(MetricGate, frozen=True):
-    """Rows of a file of totals got worse."""
-
-    gate = "max-regression"
     worst_case: str
     cases: int
     largest_drop: float
     limit: float | None
-    """None where the user set no limit, so that any drop blocks."""
+    """None for totals where the user set no limit, so that any drop blocks."""
+
+
+class CasesFell(CaseGate, frozen=True):
+    gate = "max-case-regression"
+
+
+class TotalsFell(CaseGate, frozen=True):
+    """Rows of a file of totals got worse."""
+
+    gate = "max-regression"
 
 
 class UnderFloor(MetricGate, frozen=True):
@@ -263,14 +323,8 @@ class RecheckResultsUnused(Reason, frozen=True):
 
     run: str
     rows: int
-    because: Literal["errored", "cached", "another-test"]
+    because: Unused
     """"another-test": no case of the candidate has its model, input, expected answer and grader."""
-
-
-class RepeatedAttempts(Reason, frozen=True):
-    """Attempts whose results are identical to another's, so they may be one file judged again."""
-
-    attempts: int
 
 
 class ModelRenamed(Reason, frozen=True):

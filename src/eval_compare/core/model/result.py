@@ -1,13 +1,12 @@
 """The outcome of a comparison. Every report, output and exit code derives from it."""
 
 from collections.abc import Callable
-from enum import StrEnum
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.model.looks import Look, Waiver
+from eval_compare.core.model.attempts import Earlier, Waiver
+from eval_compare.core.model.findings import Finding, Kind
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.model.runs import PASSED, Evidence, Names
 from eval_compare.settings import Accept
@@ -15,39 +14,6 @@ from eval_compare.settings import Accept
 Status = Literal["regressed", "improved", "unchanged", "unscored", "added", "removed"]
 Recommendation = Literal["block", "review", "pass", "not-compared"]
 TestPart = Literal["input", "expected", "grader"]
-
-
-class Kind(StrEnum):
-    """Why a case stands out. `rules.verdict` has the table from kind to effect."""
-
-    CONFIRMED = "confirmed"
-    """Over its looks, it fails more often than its record on the base branch explains."""
-    SERIOUS_BROKE = "serious-broke"
-    """It is serious and fails, and never failed in the base runs or had been fixed for good."""
-    SERIOUS_FELL = "serious-fell"
-    """It is serious, and its score fell further than this suite's noise takes a case."""
-    SERIOUS_LOST = "serious-lost"
-    """It is serious and passed, and is now removed or has no result."""
-    OVER_LIMIT = "over-limit"
-    """It fell by more than the user's limit for one case, or it is a total that fell."""
-    BROKE = "broke"
-    """It is far below its usual result. Its effect is that of the test over all such cases."""
-    DROPPED = "dropped"
-    """It is worse, and the base runs show no noise to hold that against."""
-    SERIOUS_UNSTEADY = "serious-unsteady"
-    """It is serious and does badly now, which it does only rarely on the base branch."""
-    FAILED_AGAIN = "failed-again"
-    """It failed two or more looks, which is too few to confirm it."""
-    NEW_FAILURE = "new-failure"
-    """It fails, and no base run scored it. It was added, or skipped or errored there."""
-    EDITED = "edited"
-    """Its input, expected answer or grader differs from the baseline's."""
-    LOST = "lost"
-    """It is removed, or lacks a score or some trials that the baseline has."""
-    BECAME_SERIOUS = "became-serious"
-    """It fails on both sides, and the candidate marks it as serious."""
-    CLEARED = "cleared"
-    """It failed a look, and recovered in others."""
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -62,24 +28,6 @@ class Level(Struct, frozen=True, gc=False):
     name: str | None
     rank: int
     serious: bool
-
-
-class Tally(Struct, frozen=True, gc=False):
-    """A case's looks: the candidate's first run, its rechecks and its earlier attempts."""
-
-    failed: int
-    looks: int
-
-
-class Finding(Struct, frozen=True, gc=False):
-    kind: Kind
-    effect: Effect
-    metric: str | None = None
-    """The metric on which it did worst, where it is about one."""
-    usual: float | None = None
-    """The mean of that metric over the base runs that count."""
-    tally: Tally | None = None
-    """None until the case has a second look."""
 
 
 class Case(Struct, frozen=True, gc=False):
@@ -177,12 +125,12 @@ class Noise(Struct, frozen=True, kw_only=True):
     exceeded: bool
     base_runs: int
     broke: int
-    """How many cases of the candidate are far below their usual result."""
+    """How many cases are bad in the candidate and good in every base run."""
     broke_in_base_runs: tuple[int, int] | None
     """The fewest and the most of those in one base run. None with no history."""
     cases: int
     breaks_needed: int
-    """The fewest broken cases that could block, in one look."""
+    """The fewest broken cases that could block, with no recheck."""
     too_small: bool
     """That is more than a quarter of the cases."""
 
@@ -219,6 +167,9 @@ class Rechecks(Struct, frozen=True):
     """Earlier attempts that count as rechecks."""
     case_runs: int
     """The results in all of them."""
+    base_runs: int
+    base_case_runs: int
+    """The base rechecks, and the results in them."""
 
 
 class Subset(Struct, frozen=True):
@@ -273,7 +224,7 @@ class Cases(Struct, frozen=True):
         }
 
 
-class Comparison(Struct, frozen=True, kw_only=True, dict=True):
+class Comparison(Struct, frozen=True, kw_only=True):
     verdict: Recommendation
     reasons: list[Reason]
     """Those that block, then those that ask for review, then notes."""
@@ -284,6 +235,8 @@ class Comparison(Struct, frozen=True, kw_only=True, dict=True):
     waiver: Waiver | None
     """Set where it turned a block into a pass. The findings and reasons stay as they were."""
     suspects: list[Suspect]
+    base_suspects: list[Suspect]
+    """The cases that are worth a try on the base commit, as the baseline has them."""
     rechecks: Rechecks
     noise: Noise | None
     shared_edits: list[SharedEdit]
@@ -305,10 +258,10 @@ class Comparison(Struct, frozen=True, kw_only=True, dict=True):
     removed_files: Names
     """The baseline's files of which every case is gone, with no accept entry."""
 
-    make_cases: Callable[[], Cases]
-    make_tags: Callable[[], dict[str, TagSummary]]
-    """They are long in a large suite, and a comparison that a recheck replaces needs neither."""
-    make_looks: Callable[[], tuple[Look, ...]]
+    cases: Cases
+    tags: dict[str, TagSummary]
+    record: Earlier
+    """What the next attempt on this commit must know."""
     blockers: frozenset[str]
     """Hashes of the serious findings and failed gates that block."""
 
@@ -316,19 +269,6 @@ class Comparison(Struct, frozen=True, kw_only=True, dict=True):
     """Text is fetched only for the cases that a report shows."""
     base_values: Callable[[Case, str], list[float | None]]
     """A case's values of one metric: the baseline's, then one per history run, newest first."""
-
-    @cached_property
-    def cases(self) -> Cases:
-        return self.make_cases()
-
-    @cached_property
-    def tags(self) -> dict[str, TagSummary]:
-        return self.make_tags()
-
-    @property
-    def looks(self) -> tuple[Look, ...]:
-        """This attempt's first run and its rechecks, for a later attempt to count."""
-        return self.make_looks()
 
     @property
     def failed_gates(self) -> list[Reason]:

@@ -1,17 +1,18 @@
 """Results as readers hand them over: one table per file, stored by column.
 
-Columns keep the work per row in C. Text is fetched through `Table.evidence`, and only for the
-rows that a report shows.
+Text is fetched through `Table.evidence`, and only for the rows that a report shows.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from hashlib import blake2b
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from eval_compare.core.model.columns import errored_rows
+from eval_compare.core.model.sparse import numbered
 from eval_compare.core.model.text import as_text
 
 PASSED = "passed"
@@ -92,6 +93,7 @@ _PER_ROW = (
     "labels",
     "lines",
     "case_counts",
+    "row_suites",
 )
 
 
@@ -147,6 +149,8 @@ class Table(Struct, frozen=True, kw_only=True):
     lines: Sequence[int] | None = None
 
     suites: Names = ()
+    row_suites: Sequence[str | None] | None = None
+    """Each row's suite, where one file has several."""
     run_id: str | None = None
     aggregate: bool = False
     case_counts: Column | None = None
@@ -194,6 +198,21 @@ class Table(Struct, frozen=True, kw_only=True):
             for case, given in zip(self.ids, self.inputs or self.ids, strict=True)
         ]
 
+    def cell(self, name: str, row: int) -> object:
+        """Returns a row's value in one of the optional columns, such as "inputs"."""
+        column = getattr(self, name)
+        return column[row] if column else None
+
+    def outcome(self, metric: str, row: int) -> float | None:
+        column = self.outcomes.get(metric)
+        return None if column is None else column[row]
+
+    def digest(self) -> str:
+        """Returns a hash of the results. Two real runs that pass alike differ in their timings."""
+        columns = (self.ids, self.models, self.outcomes, self.usage, self.run_id)
+        packed = msgpack.encode(columns, enc_hook=numbered, order="deterministic")
+        return blake2b(packed, digest_size=5).hexdigest()
+
     def errored_rows(self) -> set[int]:
         return {row for column in self.outcomes.values() for row in errored_rows(column)}
 
@@ -216,6 +235,10 @@ class Run(Struct, frozen=True):
     @property
     def errors(self) -> int:
         return sum(len(table.errored_rows()) + table.missing_rows for table in self.tables)
+
+    @property
+    def metrics(self) -> set[str]:
+        return {metric for table in self.tables for metric in table.outcomes}
 
     @property
     def suites(self) -> Names:

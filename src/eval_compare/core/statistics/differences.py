@@ -1,9 +1,9 @@
 """The mean of paired differences, with Student's interval and test."""
 
 import math
-from collections.abc import Sequence
-from operator import mul
 from typing import NamedTuple
+
+from eval_compare.core.model.arrays import Floats
 
 BEYOND_NOISE = 2.6
 """Standard errors. An unchanged mean moves this far once in a hundred times."""
@@ -20,12 +20,9 @@ class Estimate(NamedTuple):
     size: int
 
 
-def estimate(nonzero: Sequence[float], size: int) -> Estimate:
-    """Of `size` differences. Those that are 0, which in a large suite is most, may be left out."""
-    mean = math.fsum(nonzero) / size
-    squares = math.fsum(map(mul, nonzero, nonzero)) - size * mean * mean
-    error = math.sqrt(max(0.0, squares) / max(1, size - 1) / size)
-    return Estimate(mean, error, size)
+def estimate(values: Floats) -> Estimate:
+    error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else 0.0
+    return Estimate(float(values.mean()), float(error), len(values))
 
 
 def margin(found: Estimate) -> float:
@@ -36,12 +33,15 @@ def margin(found: Estimate) -> float:
 
 
 def standard_errors(found: Estimate) -> float:
-    """How far the mean is from 0, on the normal scale (Wallace's approximation to Student's)."""
-    freedom = found.size - 1
-    if not found.mean or not freedom:
+    """Returns how far the mean is from 0, on the normal scale."""
+    if not found.mean or found.size < 2:
         return 0.0
     if not found.error:
         return math.copysign(_CERTAIN, found.mean)
-    t = found.mean / found.error
+    return on_normal_scale(found.mean / found.error, found.size - 1)
+
+
+def on_normal_scale(t: float, freedom: int) -> float:
+    """Returns the normal score that is as rare as Student's `t` (Wallace's approximation)."""
     z = (8 * freedom + 1) / (8 * freedom + 3) * math.sqrt(freedom * math.log1p(t * t / freedom))
     return math.copysign(min(z, _CERTAIN), t)

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate, combinations
-from operator import mul, sub
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from eval_compare.core.model.columns import all_scored
+import numpy as np
 
-Record = tuple[float | None, ...]
+from eval_compare.core.model.arrays import Floats, row_middles
 
 _STEP = 4.5
 """Standard errors. The best of many stretches is tested, so the bar is high."""
@@ -21,37 +20,14 @@ class RunLevel(NamedTuple):
     error: float
 
 
-def known(values: Sequence[float | None]) -> Sequence[float]:
-    if None not in values:
-        return cast("Sequence[float]", values)
-    return [value for value in values if value is not None]
-
-
-def median(values: Sequence[float]) -> float:
-    ordered = sorted(values)
-    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-
-
-def run_levels(records: Sequence[Record], sizes: Sequence[int]) -> list[RunLevel]:
-    """`sizes` is how many cases each run scored. `records` may leave out those that never moved."""
-    centres = [median(known(record) or [0.0]) for record in records]
-    columns = list(zip(*records, strict=True)) or [()] * len(sizes)
-    levels = []
-    for column, size in zip(columns, sizes, strict=True):
-        offsets = _offsets(column, centres)
-        # Squares about 0, not about the mean: a few cases moving alike are no certainty.
-        squares = math.fsum(map(mul, offsets, offsets))
-        levels.append(
-            RunLevel(math.fsum(offsets) / max(1, size), math.sqrt(squares) / max(1, size))
-        )
-    return levels
-
-
-def _offsets(column: Sequence[float | None], centres: Sequence[float]) -> list[float]:
-    if all_scored(column):
-        return list(map(sub, column, centres))
-    pairs = zip(column, centres, strict=True)
-    return [value - centre for value, centre in pairs if value is not None]
+def run_levels(values: Floats) -> list[RunLevel]:
+    lower, upper = row_middles(values)
+    offsets = values - ((lower + upper) / 2)[:, None]
+    sizes = np.isfinite(values).sum(axis=0).clip(min=1)
+    means = np.nansum(offsets, axis=0) / sizes
+    # Squares about 0, not about the mean: a few cases moving alike are no certainty.
+    errors = np.sqrt(np.nansum(offsets**2, axis=0)) / sizes
+    return list(map(RunLevel, means.tolist(), errors.tolist()))
 
 
 def run_noise(levels: Sequence[RunLevel]) -> float:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.model.result import Case, Change, Details, Kind, Result, Tally, TestPart
+from eval_compare.core.model.findings import Kind, Tally
+from eval_compare.core.model.result import Case, Change, Details, Result, TestPart
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages.numbers import distinct, number, span
@@ -17,6 +18,7 @@ KIND_LABELS = {
     Kind.DROPPED: "dropped",
     Kind.SERIOUS_UNSTEADY: "serious and unsteady",
     Kind.FAILED_AGAIN: "failed again",
+    Kind.OUTSIDE: "fails on the base commit too",
     Kind.NEW_FAILURE: "new and failing",
     Kind.EDITED: "edited",
     Kind.LOST: "lost",
@@ -139,7 +141,9 @@ def trials_text(result: Result) -> str:
 
 def tally_text(case: Case, tally: Tally) -> str:
     outcome = "failed" if is_about_passing(case) else "worse in"
-    return f"{outcome} {tally.failed} of {tally.looks} tries"
+    if case.finding and case.finding.metric is None:
+        outcome = "errored in"
+    return f"{outcome} {tally.failed} of {tally.tries} tries"
 
 
 def edit_text(parts: Sequence[TestPart]) -> str:

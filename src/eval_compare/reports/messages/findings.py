@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.model.result import Case, Kind, SharedEdit
+from eval_compare.core.model.findings import Kind
+from eval_compare.core.model.result import Case, SharedEdit
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote_some
 from eval_compare.reports.messages.cases import PART_NAMES, is_about_passing, stopped_passing
@@ -21,23 +22,26 @@ _SENTENCES = {
     Kind.DROPPED: "{cases} did worse than {there}.",
     Kind.SERIOUS_UNSTEADY: "{serious} failed. {They} also {fail} now and then {there}.",
     Kind.FAILED_AGAIN: "{cases} failed more than once, but not often enough to confirm a break.",
+    Kind.OUTSIDE: "{cases} failed, and now {fail} {on_base} too. "
+    "So the cause is outside this change, such as a change of the provider's model.",
     Kind.NEW_FAILURE: "{cases} failed, and {have} no result {there} to compare with.",
     Kind.EDITED: "The test itself was edited in {cases}.",
     Kind.LOST: "{cases} {lost}.",
     Kind.BECAME_SERIOUS: "{cases} already failed {there}, and {are} now marked as serious.",
-    Kind.CLEARED: "{cases} failed one try, and passed another.",
+    Kind.CLEARED: "{cases} failed, and passed when run again.",
 }
 _PASSED_THERE = "{cases} failed. {They} passed {there}."
 _MAY_BE_NOISE = " With no earlier runs, that may be noise."
 _NEVER_FAILED = "{cases} failed. {They} passed all {base_runs}."
 _FAILED_TOO_OFTEN = "{cases} failed again in the rechecks, too often to be bad luck."
+_KEPT_ERRORING = "{cases} errored in every try, and always had a result {there}."
 # For where not every one of the cases failed.
 _ABOUT_SCORES = {
     Kind.CONFIRMED: "{cases} did worse than usual again in the rechecks, too often to be bad luck.",
     Kind.SERIOUS_UNSTEADY: "{serious} scored far worse than usual {there}.",
     Kind.FAILED_AGAIN: "{cases} did worse than usual more than once, "
     "but not often enough to confirm a break.",
-    Kind.CLEARED: "{cases} did worse than usual in one try, and not in another.",
+    Kind.CLEARED: "{cases} did worse than usual, and recovered when run again.",
 }
 
 
@@ -57,6 +61,7 @@ def kind_sentence(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
         cases=counted(cases, "case"),
         serious=counted(cases, "serious case"),
         there=scope.base_or_baseline,
+        on_base=f"on {scope.base}",
         base_runs=scope.usual_runs,
         lost=how_lost(cases[0], count),
         They=agreeing(count, "It", "They"),
@@ -74,6 +79,8 @@ def _sentence_for(kind: Kind, cases: Sequence[Case], scope: Scope) -> str:
         return sentence + _MAY_BE_NOISE if kind is Kind.DROPPED else sentence
     if kind in (Kind.DROPPED, Kind.BROKE) and all(_passed_every_run(c, scope) for c in cases):
         return _NEVER_FAILED
+    if kind is Kind.CONFIRMED and all(case.status == "unscored" for case in cases):
+        return _KEPT_ERRORING
     if kind in _ABOUT_SCORES and not all(map(is_about_passing, cases)):
         return _ABOUT_SCORES[kind]
     if kind is Kind.CONFIRMED and not all(map(_failed_every_look, cases)):
@@ -91,7 +98,7 @@ def _passed_every_run(case: Case, scope: Scope) -> bool:
 
 def _failed_every_look(case: Case) -> bool:
     tally = case.finding and case.finding.tally
-    return not tally or tally.failed == tally.looks
+    return not tally or tally.failed == tally.tries
 
 
 def how_lost(case: Case, count: int = 1) -> str:

@@ -43,7 +43,7 @@ def _worst_drop(reason: reasons.CasesFell | reasons.TotalsFell, scope: Scope) ->
 def _cases_fell(reason: reasons.CasesFell, scope: Scope) -> Message:
     return Message(
         f"Case {_worst_drop(reason, scope)}, "
-        f"more than the --max-case-regression of {number(reason.limit, 6)}."
+        f"more than the --max-case-regression of {number(reason.limit or 0, 6)}."
     )
 
 

@@ -1,8 +1,9 @@
 """The words for the tests against noise. They explain in counts."""
 
 from eval_compare.core.model import reasons
-from eval_compare.core.model.result import Kind, Noise
-from eval_compare.errors import plural, quote_some
+from eval_compare.core.model.findings import Kind
+from eval_compare.core.model.result import Noise
+from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing, distinct_means, span
 from eval_compare.reports.messages.scope import Scope
@@ -58,16 +59,10 @@ def _against_usual_breaks(broke: int, scope: Scope) -> str:
     return f"{counted}, where a run of {scope.base} has {usual_breaks(scope)}"
 
 
-def _with_break_counts(claim: str, scope: Scope) -> str:
-    if broke := _more_breaks_than_usual(scope):
-        return f"This run has {_against_usual_breaks(broke, scope)}. That is {claim}."
-    return f"Taken together, the drops are {claim}."
-
-
 def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
     """A test's words where they follow the sentence that names this many broken cases."""
     broke = _more_breaks_than_usual(scope)
-    if broke < named:
+    if broke < named or getattr(reason, "group", None):
         return describe(reason, scope).text
     if broke > named:
         return f"That makes {_against_usual_breaks(broke, scope)}."
@@ -78,35 +73,84 @@ def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
 
 
 @describe.register
-def _earlier_attempt_differs(reason: reasons.EarlierAttemptDiffers, scope: Scope) -> Message:
+def _base_fell_too(reason: reasons.BaseFellToo, scope: Scope) -> Message:
     return Message(
-        "An earlier attempt on this commit had failures, and it ran other cases, models or "
-        "graders than this one. So this attempt does not clear them."
+        f"The evals were run again on {scope.base}, and are worse there too. So the cause is "
+        "outside this change, such as a change of the provider's model. "
+        "This report compares with that run.",
+        next_step=f"Find out what changed, and run the evals of {scope.base} again.",
+        leads=True,
+    )
+
+
+@describe.register
+def _serious_not_excused(reason: reasons.SeriousNotExcused, scope: Scope) -> Message:
+    count = len(reason.case_ids)
+    return Message(
+        f"{plural(count, 'serious case')} ({quote_some(reason.case_ids, 3)}) broke. "
+        "A failure on the base commit never excuses a serious case."
+    )
+
+
+@describe.register
+def _failed_earlier(reason: reasons.FailedEarlier, scope: Scope) -> Message:
+    return Message(
+        f"The gate {quote(reason.name)} passes now, but failed in {reason.failed} of the "
+        f"{reason.attempts} attempts on this commit.",
+        next_step="Fix the cause, or re-run the job until it has passed as often as it failed.",
+    )
+
+
+@describe.register
+def _not_run_again(
+    reason: reasons.BlockNotRunAgain | reasons.DoubtNotRunAgain, scope: Scope
+) -> Message:
+    count = len(reason.case_ids)
+    return Message(
+        f"{plural(count, 'case')} ({quote_some(reason.case_ids, 3)}) failed in an earlier attempt "
+        f"on this commit, and this one did not run {agreeing(count, 'it', 'them')}.",
+        next_step=f"Run {agreeing(count, 'that case', 'those cases')} again.",
     )
 
 
 @describe.register
 def _cases_broke(reason: reasons.CasesBroke, scope: Scope) -> Message:
-    return Message(_with_break_counts("more than noise explains", scope))
+    return Message(_about_drops("more than noise explains", reason.group, scope))
 
 
 @describe.register
 def _many_drops(reason: reasons.ManyDrops, scope: Scope) -> Message:
-    return Message(_with_break_counts("more than noise usually brings", scope))
+    return Message(_about_drops("more than noise usually brings", reason.group, scope))
+
+
+def _about_drops(claim: str, group: reasons.Group | None, scope: Scope) -> str:
+    if group:
+        return f"The drops {_in_group(group)} are {claim}."
+    if broke := _more_breaks_than_usual(scope):
+        return f"This run has {_against_usual_breaks(broke, scope)}. That is {claim}."
+    return f"Taken together, the drops are {claim}."
+
+
+def _in_group(group: reasons.Group | None) -> str:
+    if group is None:
+        return "across the suite"
+    places = {"model": "with the model", "suite": "in the suite", "tag": "in the cases tagged"}
+    return f"{places[group.kind]} {quote(group.name)}"
 
 
 @describe.register
 def _most_cases_broke(reason: reasons.MostCasesBroke, scope: Scope) -> Message:
+    good = plural(reason.good, "case" if reason.model else scope.unit)
     return Message(
-        f"Of the {plural(reason.passed, scope.unit)} that passed in the baseline, "
-        f"{reason.broke:,} now fail, which is too many to be noise."
+        f"Of the {good}{scope.of_model(reason.model)} that did well in the baseline, "
+        f"{reason.broke:,} broke, which is too many to be noise."
     )
 
 
 @describe.register
 def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
     return Message(
-        f"{scope.mean(reason.metric, reason.model)} got worse across the suite, by more than "
+        f"{scope.mean(reason.metric)} got worse {_in_group(reason.group)}, by more than "
         f"noise explains: {_against_its_usual_level(reason, scope)}.",
         next_step=step_for_a_fall(scope),
     )
@@ -115,7 +159,7 @@ def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
 @describe.register
 def _scores_may_have_fallen(reason: reasons.ScoresMayHaveFallen, scope: Scope) -> Message:
     return Message(
-        f"{scope.mean(reason.metric, reason.model)} may have got worse across the suite: "
+        f"{scope.mean(reason.metric)} may have got worse {_in_group(reason.group)}: "
         f"{_against_its_usual_level(reason, scope)}.",
         next_step=step_for_a_fall(scope),
     )

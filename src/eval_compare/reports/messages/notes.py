@@ -37,16 +37,6 @@ def _recheck_results_unused(reason: reasons.RecheckResultsUnused, scope: Scope) 
 
 
 @describe.register
-def _repeated_attempts(reason: reasons.RepeatedAttempts, scope: Scope) -> Message:
-    return Message(
-        f"{plural(reason.attempts, 'attempt')} had a file with exactly the results of another. "
-        "That may be one file judged again, so it confirms nothing. Check that a re-run runs the "
-        "evals, with the tool's cache off.",
-        leads=True,
-    )
-
-
-@describe.register
 def _model_renamed(reason: reasons.ModelRenamed, scope: Scope) -> Message:
     return Message(
         f"The baseline's model {quote(reason.old)} is compared with {quote(reason.new)}."

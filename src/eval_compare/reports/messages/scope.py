@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from eval_compare.core.model.result import Case, Comparison, Kind, SharedEdit
+from eval_compare.core.model.findings import Kind
+from eval_compare.core.model.result import Case, Comparison, SharedEdit
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import quote
 from eval_compare.reports.context import Context

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import Effect
-from eval_compare.core.model.result import Kind
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.messages.findings import count_of

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from eval_compare.core.model import reasons
+from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import Effect
-from eval_compare.core.model.result import Case, Comparison, Kind, Subset
+from eval_compare.core.model.result import Case, Comparison, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages import findings
 from eval_compare.reports.messages.cases import LOST_KINDS, is_about_passing, stopped_passing

@@ -54,7 +54,7 @@ class Words:
         return self.safe(f" with {quote(series.model)}") if self._several_models else ""
 
     def case(self, series: Series, row: int) -> str:
-        return self.safe(self._trend.matched.naming.name(series.keys[row]))
+        return self.safe(self._trend.suite.cases.naming.name(series.keys[row]))
 
     @staticmethod
     def from_to(series: Series, before: float, after: float) -> str:

@@ -1,1 +1,0 @@
-"""From statuses and statistics to findings, reasons and the verdict."""

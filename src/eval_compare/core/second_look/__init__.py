@@ -1,1 +1,0 @@
-"""Rechecks and earlier attempts: what they confirm or clear, and what to run next."""

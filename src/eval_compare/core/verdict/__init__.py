@@ -1,0 +1,1 @@
+"""From a suite to a verdict. `judge.py` has the steps in order."""

@@ -1,0 +1,43 @@
+"""Where the base commit itself has got worse, the candidate is compared with it as it is now."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from eval_compare.core.matching.match import Rules, Runs, match
+from eval_compare.core.matching.suite import Suite
+from eval_compare.core.model import reasons
+from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.verdict.attempts import Attempt
+from eval_compare.core.verdict.judge import Verdict, judge
+from eval_compare.core.verdict.usual import learn_usual
+
+_OF_QUALITY = (reasons.NoiseGate, reasons.MeanFell)
+
+
+class Rebased(NamedTuple):
+    runs: Runs
+    notices: list[Reason]
+
+
+def on_the_base_as_it_is_now(
+    runs: Runs, rules: Rules, suite: Suite, verdict: Verdict
+) -> Rebased | None:
+    """Returns the runs to compare instead, if a whole base recheck fails a gate by itself."""
+    if suite.whole_base_run is None:
+        return None
+    others = list(runs.base_rechecks)
+    now = others.pop(suite.whole_base_run)
+    base = match(Runs(candidate=now, baseline=runs.baseline, history=runs.history), rules)
+    of_base = judge(base, learn_usual(base), Attempt())
+    if not any(isinstance(notice, _OF_QUALITY) for notice in of_base.notices):
+        return None
+
+    notices: list[Reason] = [reasons.BaseFellToo()]
+    # A base recheck may really have run the candidate's code, so it excuses no serious case.
+    serious = []
+    for case, finding in verdict.findings.items():
+        if finding.effect is Effect.BLOCK and suite.ratings.is_serious[case]:
+            serious.append(suite.cases.name(case))
+    if serious:
+        notices.append(reasons.SeriousNotExcused(case_ids=tuple(dict.fromkeys(serious))))
+    return Rebased(replace(runs, baseline=now, history=(), base_rechecks=others), notices)

@@ -1,0 +1,67 @@
+"""The cases for which one more try could change the verdict, most useful first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eval_compare.core.matching.suite import Suite
+from eval_compare.core.model import reasons
+from eval_compare.core.model.findings import Kind
+from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.verdict.findings import Findings
+from eval_compare.core.verdict.lost import Lost
+from eval_compare.core.verdict.tries import Tries
+
+_STILL_OPEN = 1.0
+"""The odds of a break at which cases that recovered stay suspects. Some fail half the time."""
+FEW = 4
+"""How many of the cases behind a block are tried on the base commit at a time."""
+
+_MAY_RECOVER = (Kind.SERIOUS_UNSTEADY, Kind.BROKE)
+
+
+def find_suspects(
+    suite: Suite, findings: Findings, notices: Sequence[Reason], lost: Lost, tries: Tries
+) -> list[int]:
+    if _is_past_rechecks(findings, notices, lost):
+        return []
+    confirmed = [case for case, finding in findings.items() if finding.kind is Kind.CONFIRMED]
+    if confirmed:
+        # Base rechecks come last and may excuse some of them, so the others need tries to spare.
+        few = [case for case in confirmed[:FEW] if tries.is_confirmed[case]]
+        return [case for case in few if len(few) > 1 and not tries.stands_alone[case]]
+
+    may_fail_half = (tries.odds >= _STILL_OPEN) & (tries.weights > 0)
+    is_open = (tries.here.bad > tries.here.good) | (may_fail_half & (tries.here.bad > 0))
+    suspects = is_open & tries.was_mostly_good & ~tries.is_excused
+    for case, finding in findings.items():
+        asks_for_review = finding.effect is Effect.REVIEW and finding.kind in _MAY_RECOVER
+        suspects[case] |= finding.effect is Effect.BLOCK or asks_for_review
+    # Another try cannot say whether an edit of the test is right.
+    suspects[list(suite.edits.by_case)] = False
+    suspects |= lost.is_errored
+    if not suspects.any() and _needs_a_whole_run(suite, notices, tries):
+        suspects = suite.candidate.has
+
+    cases = np.flatnonzero(suspects)
+    last_to_first = (tries.worst.depth, tries.weights, lost.is_errored, suite.ratings.is_serious)
+    order = np.lexsort([-values[cases].astype(float).round(6) for values in last_to_first])
+    return list(map(int, cases[order]))
+
+
+def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost) -> bool:
+    """Whether it blocks for a cause that no recheck can lift."""
+    for case, finding in findings.items():
+        if finding.kind is Kind.SERIOUS_LOST and not lost.is_errored[case]:
+            return True
+    liftable: tuple[type[Reason], ...] = (reasons.NoiseGate,)
+    if lost.is_errored.any():
+        liftable += (reasons.TooManyLost,)
+    return any(notice.gate and not isinstance(notice, liftable) for notice in notices)
+
+
+def _needs_a_whole_run(suite: Suite, notices: Sequence[Reason], tries: Tries) -> bool:
+    """Whether the worst cases recovered and the scores still block, as after a bad hour."""
+    scores_fell = any(isinstance(notice, reasons.ScoresFell) for notice in notices)
+    some_recovered = ((tries.here.bad > 0) & (tries.here.good > 0)).any()
+    return scores_fell and bool(some_recovered) and len(suite.whole_runs) == 1
