@@ -269,3 +269,18 @@ def test_a_branch_cannot_name_itself_as_a_base(github, tmp_path):
     github.land(GOOD)
     sha = github.commit({"eval-compare.toml": 'baseline-branch = "feature"'}, "feature")
     assert Job(github, tmp_path, "push", {}, sha, "refs/heads/feature").run(BAD).code == 2
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        ('{"pull_request": {"number": 1, "base": {}}}', "pull_request.head: Field required"),
+        ('{"pull_request": ', "Invalid JSON"),
+    ],
+)
+def test_an_event_that_cannot_be_read_is_an_error_that_says_why(github, job, payload, cause):
+    step = job(github.open_pull())
+    (step.temp / "event.json").write_text(payload)
+    outcome = step.run(GOOD)
+    assert outcome.code == 1
+    assert f'cannot be read: "{cause}' in outcome.log

@@ -13,6 +13,7 @@ from eval_compare.action.downloads import Downloads
 from eval_compare.action.judge import Facts, Judge, Judgement, blocks
 from eval_compare.action.sides import Sides
 from eval_compare.action.target import Target, tested_base
+from eval_compare.action.watch import Watch
 from eval_compare.api import Report
 from eval_compare.api.rechecks import gather_rechecks
 from eval_compare.core.model import circumstances
@@ -48,7 +49,6 @@ class Evaluation:
         self.fails_on_main = False
         self._sides = Sides(runner, client, commits, downloads, target)
         self._base = self._find_base(commits)
-        client.start(_prepare_page)
         self._configuration = reader.read(target, self._base)
         self._judge = Judge(
             sides=self._sides,
@@ -132,8 +132,6 @@ class Evaluation:
     def _watch(self, judgement: Judgement, context: Context) -> list[Reason]:
         if self._target.gates or self.settings.on_main == "report":
             return []
-        from eval_compare.action.watch import Watch  # Pull requests need not wait for it.
-
         watch = Watch(
             runner=self._runner,
             client=self._client,
@@ -195,10 +193,3 @@ class Evaluation:
             command = accept_command(target.pull, settings)
             context = msgspec.structs.replace(context, accept_command=command)
         return context
-
-
-def _prepare_page() -> None:
-    """While the action waits for GitHub. The import is part of the time that this saves."""
-    from eval_compare.reports import page
-
-    page.prepare()

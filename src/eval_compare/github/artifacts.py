@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import requests
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.errors import quote
 from eval_compare.github.client import TIMEOUT, Client, Need, TransientError
@@ -20,7 +20,7 @@ UNKNOWN_TIME = datetime.min.replace(tzinfo=UTC)
 _LIST = Need("list artifacts", "actions: read")
 
 
-class Uploader(Struct):
+class Uploader(BaseModel):
     """What an artifact tells of its run."""
 
     id: int = 0
@@ -30,7 +30,7 @@ class Uploader(Struct):
     head_sha: str = ""
 
 
-class Artifact(Struct):
+class Artifact(BaseModel):
     id: int
     name: str
     expired: bool
@@ -43,7 +43,7 @@ class Artifact(Struct):
         return self.created_at or UNKNOWN_TIME
 
 
-class _Artifacts(Struct):
+class _Artifacts(BaseModel):
     artifacts: list[Artifact]
 
 

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote as percent_encode
 
-import msgspec
 import requests
 from github import Auth, Github
 from github.Requester import Requester
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from eval_compare.errors import EvalCompareError, quote
 
@@ -146,8 +146,8 @@ class Client:
         if status == 302 or not text:
             text = "null"
         try:
-            return msgspec.json.decode(text, type=shape), headers
-        except msgspec.DecodeError:
+            return TypeAdapter(shape).validate_json(text), headers
+        except ValidationError:
             problem = f"GitHub's answer was not understood when asked to {need.purpose}."
             raise TransientError(problem) from None
 
@@ -214,14 +214,14 @@ def is_token(text: str) -> bool:
     return re.fullmatch(r"[!-~]+", text) is not None
 
 
-class _Complaint(msgspec.Struct):
+class _Complaint(BaseModel):
     message: str = ""
 
 
 def _refusal(status: int, headers: Headers, text: str, need: Need) -> GitHubError:
     try:
-        message = msgspec.json.decode(text, type=_Complaint).message[:300]
-    except msgspec.DecodeError:
+        message = _Complaint.model_validate_json(text).message[:300]
+    except ValidationError:
         message = ""
     problem = f"GitHub answered {status} when asked to {need.purpose}"
     problem += f": {quote(message)}." if message else "."

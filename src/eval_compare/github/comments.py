@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from datetime import datetime
 from urllib.parse import quote as percent_encode
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError, Need, TransientError
@@ -19,7 +19,7 @@ _MARKER_START = "<!-- eval-compare:"
 _LONGEST_KEY = 200
 
 
-class Comment(Struct):
+class Comment(BaseModel):
     id: int
     html_url: str = ""
     body: str | None = None

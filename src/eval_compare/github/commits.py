@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from datetime import datetime
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.errors import quote
 from eval_compare.github.client import Client, GitHubError, Need
@@ -16,19 +16,19 @@ UNKNOWN_COMMIT = (404, 422)
 """The statuses with which GitHub says that it has no such commit."""
 
 
-class _Ref(Struct):
+class _Ref(BaseModel):
     sha: str
 
 
-class _Signature(Struct):
+class _Signature(BaseModel):
     date: datetime | None = None
 
 
-class _Details(Struct):
+class _Details(BaseModel):
     committer: _Signature | None = None
 
 
-class Commit(Struct):
+class Commit(BaseModel):
     sha: str
     parents: list[_Ref]
     commit: _Details | None = None
@@ -40,11 +40,11 @@ class Commit(Struct):
         return None
 
 
-class _Comparison(Struct):
+class _Comparison(BaseModel):
     merge_base_commit: _Ref
 
 
-class _File(Struct):
+class _File(BaseModel):
     content: str = ""
 
 

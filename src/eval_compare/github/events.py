@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 _WORKFLOW_PATH = re.compile(r"\.github/workflows/[^@]+")
 
@@ -14,7 +14,7 @@ def workflow_path(text: str) -> str:
     return found[0] if found else ""
 
 
-class Account(Struct):
+class Account(BaseModel):
     login: str = ""
     type: str = ""
 
@@ -23,23 +23,23 @@ class Account(Struct):
         return self.type == "Bot" or self.login.endswith("[bot]")
 
 
-class Repository(Struct):
+class Repository(BaseModel):
     id: int | None = None
     owner: Account | None = None
     default_branch: str | None = None
 
 
-class Branch(Struct):
+class Branch(BaseModel):
     ref: str = ""
     sha: str = ""
     repo: Repository | None = None
 
 
-class Stack(Struct):
+class Stack(BaseModel):
     base: Branch
 
 
-class PullRequest(Struct):
+class PullRequest(BaseModel):
     number: int
     head: Branch
     base: Branch
@@ -53,20 +53,20 @@ class PullRequest(Struct):
         return self.base.repo is not None and self.head.repo.id != self.base.repo.id
 
 
-class Issue(Struct):
+class Issue(BaseModel):
     number: int
     pull_request: object = None
     """Set where the issue is a pull request."""
 
 
-class MergeGroup(Struct):
+class MergeGroup(BaseModel):
     head_sha: str
     base_sha: str
     base_ref: str
     head_ref: str = ""
 
 
-class WorkflowRun(Struct):
+class WorkflowRun(BaseModel):
     id: int
     event: str
     head_sha: str = ""
@@ -94,7 +94,7 @@ class WorkflowRun(Struct):
         return self.head_repository.id != self.repository.id
 
 
-class Event(Struct):
+class Event(BaseModel):
     repository: Repository | None = None
     pull_request: PullRequest | None = None
     issue: Issue | None = None

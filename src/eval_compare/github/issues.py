@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.github.client import Client, GitHubError, Need
 from eval_compare.github.events import Account
@@ -14,7 +14,7 @@ _WRITE = Need("keep the issue about the base branch", "issues: write")
 _TURNED_OFF = 410
 
 
-class _Issue(Struct):
+class _Issue(BaseModel):
     number: int
     html_url: str = ""
     body: str | None = None

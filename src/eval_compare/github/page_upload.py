@@ -5,21 +5,21 @@ The protocol has no documentation. These are the requests that `@actions/artifac
 
 import base64
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import urljoin
 
-import msgspec
 import requests
-from msgspec import Struct
+from pydantic import BaseModel, ValidationError
 
 from eval_compare.errors import quote
 from eval_compare.github.client import TIMEOUT, Client, GitHubError, TransientError
 from eval_compare.github.runner import Runner
 
-T = TypeVar("T")
+T = TypeVar("T", bound=BaseModel)
 
 _TOKEN = "ACTIONS_RUNTIME_TOKEN"
 _ADDRESS = "ACTIONS_RESULTS_URL"
@@ -31,19 +31,19 @@ _PREFIX, _SUFFIX = "eval-compare-page-", ".html"
 _FIX = "Set upload-page to false to do without the page."
 
 
-class _Claims(Struct):
+class _Claims(BaseModel):
     scp: str
 
 
-class _Created(Struct):
+class _Created(BaseModel):
     signed_upload_url: str
 
 
-class _Finalized(Struct):
+class _Finalized(BaseModel):
     artifact_id: int
 
 
-class _Status(Struct):
+class _Status(BaseModel):
     ok: bool = False
     msg: str = ""
 
@@ -88,8 +88,8 @@ def _backend_ids(token: str) -> dict[str, str]:
     """The service has its own ids for the run and the job. They are in the token, a JWT."""
     try:
         _, payload, _ = token.split(".")
-        claims = msgspec.json.decode(base64.urlsafe_b64decode(payload + "=="), type=_Claims)
-    except (ValueError, msgspec.DecodeError):
+        claims = _Claims.model_validate_json(base64.urlsafe_b64decode(payload + "=="))
+    except ValueError:
         raise GitHubError(f"The runner's {_TOKEN} was not understood.", _FIX) from None
     for scope in claims.scp.split():
         match scope.split(":"):
@@ -107,13 +107,12 @@ class _Service:
     def call(self, method: str, fields: Mapping[str, object], shape: type[T]) -> T:
         url = urljoin(self.address, _SERVICE + method)
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        reply = _send(self.client, "POST", url, msgspec.json.encode(fields), headers)
+        reply = _send(self.client, "POST", url, json.dumps(fields).encode(), headers)
         if not _status_of(reply).ok:
             raise GitHubError("GitHub did not accept the page.", _FIX)
         try:
-            # Not strict, because a 64-bit number arrives as a string.
-            return msgspec.json.decode(reply.content, type=shape, strict=False)
-        except msgspec.DecodeError:
+            return shape.model_validate_json(reply.content)
+        except ValidationError:
             raise GitHubError("GitHub's answer to the upload was not understood.", _FIX) from None
 
 
@@ -154,8 +153,8 @@ def _send(
 
 def _status_of(reply: requests.Response) -> _Status:
     try:
-        return msgspec.json.decode(reply.content, type=_Status)
-    except msgspec.DecodeError:
+        return _Status.model_validate_json(reply.content)
+    except ValidationError:
         return _Status()
 
 

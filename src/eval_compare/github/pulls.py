@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.github.client import Client, Need
 from eval_compare.github.events import PullRequest, WorkflowRun
@@ -15,7 +15,7 @@ _LONGEST_DESCRIPTION = 140
 _MOST_PAGES_OF_PULLS = 5
 
 
-class _File(Struct):
+class _File(BaseModel):
     filename: str
     previous_filename: str | None = None
 
@@ -25,7 +25,7 @@ class _MergedPull(PullRequest):
     merge_commit_sha: str | None = None
 
 
-class _Permission(Struct):
+class _Permission(BaseModel):
     permission: str
 
 

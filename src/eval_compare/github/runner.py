@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
+from pydantic import ValidationError
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import Client
@@ -70,10 +70,15 @@ class Runner:
     def event(self) -> Event:
         path = self.require("EVENT_PATH")
         try:
-            return msgspec.json.decode(Path(path).read_bytes(), type=Event)
-        except (OSError, msgspec.DecodeError) as error:
-            problem = f"The event in {quote(path)} cannot be read: {quote(error)}."
-            raise EvalCompareError("github", problem) from None
+            return Event.model_validate_json(Path(path).read_bytes())
+        except OSError as error:
+            cause = str(error.strerror)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            cause = f"{place}: {fault['msg']}" if place else fault["msg"]
+        problem = f"The event in {quote(path)} cannot be read: {quote(cause)}."
+        raise EvalCompareError("github", problem)
 
     def url(self, path: str) -> str:
         server = self.get("SERVER_URL", "https://github.com").rstrip("/")

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.github.client import Client, Need
 from eval_compare.github.events import WorkflowRun
@@ -10,7 +10,7 @@ from eval_compare.github.events import WorkflowRun
 _READ = Need("read workflow runs", "actions: read")
 
 
-class _Runs(Struct):
+class _Runs(BaseModel):
     workflow_runs: list[WorkflowRun]
 
 

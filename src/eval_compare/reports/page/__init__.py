@@ -10,12 +10,6 @@ _MOST_ACCEPT_ENTRIES = 200
 _LONGEST_SHARED_EDIT = 4000
 
 
-def prepare() -> None:
-    """Compile the templates, for a caller that has time to spare before it needs the page."""
-    for template in ("comparison.html", "shell.html", "macros.html", "cases.html", "means.html"):
-        shell.environment().get_template(template)
-
-
 def render(view: View) -> str:
     listing = list_cases(view)
     edits = []
