@@ -13,8 +13,8 @@ inputs:
   history-runs:
     description: 'How many earlier runs of the base branch to learn noise from. Default: 10.'
   on-missing-baseline:
-    description: 'What to do with no baseline. auto passes only a pull request that edits the running workflow,
-      and only if no baseline has expired. Default: auto.'
+    description: 'What to do with no baseline. auto passes only the pull request that adds the action to the running
+      workflow. Default: auto.'
   on-main:
     description: 'What a run of the base branch does when results are below their earlier level: only report it,
       fail the job, or keep an issue open. Default: report.'

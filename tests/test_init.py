@@ -122,7 +122,7 @@ def test_a_promptfoo_project_goes_from_init_to_its_first_comments(root):
     before = (SAMPLES / "promptfoo/errors/baseline.json").read_bytes()
     after = (SAMPLES / "promptfoo/errors/candidate.json").read_bytes()
     with FakeGitHub() as github:
-        for files, results in (({WORKFLOW: "new"}, before), (None, after)):
+        for files, results in (({WORKFLOW: (root / WORKFLOW).read_text()}, before), (None, after)):
             job = Job.of_pull(github, root, github.open_pull(files))
             job.variables["EVAL_COMPARE_HOST"] = "true"
             outcome = job.write({"eval-results/results.json": results}).run(**inputs)

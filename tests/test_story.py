@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from benchmarks import runs
-from tests.fake_github import FakeGitHub, Job
+from tests.fake_github import WITH_THE_ACTION, FakeGitHub, Job
 from tests.fake_github.world import WORKFLOW
 
 BROKEN = "case-0000003"
@@ -73,7 +73,7 @@ def with_history(project):
 
 
 def test_the_pull_request_that_adds_the_workflow_needs_no_baseline(project):
-    pull = project.github.open_pull({WORKFLOW: "name: Evals\non: pull_request"})
+    pull = project.github.open_pull({WORKFLOW: WITH_THE_ACTION})
     outcome = project.judge(project.job(pull))
     assert (outcome.code, outcome.verdict) == (0, "not-compared")
     assert "merging it makes the first baseline" in project.comment_on(pull)

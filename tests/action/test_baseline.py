@@ -4,7 +4,7 @@ import pytest
 
 from tests.action.conftest import BAD, GOOD, downloads
 from tests.command import SAMPLES, jsonl, suite
-from tests.fake_github import FORK, WORKFLOW, replies, zipped
+from tests.fake_github import FORK, WITH_THE_ACTION, WORKFLOW, replies, zipped
 
 
 def test_the_baseline_is_the_commit_that_was_tested(github, job):
@@ -198,6 +198,18 @@ def test_a_suite_that_always_has_errors_still_has_a_baseline(github, job):
     assert job(github.open_pull()).run(GOOD).outputs["baseline-sha"] == newest.run.sha
 
 
+@pytest.mark.parametrize(("errors", "is_used"), [(13, True), (40, False)])
+def test_a_run_with_far_more_errors_than_usual_is_passed_over(github, job, errors, is_used):
+    """Every run has more errors than max-lost allows, and the outage hides the case that breaks."""
+    for _ in range(3):
+        usual = github.land(jsonl(suite(60, critical=[30], errored=range(10))))
+    newest = github.land(jsonl(suite(60, critical=[30], errored=range(errors))))
+    broken = jsonl(suite(60, critical=[30], failing=[30], errored=range(10)))
+    outcome = job(github.open_pull()).run(broken)
+    baseline = newest if is_used else usual
+    assert (outcome.code, outcome.outputs["baseline-sha"]) == (2, baseline.run.sha)
+
+
 def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
     for content in (GOOD, BAD, "{", GOOD, BAD, GOOD):
         github.land(content)
@@ -212,10 +224,10 @@ def test_history_tells_a_flaky_case_and_skips_an_unreadable_run(github, job):
 @pytest.mark.parametrize(
     ("state", "edits_workflow", "mode", "code", "cause"),
     [
-        ("none", False, "auto", 2, "has never uploaded"),
+        ("none", False, "auto", 2, "no run of `main` has"),
         ("none", True, "auto", 0, "makes the first baseline"),
-        ("none", True, "fail", 2, "has never uploaded"),
-        ("none", False, "pass", 0, "has never uploaded"),
+        ("none", True, "fail", 2, "no run of `main` has"),
+        ("none", False, "pass", 0, "no run of `main` has"),
         ("expired", True, "auto", 2, "has expired"),
         ("running", False, "auto", 2, "still running"),
         ("damaged", False, "auto", 2, "is whole"),
@@ -232,7 +244,7 @@ def test_a_missing_baseline_is_a_visible_state(
         github.start_run(github.commit(), status="in_progress")
     elif state == "damaged":
         github.land("{")
-    pull = github.open_pull({WORKFLOW: "name: New"} if edits_workflow else None)
+    pull = github.open_pull({WORKFLOW: WITH_THE_ACTION} if edits_workflow else None)
     if state == "newer":
         github.land(GOOD)
     outcome = job(pull).run(GOOD, on_missing_baseline=mode)
@@ -240,8 +252,51 @@ def test_a_missing_baseline_is_a_visible_state(
     assert cause in github.comments[0].body
 
 
+OLD_NAME = ".github/workflows/old.yml"
+SHARED = "jobs:\n  evals:\n    uses: org/shared/.github/workflows/evals.yml@v1\n"
+INSTALLED = "jobs:\n  evals:\n    steps:\n      - run: eval-compare action\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ({WORKFLOW: WITH_THE_ACTION}, {WORKFLOW: f"name: New\n{WITH_THE_ACTION}"}),
+        ({WORKFLOW: INSTALLED}, {WORKFLOW: WITH_THE_ACTION}),
+        ({WORKFLOW: SHARED}, {WORKFLOW: f"name: New\n{SHARED}"}),
+        ({WORKFLOW: None, OLD_NAME: WITH_THE_ACTION}, {WORKFLOW: WITH_THE_ACTION, OLD_NAME: None}),
+    ],
+    ids=["edited", "installed with pip", "through another workflow", "renamed"],
+)
+def test_runs_that_retention_deleted_are_not_taken_for_setting_up(github, job, before, change):
+    github.land(GOOD, before)
+    github.runs.clear()
+    github.artifacts.clear()
+    outcome = job(github.open_pull(change)).run(jsonl(suite(failing=range(20))))
+    assert (outcome.code, outcome.verdict) == (2, "not-compared")
+    assert "GitHub deletes old runs" in github.comments[0].body
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ({WORKFLOW: None}, {WORKFLOW: SHARED}),
+        ({WORKFLOW: "# - uses: org/eval-compare@v1"}, {WORKFLOW: WITH_THE_ACTION}),
+        ({WORKFLOW: "- run: eval-compare compare a b"}, {WORKFLOW: INSTALLED}),
+        (
+            {WORKFLOW: None, OLD_NAME: WITH_THE_ACTION},
+            {WORKFLOW: WITH_THE_ACTION, OLD_NAME: f"name: Old\n{WITH_THE_ACTION}"},
+        ),
+    ],
+    ids=["new file", "commented out", "from the command line", "second workflow"],
+)
+def test_the_pull_request_that_adds_the_action_needs_no_baseline(github, job, before, change):
+    github.commit(before)
+    assert job(github.open_pull(change)).run(BAD).code == 0
+    assert "makes the first baseline" in github.comments[0].body
+
+
 def test_the_floor_applies_with_no_baseline(github, job):
-    assert job(github.open_pull({WORKFLOW: "name: New"})).run(BAD, fail_under="0.99").code == 2
+    assert job(github.open_pull({WORKFLOW: WITH_THE_ACTION})).run(BAD, fail_under="0.99").code == 2
 
 
 @pytest.mark.parametrize("scope", ["actions", "contents"])
@@ -302,4 +357,4 @@ def test_a_baseline_from_another_workflow_is_pointed_out(github, job):
 def test_a_long_outage_is_not_taken_for_setting_up(github, job):
     for content in (GOOD, *["{"] * 20):
         github.land(content)
-    assert job(github.open_pull({WORKFLOW: "name: New"})).run(BAD).code == 2
+    assert job(github.open_pull({WORKFLOW: WITH_THE_ACTION})).run(BAD).code == 2

@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 from tests.action.conftest import BAD, GOOD
-from tests.fake_github import FAULTS, FORK, TOKEN, WORKFLOW, Job
+from tests.fake_github import FAULTS, FORK, TOKEN, WITH_THE_ACTION, WORKFLOW, Job
 
 _PASSING = ("500", "stored, then 502", "dropped", "garbled", "retry-after", "secondary limit")
 _LASTING = ("500", "garbled", "primary limit", "403", "404")
@@ -16,7 +16,7 @@ def first_run(github, folder):
     """The run before the baseline would pass, and so would having no baseline."""
     github.land(BAD)
     github.land(GOOD)
-    pull = github.open_pull({WORKFLOW: "name: New"})
+    pull = github.open_pull({WORKFLOW: WITH_THE_ACTION})
     return lambda: Job.of_pull(github, folder, pull).given(BAD, history_runs=0)
 
 
@@ -24,7 +24,7 @@ def later_run(github, folder):
     """A green comment stands, and there is a history."""
     for _ in range(2):
         github.land(GOOD)
-    pull = github.open_pull({WORKFLOW: "name: New"})
+    pull = github.open_pull({WORKFLOW: WITH_THE_ACTION})
     Job.of_pull(github, folder, pull).run(GOOD)
     github.push(pull)
     return lambda: Job.of_pull(github, folder, pull).given(BAD)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 TOKEN = "installation-credential-5d41402abc"
 BOT = "github-actions[bot]"
 WORKFLOW = ".github/workflows/evals.yml"
+WITH_THE_ACTION = "jobs:\n  evals:\n    steps:\n      - uses: org/eval-compare@v1\n"
+"""A workflow's text. The first commit's workflow does not use the action."""
 
 
 class Repository(NamedTuple):
@@ -104,9 +106,11 @@ class World:
         return self._clock
 
     def _commit(self, parents, files):
+        """A file whose text is None is removed."""
         sha = hashlib.sha1(str(next(self.ids)).encode()).hexdigest()
         inherited = self.commits[parents[0]].files if parents else {}
-        self.commits[sha] = Commit(sha, parents, self.now(), inherited | files)
+        kept = {name: text for name, text in (inherited | files).items() if text is not None}
+        self.commits[sha] = Commit(sha, parents, self.now(), kept)
         return sha
 
     def commit(self, files=None, branch="main"):
@@ -180,7 +184,7 @@ class World:
         return pull
 
     def merge(self, pull):
-        changes = {name: self.commits[pull.head].files[name] for name in pull.changed}
+        changes = {name: self.commits[pull.head].files.get(name) for name in pull.changed}
         return self._commit([self.branches[pull.base], pull.head], changes)
 
     def comment(self, pull, author, body):

@@ -8,6 +8,7 @@ from functools import cached_property
 from eval_compare import readers
 from eval_compare.action.baseline import BaselineSearch, BaseRuns
 from eval_compare.action.downloads import Downloads
+from eval_compare.action.setting_up import is_setting_up
 from eval_compare.action.target import Target
 from eval_compare.api.sides import load_side
 from eval_compare.core.model import circumstances
@@ -166,18 +167,18 @@ class Sides:
         if found.absence and not settings.baseline_branch and found.branch != target.default_branch:
             found = _with_fallback(found, find_on(target.default_branch))
         if found.absence:
-            found.reasons.append(self._without_baseline(found.absence, settings))
+            found.reasons.append(self._without_baseline(found.absence, base, settings))
         elif target.is_stacked:
             found.reasons.append(circumstances.PartOfStack())
         return found
 
-    def _without_baseline(self, absence: Absence, settings: Settings) -> Reason:
+    def _without_baseline(self, absence: Absence, base: str, settings: Settings) -> Reason:
         if not self._target.gates:
             return circumstances.NoBaseline(absence=absence, excuse="base-branch")
         if settings.on_missing_baseline == "pass":
             return circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
-        may_be_new = settings.on_missing_baseline == "auto" and absence.never_existed
-        if may_be_new and self._target.workflow in self._changed_paths:
+        may_be_new = settings.on_missing_baseline == "auto" and absence.may_be_first
+        if may_be_new and is_setting_up(self._commits, self._target, base, self._changed_paths):
             return circumstances.NoBaseline(absence=absence, excuse="setting-up")
         return circumstances.BaselineRequired(absence=absence)
 
@@ -194,7 +195,7 @@ class Sides:
 
 def _with_fallback(of_base: BaseRuns, of_default: BaseRuns) -> BaseRuns:
     """A branch that others are stacked on usually has no results of its own."""
-    if of_default.absence and of_default.absence.never_existed:
+    if of_default.absence and of_default.absence.may_be_first:
         return of_base
     of_default.reasons = [*of_base.reasons, *of_default.reasons]
     if not of_default.absence:

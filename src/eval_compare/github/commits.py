@@ -10,7 +10,6 @@ from eval_compare.errors import quote
 from eval_compare.github.client import Client, GitHubError, Need
 
 _READ = Need("read commits", "contents: read")
-_READ_FILE = Need("read the settings file", "contents: read")
 
 UNKNOWN_COMMIT = (404, 422)
 """The statuses with which GitHub says that it has no such commit."""
@@ -97,8 +96,9 @@ class Commits:
         return found.merge_base_commit.sha
 
     def _fetch_file(self, ref: str, path: str) -> bytes | None:
+        need = Need(f"read {quote(path)}", _READ.permission)
         try:
-            found = self._client.get(f"/contents/{path}", _File, _READ_FILE, ref=ref)
+            found = self._client.get(f"/contents/{path}", _File, need, ref=ref)
         except GitHubError as error:
             if error.status == 404:
                 return None

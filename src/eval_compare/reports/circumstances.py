@@ -21,7 +21,7 @@ _REFUSALS: dict[facts.Refusal, str] = {
 def _no_baseline(absence: facts.Absence) -> str:
     branch, artifact = quote(absence.branch), quote(absence.artifact)
     causes: dict[facts.Cause, str] = {
-        "never-uploaded": f"{branch} has never uploaded the artifact {artifact}",
+        "never-uploaded": f"no run of {branch} has the artifact {artifact}",
         "running": f"the run of {branch} is still running",
         "expired": f"the artifact {artifact} of {branch} has expired",
         "damaged": f"no run of {branch} is whole",
@@ -49,7 +49,11 @@ def _way_to_a_baseline(absence: facts.Absence) -> str:
             "If one of those holds the results, set artifact to its name. "
             "An artifact that is uploaded with archive: false has the name of its file."
         )
-    return f"Check that the workflow uploads it on a push to {branch}."
+    return (
+        f"Check that the workflow uploads it on a push to {branch}. GitHub deletes old runs, so "
+        f"you may need to run the workflow on {branch}. If this change adds the suite, set the "
+        "input on-missing-baseline to pass until it is merged."
+    )
 
 
 @describe.register
@@ -63,7 +67,7 @@ def _baseline_excused(reason: facts.NoBaseline, scope: Scope) -> Message:
     text = _no_baseline(reason.absence)
     if reason.excuse == "setting-up":
         text += (
-            " This pull request edits the workflow, so it needs none, "
+            " This pull request adds the action, so it needs none, "
             "and merging it makes the first baseline."
         )
     elif reason.excuse == "base-branch":

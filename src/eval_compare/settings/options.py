@@ -76,8 +76,7 @@ class Settings(Policy):
         "auto",
         "auto|fail|pass",
         "What to do with no baseline. "
-        "auto passes only a pull request that edits the running workflow, "
-        "and only if no baseline has expired.",
+        "auto passes only the pull request that adds the action to the running workflow.",
         _ACTION,
     )
     on_main: kinds.OnMain = option(

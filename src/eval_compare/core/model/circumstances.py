@@ -32,7 +32,8 @@ class Absence(Struct, frozen=True, kw_only=True):
     artifacts_read: int = 0
 
     @property
-    def never_existed(self) -> bool:
+    def may_be_first(self) -> bool:
+        """Whether nothing shows that the branch ever had a baseline."""
         return self.cause in ("never-uploaded", "running")
 
 
