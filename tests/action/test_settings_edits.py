@@ -1,5 +1,8 @@
 """A pull request that edits the settings file."""
 
+import json
+import re
+
 import pytest
 
 from eval_compare.settings import PLACEHOLDER_REASON
@@ -156,3 +159,55 @@ def test_the_placeholder_is_no_reason_for_a_new_entry(github, job):
     assert "placeholder" in outcome.log
     github.land(GOOD, {FILE: entry})
     assert job(github.open_pull()).run(GOOD).code == 0
+
+
+@pytest.mark.parametrize("case", ["*", "c*"])
+def test_accepting_every_cases_pass_flag_is_review_at_best(github, job, case):
+    github.land(GOOD)
+    pull = github.open_pull({FILE: accept(case, 'metric = "passed"')})
+    outcome = job(pull).run(jsonl(suite(critical=[0], failing=range(20))))
+    assert outcome.verdict == "review"
+    assert "without that edit it is blocked" in top(github)
+
+
+def test_accepting_some_cases_pass_flag_is_a_pass(github, job):
+    github.land(GOOD)
+    pull = github.open_pull({FILE: accept("?0", 'metric = "passed"')})
+    assert job(pull).run(BAD).verdict == "pass"
+
+
+def lines_asked_for(github):
+    return re.search(r"```toml\n(.*?)```", github.comments[-1].body, re.DOTALL)[1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([{"case_id": "a", "wobble": 0.5}], [{"case_id": "a", "wobble": 0.5}]),
+        ({"accuracy": 0.9, "wobble": 0.2}, {"accuracy": 0.9, "wobble": 0.6}),
+        (suite(wobble=0.25), suite(wobble=0.75)),
+    ],
+    ids=["no known outcome", "a total moved", "a case's field moved"],
+)
+def test_pasting_the_lines_that_were_asked_for_is_a_pass(github, job, before, after):
+    def text(results):
+        return jsonl(results) if isinstance(results, list) else json.dumps(results)
+
+    strict = 'fail-on = "review"\n'
+    github.land(text(before), {FILE: strict})
+    pull = github.open_pull()
+    assert job(pull).run(text(after)).code != 0
+    outcome = job(github.push(pull, {FILE: strict + lines_asked_for(github)})).run(text(after))
+    assert (outcome.code, outcome.verdict) == (0, "pass")
+
+
+def test_an_edit_beside_the_lines_that_were_asked_for_is_still_held_against_the_base(github, job):
+    github.land(json.dumps({"accuracy": 0.9, "wobble": 0.2}), {FILE: "max-regression = 0.1\n"})
+    worse = json.dumps({"accuracy": 0.2, "wobble": 0.6})
+    pull = github.open_pull()
+    job(pull).run(worse)
+    edit = (
+        f'max-regression = 0.1\n{lines_asked_for(github)}[metrics.accuracy]\ndirection = "ignore"'
+    )
+    assert job(github.push(pull, {FILE: edit})).run(worse).verdict == "review"
+    assert "without that edit it is blocked" in top(github)

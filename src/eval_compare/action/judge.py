@@ -102,11 +102,21 @@ class Judge:
         return SettingsLiftBlock(file=self._configuration.path or "", edits=edits, error=problem)
 
     def _blocks_under_base(self, blanket: list[Accept], facts: Facts) -> bool:
-        """Accepting named cases, or one metric, is how a change is meant to be let through."""
+        """Accepting named cases, or one score, is how a change is meant to be let through."""
         edited = self._configuration.settings
         named = tuple(entry for entry in edited.accept if entry not in blanket)
         settings = self._base_settings().model_copy(update={"accept": named})
-        if settings == edited:
+        while True:
+            try:
+                return self._blocks_under(settings, facts)
+            except EvalCompareError as error:
+                answered = settings_edits.with_answers(settings, edited, error)
+                if answered == settings:
+                    raise
+                settings = answered
+
+    def _blocks_under(self, settings: Settings, facts: Facts) -> bool:
+        if settings == self._configuration.settings:
             return False
         judgement = self._under(settings)
         if blocks(judgement.conclude(facts)):

@@ -8,8 +8,9 @@ from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Va
 from eval_compare.core.matching.names import glob_matches
 from eval_compare.core.model.circumstances import SettingEdit, SettingsDeferred, SettingsEdited
 from eval_compare.core.model.reasons import Names, Reason
-from eval_compare.core.model.runs import Run
-from eval_compare.settings import Accept
+from eval_compare.core.model.runs import PASSED, Run
+from eval_compare.errors import EvalCompareError
+from eval_compare.settings import Accept, MetricRule, Settings, direction_lines
 
 _LONGEST_VALUE = 80
 _WILDCARDS = re.compile(r"[*?]")
@@ -37,11 +38,12 @@ def notes(configuration: Configuration, *, gates: bool) -> Iterator[Reason]:
 
 
 def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept]:
-    """The entries that the pull request adds, if between them they accept anything in any case."""
+    """Returns the pull request's new entries, if between them they accept any case's failure."""
     merged = configuration.base_policy.accept if configuration.base_policy else ()
     wide = []
     for entry in configuration.settings.accept:
-        if entry not in merged and entry.metric is None and _WILDCARDS.search(entry.case):
+        covers_failures = entry.metric in (None, PASSED)
+        if entry not in merged and covers_failures and _WILDCARDS.search(entry.case):
             wide.append(entry)
     if any(not _WILDCARDS.sub("", entry.case).strip() for entry in wide):
         return wide
@@ -51,6 +53,16 @@ def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept
             if not any(glob_matches(entry.case, text) for entry in wide for text in spellings):
                 return []
     return wide
+
+
+def with_answers(base: Settings, edited: Settings, question: EvalCompareError) -> Settings:
+    """Returns the base's settings with those of the edit's directions that the error asks for."""
+    metrics = dict(base.metrics)
+    for name, rule in edited.metrics.items():
+        if direction_lines([name], base.path) in question.to_paste:
+            before = metrics.get(name, MetricRule())
+            metrics[name] = before.model_copy(update={"direction": rule.direction})
+    return base.model_copy(update={"metrics": metrics})
 
 
 def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[SettingEdit, ...]:
