@@ -88,6 +88,20 @@ def test_an_edited_or_hidden_comment_counts_for_nothing(github, job, pull, state
     assert job(pull).run(BAD).code == 2
 
 
+def test_a_comment_whose_time_moved_with_no_edit_counts(github, job, pull):
+    accept(github, pull).touched = True
+    assert job(pull).run(BAD).code == 0
+
+
+@pytest.mark.parametrize("fault", ["500", "403", "garbled"])
+def test_it_counts_for_nothing_while_an_edit_cannot_be_ruled_out(github, job, pull, fault):
+    accept(github, pull).touched = True
+    github.fault = lambda call: call.path == "/graphql" and fault
+    outcome = job(pull).run(BAD)
+    assert outcome.code == 2
+    assert "did not say whether it was edited" in outcome.summary
+
+
 def test_an_accept_of_an_older_head_counts_for_nothing(github, job, pull):
     accept(github, pull)
     assert job(github.push(pull)).run(BAD).code == 2

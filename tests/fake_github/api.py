@@ -64,6 +64,16 @@ def _passes(request, **values):
     return all(request.query.get(name, value) == value for name, value in values.items())
 
 
+def graphql(github, body):
+    """GraphQL answers 200 to a query that fails, too."""
+    if "viewer" in body["query"]:
+        return Reply(200, {"data": {"viewer": {"login": github.login}}})
+    for comment in github.comments:
+        if replies.comment(comment)["node_id"] == body["variables"]["id"]:
+            return Reply(200, {"data": {"node": replies.comment_node(comment)}})
+    return Reply(200, {"data": {"node": None}, "errors": [{"type": "NOT_FOUND"}]})
+
+
 @route("GET", "/commits", "contents: read")
 def _commits(github, request):
     return _page(github, request, github.ancestors(request.query["sha"]), replies.commit)

@@ -201,13 +201,18 @@ def changed_file(name):
 def comment(stored):
     return {
         **_common(stored.id, "issue"),
+        "node_id": f"IC_{stored.id}",
         "created_at": _LONG_AGO,
-        "updated_at": _A_BIT_LATER if stored.edited else _LONG_AGO,
+        "updated_at": _A_BIT_LATER if stored.edited or stored.touched else _LONG_AGO,
         "html_url": f"{WEB}/org/shop/pull/{stored.number}#issuecomment-{stored.id}",
         "user": stored.author and user(stored.author),
         "body": stored.body,
         "minimized": {"reason": "outdated"} if stored.minimized else None,
     }
+
+
+def comment_node(stored):
+    return {"lastEditedAt": _A_BIT_LATER if stored.edited else None}
 
 
 def status(fields):

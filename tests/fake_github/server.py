@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tests.fake_github.api import NOT_FOUND, ROUTES, Reply, Request, refusal
+from tests.fake_github.api import NOT_FOUND, ROUTES, Reply, Request, graphql, refusal
 from tests.fake_github.uploads import Uploads
 from tests.fake_github.world import BOT, HOME, TOKEN, World
 
@@ -134,7 +134,7 @@ class FakeGitHub(World):
         if headers.get("Authorization") not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
             return refusal(401, "Bad credentials")
         if self.origin + path == self.graphql_url:
-            return Reply(200, {"data": {"viewer": {"login": self.login}}})
+            return graphql(self, json.loads(body))
         if self.origin + path == f"{self.api_url}/user":
             return refusal(403, _FORBIDDEN)
         path = self._under_repository(self.origin + path)

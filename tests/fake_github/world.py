@@ -81,6 +81,8 @@ class Comment:
     body: str
     minimized: bool = False
     edited: bool = False
+    touched: bool = False
+    """Whether `updated_at` moved with no edit, as it can at creation and on hiding."""
 
 
 def zipped(files):

@@ -9,7 +9,7 @@ from eval_compare.core.model.circumstances import AcceptRefused, Refusal
 from eval_compare.core.model.looks import Waiver
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError
-from eval_compare.github.comments import Comment, Conversation, StickyComment
+from eval_compare.github.comments import Comment, Conversation, StickyComment, was_edited
 from eval_compare.github.events import PullRequest
 from eval_compare.settings import PLACEHOLDER_REASON, Settings
 
@@ -83,8 +83,6 @@ class AcceptFinder:
             return "turned-off"
         if comment.user is None or comment.user.is_bot:
             return "bot"
-        if comment.is_edited:
-            return "edited"
         if not pull.head.sha.startswith(sha):
             return "other-commit"
         if len(sha) < _digits_needed(pull):
@@ -93,7 +91,13 @@ class AcceptFinder:
             return "no-reason"
         if comment.author not in self._refusal_by_login:
             self._refusal_by_login[comment.author] = self._ask_permission(comment.author)
-        return self._refusal_by_login[comment.author]
+        return self._refusal_by_login[comment.author] or self._ask_about_edits(comment)
+
+    def _ask_about_edits(self, comment: Comment) -> Refusal | None:
+        edited = was_edited(self._client, comment)
+        if edited is None:
+            return "edit-unknown"
+        return "edited" if edited else None
 
     def _ask_permission(self, login: str) -> Refusal | None:
         if len(self._refusal_by_login) >= _MOST_PEOPLE_ASKED:

@@ -181,10 +181,11 @@ class Client:
         except (GitHubError, LookupError, TypeError):
             return None
 
-    def graphql(self, query: str, need: Need) -> Any:
+    def graphql(self, query: str, need: Need, **variables: str) -> Any:
         if not self._graphql_url:
             self._graphql_url = self._requester.graphql_url
-        return self.send("POST", self._graphql_url, object, need, {"query": query})
+        body = {"query": query, "variables": variables}
+        return self.send("POST", self._graphql_url, object, need, body)
 
     @property
     def _requester(self) -> Requester:

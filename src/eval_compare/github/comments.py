@@ -14,6 +14,8 @@ from eval_compare.github.client import Client, GitHubError, Need, TransientError
 from eval_compare.github.events import Account
 
 _WRITE = Need("write the comment", "pull-requests: write")
+_READ = Need("read a comment", "pull-requests: read")
+_LAST_EDIT = "query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt } } }"
 _JOB_LOGIN = "github-actions[bot]"
 _MARKER_START = "<!-- eval-compare:"
 _LONGEST_KEY = 200
@@ -21,6 +23,7 @@ _LONGEST_KEY = 200
 
 class Comment(BaseModel):
     id: int
+    node_id: str = ""
     html_url: str = ""
     body: str | None = None
     user: Account | None = None
@@ -36,9 +39,16 @@ class Comment(BaseModel):
     def author(self) -> str:
         return self.user.login if self.user else ""
 
-    @property
-    def is_edited(self) -> bool:
-        return self.created_at is None or self.updated_at != self.created_at
+
+def was_edited(client: Client, comment: Comment) -> bool | None:
+    """Returns None where GitHub does not say. `updated_at` can also move with no edit."""
+    if comment.created_at and comment.updated_at == comment.created_at:
+        return False
+    try:
+        answer = client.graphql(_LAST_EDIT, _READ, id=comment.node_id)
+        return answer["data"]["node"]["lastEditedAt"] is not None
+    except (GitHubError, LookupError, TypeError):
+        return None
 
 
 class Conversation:

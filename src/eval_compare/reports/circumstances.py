@@ -10,6 +10,7 @@ _REFUSALS: dict[facts.Refusal, str] = {
     "turned-off": "the base commit's settings have accept-comments = false",
     "bot": "it is not a person's",
     "edited": "it was edited. Write a new one",
+    "edit-unknown": "GitHub did not say whether it was edited. Run the job again",
     "other-commit": "it names another commit",
     "short-sha": "it needs 7 characters of the commit, and for a fork all 40",
     "no-reason": "it needs a reason, in place of the placeholder",

@@ -11,6 +11,7 @@ Refusal = Literal[
     "turned-off",
     "bot",
     "edited",
+    "edit-unknown",
     "other-commit",
     "short-sha",
     "no-reason",
