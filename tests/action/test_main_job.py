@@ -34,7 +34,7 @@ def test_a_regression_blocks_and_its_repair_edits_the_comment(github, job):
         "regressed": "1",
         "fixed": "0",
         "baseline-sha": baseline.run.sha,
-        "comment-url": f"https://github.example/org/shop/pull/1#issuecomment-{comment.id}",
+        "comment-url": f"https://github.localhost/org/shop/pull/1#issuecomment-{comment.id}",
         "json": "eval-compare-report/eval-results.json",
         "markdown": "eval-compare-report/eval-results.md",
         "html": "eval-compare-report/eval-results.html",

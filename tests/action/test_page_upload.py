@@ -32,7 +32,9 @@ def test_the_page_is_stored_as_it_is_and_its_address_returned(github, variables,
     address = upload(variables, page=page)
     (artifact,) = github.artifacts.values()
     run = variables["GITHUB_RUN_ID"]
-    assert address == f"https://github.example/org/shop/actions/runs/{run}/artifacts/{artifact.id}"
+    assert (
+        address == f"https://github.localhost/org/shop/actions/runs/{run}/artifacts/{artifact.id}"
+    )
     assert artifact.data == page.encode()
     assert artifact.name == "eval-compare-page-eval-results-1.html"
 

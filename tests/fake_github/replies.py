@@ -4,7 +4,7 @@ import base64
 
 from tests.fake_github.world import HOME
 
-WEB = "https://github.example"
+WEB = "https://github.localhost"
 _LONG_AGO = "2026-01-01T00:00:00Z"
 _A_BIT_LATER = "2026-01-01T00:01:00Z"
 

@@ -43,7 +43,8 @@ class Call(NamedTuple):
 
 
 class FakeGitHub(World):
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the server's SSLContext, for a fake that speaks HTTPS."""
         super().__init__()
         self.permissions = {
             "actions": "read",
@@ -69,6 +70,9 @@ class FakeGitHub(World):
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.github = self
+        self._scheme = "https" if tls else "http"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -80,7 +84,7 @@ class FakeGitHub(World):
 
     @property
     def origin(self):
-        return f"http://127.0.0.1:{self._server.server_port}"
+        return f"{self._scheme}://127.0.0.1:{self._server.server_port}"
 
     @property
     def api_url(self):
@@ -99,7 +103,7 @@ class FakeGitHub(World):
         """An address on another host name, which works once."""
         signature = secrets.token_hex(12)
         self.signatures[signature] = artifact
-        return f"http://localhost:{self._server.server_port}/blob?sig={signature}"
+        return f"{self._scheme}://localhost:{self._server.server_port}/blob?sig={signature}"
 
     def answer(self, verb, target, headers, body):
         url = urlsplit(target)

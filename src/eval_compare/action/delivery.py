@@ -136,7 +136,7 @@ class Delivery:
     def _share(self, page: str) -> str | None:
         """The address at which the page will be, if it goes anywhere."""
         runner, key = self._runner, comment_key(self._settings)
-        if not self._settings.upload_page:
+        if not self._settings.upload_page or runner.is_enterprise_server:
             return None
         with self._or_warn("The page was not uploaded. The verdict stands."):
             if runner.is_host_action:

@@ -17,6 +17,7 @@ from eval_compare.api import library
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import (
+    CertificateError,
     Client,
     GitHubError,
     MissingPermissionError,
@@ -194,6 +195,8 @@ def _cache_folder(remote: Remote) -> Path:
 
 def _advice(error: GitHubError, remote: Remote, branch: str) -> str:
     """The client's own advice is for a workflow."""
+    if isinstance(error, CertificateError):
+        return error.fix
     if isinstance(error, TransientError):
         return f"Check the connection to {quote(remote.api_host)}, and try again. {_WITHOUT_GITHUB}"
     if isinstance(error, MissingPermissionError) or error.status == 422:

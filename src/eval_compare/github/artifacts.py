@@ -10,7 +10,7 @@ import requests
 from pydantic import BaseModel
 
 from eval_compare.errors import quote
-from eval_compare.github.client import TIMEOUT, Client, Need, TransientError
+from eval_compare.github.client import TIMEOUT, Client, Need, TransientError, connection_failure
 from eval_compare.github.page_upload import is_page
 
 EXPIRED = 410
@@ -101,8 +101,7 @@ def download(client: Client, artifact: Artifact, path: Path, most_bytes: int) ->
         try:
             _save(headers.get("location", ""), artifact, path, most_bytes)
         except requests.RequestException as error:
-            problem = f"The download of {name} failed ({type(error).__name__})."
-            raise TransientError(problem) from None
+            raise connection_failure(need.purpose, error) from None
 
     client.retrying(attempt)
 

@@ -46,6 +46,28 @@ class TransientError(GitHubError):
         self.wait = wait
 
 
+class CertificateError(GitHubError):
+    """The server's certificate cannot be verified, which no later try will change."""
+
+    def __init__(self, problem: str) -> None:
+        fix = (
+            "If the server or a proxy has a private certificate authority, set REQUESTS_CA_BUNDLE "
+            "to a PEM file that holds it and the public ones. For the container action, that file "
+            "must be in the workspace."
+        )
+        super().__init__(problem, fix)
+
+
+def connection_failure(purpose: str, error: Exception) -> GitHubError:
+    """Returns the error to raise. The text of `error` can hold a secret URL, so it is not told."""
+    problem = f"GitHub could not be reached to {purpose}"
+    # requests raises a plain OSError where the file of authorities does not exist.
+    is_of_tls = isinstance(error, requests.exceptions.SSLError) or type(error) is OSError
+    if is_of_tls and "certificate" in str(error).lower():
+        return CertificateError(f"{problem}: the server's certificate could not be verified.")
+    return TransientError(f"{problem} ({type(error).__name__}).")
+
+
 class Need(NamedTuple):
     """What a request is for, and the permission that it takes."""
 
@@ -135,10 +157,8 @@ class Client:
         url = path if "://" in path else self._root + percent_encode(path)
         try:
             status, headers, text = self._requester.requestJson(verb, url, query, input=body)
-        except (requests.RequestException, AssertionError, RuntimeError) as error:
-            # The error's text can hold a URL, so only its kind is told.
-            problem = f"GitHub could not be reached to {need.purpose} ({type(error).__name__})."
-            raise TransientError(problem) from None
+        except (OSError, AssertionError, RuntimeError) as error:
+            raise connection_failure(need.purpose, error) from None
         if status >= 400:
             raise _refusal(status, headers, text, need)
         if self.requests_left is None and path != self._graphql_url:

@@ -16,7 +16,13 @@ import requests
 from pydantic import BaseModel, ValidationError
 
 from eval_compare.errors import quote
-from eval_compare.github.client import TIMEOUT, Client, GitHubError, TransientError
+from eval_compare.github.client import (
+    TIMEOUT,
+    Client,
+    GitHubError,
+    TransientError,
+    connection_failure,
+)
 from eval_compare.github.runner import Runner
 
 T = TypeVar("T", bound=BaseModel)
@@ -139,11 +145,8 @@ def _send(
             reply = requests.request(
                 verb, url, data=body, headers=headers, timeout=TIMEOUT, auth=lambda request: request
             )
-        except requests.RequestException as error:
-            # The error's text can hold the signed address, so only its kind is told.
-            raise TransientError(
-                f"GitHub could not be reached to upload the page ({type(error).__name__})."
-            ) from None
+        except OSError as error:
+            raise connection_failure("upload the page", error) from None
         if not reply.ok:
             raise _refusal(reply)
         return reply

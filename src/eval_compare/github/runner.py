@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
@@ -81,8 +82,17 @@ class Runner:
         raise EvalCompareError("github", problem)
 
     def url(self, path: str) -> str:
-        server = self.get("SERVER_URL", "https://github.com").rstrip("/")
-        return f"{server}/{self.get('REPOSITORY')}/{path}"
+        return f"{self._server}/{self.get('REPOSITORY')}/{path}"
+
+    @property
+    def is_enterprise_server(self) -> bool:
+        """The rule is that of GitHub's artifact client, which refuses to upload there."""
+        host = urlsplit(self._server).hostname or ""
+        return host != "github.com" and not host.endswith((".ghe.com", ".localhost"))
+
+    @property
+    def _server(self) -> str:
+        return self.get("SERVER_URL", "https://github.com").rstrip("/")
 
     @property
     def workspace(self) -> Path:
