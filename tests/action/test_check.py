@@ -172,6 +172,33 @@ def test_in_a_forks_clone_upstream_has_the_baseline(project):
     assert project.check(BAD).code == 2
 
 
+def test_the_base_branch_is_that_of_the_repository_with_the_baseline(project, github):
+    """The fork's default branch is main, which the repository has left behind."""
+    project.land(BAD)
+    project.check_out("git@github.com:contributor/shop.git")
+    project.git(project.clone, "remote", "add", "upstream", "git@github.com:org/shop.git")
+    github.default_branch = "develop"
+    for _ in range(4):
+        sha = project.land(BAD)
+        github.branches["develop"] = sha
+        github.upload(github.start_run(sha, "develop"), GOOD)
+    project.git(project.clone, "pull", "--rebase", str(project.origin), "main")
+    assert project.check(BAD).code == 2
+    assert project.run("trend").code == 0
+    read = {
+        github.artifacts[int(call.query)].run.branch for call in github.calls if not call.is_api
+    }
+    assert read == {"develop"}
+
+
+@pytest.mark.parametrize(("remote", "mark"), [("origin", "base"), ("upstream", "org/shop")])
+def test_the_repository_that_was_chosen_with_gh_goes_first(cloned, remote, mark):
+    cloned.git(cloned.clone, "remote", "add", "upstream", "git@github.com:template/shop.git")
+    assert "gh repo set-default" in cloned.check(BAD).text
+    cloned.git(cloned.clone, "config", f"remote.{remote}.gh-resolved", mark)
+    assert cloned.check(BAD).code == 2
+
+
 def test_the_token_comes_from_either_variable_or_from_gh(cloned, github):
     cloned.variables["GITHUB_TOKEN"] = cloned.variables.pop("GH_TOKEN")
     assert cloned.check(GOOD).code == 0

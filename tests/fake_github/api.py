@@ -74,6 +74,11 @@ def graphql(github, body):
     return Reply(200, {"data": {"node": None}, "errors": [{"type": "NOT_FOUND"}]})
 
 
+@route("GET", "", "contents: read")
+def _repository(github, _):
+    return Reply(200, replies.full_repository(github.default_branch))
+
+
 @route("GET", "/commits", "contents: read")
 def _commits(github, request):
     return _page(github, request, github.ancestors(request.query["sha"]), replies.commit)

@@ -69,6 +69,16 @@ def repository(home):
     }
 
 
+def full_repository(default_branch):
+    return {
+        **repository(HOME),
+        **_each("pushed_at created_at updated_at", _LONG_AGO),
+        **_each("network_count subscribers_count", 0),
+        "has_discussions": False,
+        "default_branch": default_branch,
+    }
+
+
 def commit(stored):
     signature = {
         "name": "contributor",

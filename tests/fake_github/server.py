@@ -142,6 +142,8 @@ class FakeGitHub(World):
         if self.origin + path == f"{self.api_url}/user":
             return refusal(403, _FORBIDDEN)
         path = self._under_repository(self.origin + path)
+        if path is None:
+            return NOT_FOUND
         for route_verb, pattern, template, permission, handler in ROUTES:
             if route_verb == verb and (found := pattern.fullmatch(unquote(path))):
                 scope, level = permission.split(": ")
@@ -164,7 +166,7 @@ class FakeGitHub(World):
         for root in (f"{self.api_url}/repos/org/shop", f"{self.api_url}/repositories/{HOME.id}"):
             if url.startswith(root):
                 return url.removeprefix(root)
-        return ""
+        return None
 
 
 class _Server(ThreadingHTTPServer):

@@ -98,6 +98,7 @@ class World:
         self.commits, self.branches, self.runs, self.artifacts, self.pulls = {}, {}, {}, {}, {}
         self.comments, self.statuses = [], []
         self.issues, self.has_issues = [], True
+        self.default_branch = "main"
         self.collaborators = {"maintainer": "write"}
         self.ids = itertools.count(1000)
         self._clock = datetime.now(UTC).replace(microsecond=0) - timedelta(days=2, hours=12)

@@ -32,6 +32,7 @@ _ADDRESS = re.compile(
     r"(?:(?P<scheme>\w[\w+]*)://)?(?:[^/]*@)?(?P<host>\w[\w.-]*)(?::(?P<port>\d+)(?=/.+/.))?"
     r"[:/]/?(?P<repository>\w[\w.-]*/[\w.-]+?)(?:\.git)?/?"
 )
+_NAMED_REPOSITORY = re.compile(r"\w[\w.-]*/[\w.-]+$")
 _TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _CACHE_SECONDS = 30 * 86400
@@ -80,12 +81,14 @@ def settings_at_root() -> SettingsFile | None:
 @contextmanager
 def connect(clone: Repository, settings: Settings) -> Iterator[Connection]:
     remote = _find_remote(clone)
-    branch = settings.baseline_branch or clone.default_branch()
+    branch = settings.baseline_branch
     server = os.environ.get("GITHUB_SERVER_URL") or f"https://{remote.host}"
     site = Runner({"GITHUB_SERVER_URL": server, "GITHUB_REPOSITORY": remote.repository})
     try:
         with Client(remote.api_url, None, remote.repository, _find_token(remote)) as client:
             commits = Commits(client)
+            # The clone may know only a fork's default branch, or one that has since been renamed.
+            branch = branch or commits.default_branch()
             downloads = Downloads(client, _cache_folder(remote))
             search = BaselineSearch(
                 client, commits, downloads, branch=branch, artifact=settings.artifact
@@ -98,14 +101,17 @@ def connect(clone: Repository, settings: Settings) -> Iterator[Connection]:
 def _find_remote(clone: Repository) -> Remote:
     """In a fork's clone, the base branch's runs are in the repository called upstream."""
     names = clone.git("remote").split()
-    preferred = [name for name in ("upstream", "origin") if name in names]
-    for name in preferred or names:
+    # `gh repo set-default` marks a remote with "base", or with another repository on its host.
+    marks = {name: clone.git("config", "--get", f"remote.{name}.gh-resolved") for name in names}
+    chosen = [name for name in names if marks[name]]
+    usual = [name for name in ("upstream", "origin") if name in names]
+    for name in chosen or usual or names:
         for address in (
             clone.git("remote", "get-url", "--", name),
             clone.git("config", "--get", f"remote.{name}.url"),
         ):
             if (found := _ADDRESS.fullmatch(address)) and ":" in address:
-                return _remote_at(found)
+                return _remote_at(found, marks[name])
     raise EvalCompareError(
         "usage",
         "This folder is not in a git clone that has a remote on GitHub.",
@@ -113,13 +119,14 @@ def _find_remote(clone: Repository) -> Remote:
     )
 
 
-def _remote_at(address: re.Match[str]) -> Remote:
+def _remote_at(address: re.Match[str], mark: str) -> Remote:
     host = address["host"].lower()
     if host in ("ssh.github.com", "www.github.com"):
         host = "github.com"
     elif address["scheme"] == "https" and address["port"] not in (None, "443"):
         host += f":{address['port']}"
-    return Remote(host, address["repository"])
+    named = _NAMED_REPOSITORY.search(mark)
+    return Remote(host, named[0] if named else address["repository"])
 
 
 def _is_run_by_github(host: str) -> bool:
@@ -193,16 +200,20 @@ def _cache_folder(remote: Remote) -> Path:
     return folder
 
 
-def _advice(error: GitHubError, remote: Remote, branch: str) -> str:
+def _advice(error: GitHubError, remote: Remote, branch: str | None) -> str:
     """The client's own advice is for a workflow."""
     if isinstance(error, CertificateError):
         return error.fix
     if isinstance(error, TransientError):
         return f"Check the connection to {quote(remote.api_host)}, and try again. {_WITHOUT_GITHUB}"
     if isinstance(error, MissingPermissionError) or error.status == 422:
-        return (
+        fix = (
             f"Check that the token can read the actions and contents of {quote(remote.repository)}"
-            f", and that the base branch is {quote(branch)}. --baseline-branch names another."
+        )
+        if branch is None:
+            return f"{fix}. gh repo set-default names another repository."
+        return (
+            f"{fix}, and that the base branch is {quote(branch)}. --baseline-branch names another."
         )
     if error.status == 401:
         return _CHECK_TOKEN

@@ -43,6 +43,10 @@ class _Comparison(BaseModel):
     merge_base_commit: _Ref
 
 
+class _Repository(BaseModel):
+    default_branch: str
+
+
 class _File(BaseModel):
     content: str = ""
 
@@ -55,6 +59,9 @@ class Commits:
         self._commits: dict[str, Commit] = {}
         self._merge_bases: dict[tuple[str, str], str] = {}
         self._files: dict[tuple[str, str], bytes | None] = {}
+
+    def default_branch(self) -> str:
+        return self._client.get("", _Repository, _READ).default_branch
 
     def get(self, ref: str) -> Commit:
         """One request brings a hundred ancestors along."""
