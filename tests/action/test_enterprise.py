@@ -39,7 +39,7 @@ def test_an_unknown_authority_is_named_and_the_advice_works(
     step.variables["REQUESTS_CA_BUNDLE"] = bundle
     outcome = step.run(BAD)
     assert (outcome.code, pauses) == (1, [])
-    assert "set REQUESTS_CA_BUNDLE" in outcome.summary
+    assert "set REQUESTS_CA_BUNDLE" in outcome.log
     assert "again later" not in outcome.log
 
     step.variables["REQUESTS_CA_BUNDLE"] = str(certificate)

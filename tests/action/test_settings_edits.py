@@ -206,8 +206,7 @@ def test_an_edit_beside_the_lines_that_were_asked_for_is_still_held_against_the_
     worse = json.dumps({"accuracy": 0.2, "wobble": 0.6})
     pull = github.open_pull()
     job(pull).run(worse)
-    edit = (
-        f'max-regression = 0.1\n{lines_asked_for(github)}[metrics.accuracy]\ndirection = "ignore"'
-    )
+    unasked = '[metrics.accuracy]\ndirection = "ignore"'
+    edit = f"max-regression = 0.1\n{lines_asked_for(github)}{unasked}"
     assert job(github.push(pull, {FILE: edit})).run(worse).verdict == "review"
     assert "without that edit it is blocked" in top(github)
