@@ -198,6 +198,39 @@ os.write(2, b"50%\r::error::first\n##[error]second \xff\n")
     assert "  | running with [redacted]\n  | 50%\n  | ::error::first\n  | ## [error]second" in text
 
 
+KEY_LINES = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2, "q7Rk2/Zt+Lw9" * 5, "Xy9z=="]
+
+
+@pytest.mark.parametrize("prefix", ["", "12:00:01 DEBUG "])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        (["-----BEGIN PRIVATE KEY-----"], ["-----END PRIVATE KEY-----"]),
+        (["key: -----BEGIN RSA PRIVATE KEY-----", "Proc-Type: 4,ENCRYPTED", ""], []),
+        (["---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----"], ["---- END SSH2 PRIVATE KEY ----"]),
+        (["Private-Lines: 3"], ["Private-MAC: 0"]),
+    ],
+    ids=["PEM", "cut off", "SSH2", "PuTTY"],
+)
+def test_a_private_key_over_several_lines_is_hidden(scene, prefix, opening, closing):
+    lines = [prefix + line for line in (*opening, *KEY_LINES, *closing, "2 cases ran")]
+    behave = f"print(*{lines!r}, sep='\\n')\n{C1_IS_BROKEN}"
+    text = scene.recheck(suite(failing=[1]), behave).text
+    assert [line for line in KEY_LINES if line[:12] in text] == []
+    assert f"  | {prefix}2 cases ran" in text
+
+
+def test_long_words_are_shown_again_once_a_key_has_ended(scene):
+    lines = [
+        "-----BEGIN PRIVATE KEY-----",
+        *KEY_LINES,
+        "-----END PRIVATE KEY-----",
+        "a/long/path" * 2,
+    ]
+    behave = f"print(*{lines!r}, sep='\\n')\n{C1_IS_BROKEN}"
+    assert f"  | {lines[-1]}" in scene.recheck(suite(failing=[1]), behave).text
+
+
 def test_a_server_that_the_command_leaves_running_is_not_waited_for(scene):
     os.mkfifo(scene.folder / "stop")
     leave = "if os.fork() == 0:\n    open('stop').read()\n    os._exit(0)\n"

@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from eval_compare import readers
+from eval_compare.api.rechecks.output import CommandOutput
 from eval_compare.api.rechecks.process import run_command, without_github_token
 from eval_compare.api.rechecks.selection import Request, Selector, selector_for
 from eval_compare.api.rechecks.template import SELECT, Template
@@ -85,7 +86,7 @@ class Rounds:
             output.parent.mkdir()
             selection = self._select(suspects, folder)
             words = self._template.fill(output=output, cases=cases, selection=selection)
-            exit_code = run_command(words, self._variables, self._show_output)
+            exit_code = run_command(words, self._variables, CommandOutput(self._redact).show)
             return self._load(name, output, exit_code)
 
     def _select(self, suspects: Sequence[Suspect], folder: Path) -> list[str]:
@@ -112,9 +113,6 @@ class Rounds:
 
     def _say(self, line: str) -> None:
         click.echo(inert(line, self._redact), err=True)
-
-    def _show_output(self, line: str) -> None:
-        self._say(f"  | {click.unstyle(line)}")
 
 
 def _refuse_untrusted_event(variables: Mapping[str, str]) -> None:
