@@ -121,7 +121,10 @@ runs:
     env:
       EVAL_COMPARE_PYTHON: ${{ steps.python.outputs.python-path }}
       EVAL_COMPARE_INPUTS: ${{ toJSON(inputs) }}
-    run: exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"
+    run: |
+      export EVAL_COMPARE_JOB_LIBRARIES="$LD_LIBRARY_PATH"
+      export LD_LIBRARY_PATH="${EVAL_COMPARE_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+      exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"
   - name: Upload the page
     if: ${{ !cancelled() && steps.compare.outputs.page-to-upload != '' }}
     continue-on-error: true

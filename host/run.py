@@ -47,11 +47,19 @@ def install_dependencies() -> Path:
     return draft.rename(folder)
 
 
+def restore_library_path() -> None:
+    """This Python has started, and a recheck command must load the job's libraries."""
+    del os.environ["LD_LIBRARY_PATH"]
+    if of_the_job := os.environ.pop("EVAL_COMPARE_JOB_LIBRARIES", ""):
+        os.environ["LD_LIBRARY_PATH"] = of_the_job
+
+
 def main() -> None:
     # The runner gives a composite action no INPUT_ variables. One JSON object stands in for them,
     # since it also holds misspelt inputs, which the action refuses.
     inputs = json.loads(os.environ.pop("EVAL_COMPARE_INPUTS"))
     dependencies = install_dependencies()
+    restore_library_path()
     for name, value in inputs.items():
         os.environ[f"INPUT_{name.upper()}"] = value
     os.environ["EVAL_COMPARE_HOST"] = "true"

@@ -11,6 +11,15 @@ from eval_compare.settings import Place, options_in
 SETUP_PYTHON = "actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c"  # v6.0.0
 UPLOAD_ARTIFACT = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f"  # v7.0.0
 
+# setup-python's Linux builds look for libpython in the hosted runner's tool cache. Where the cache
+# is elsewhere, as in a container job, they need LD_LIBRARY_PATH. run.py puts the job's own back.
+# With exec, the signal of a cancelled job reaches the action.
+START_PYTHON = """\
+export EVAL_COMPARE_JOB_LIBRARIES="$LD_LIBRARY_PATH"
+export LD_LIBRARY_PATH="${EVAL_COMPARE_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"
+"""
+
 HOST_STEPS = [
     {
         "name": "Find a Python, and leave the job's as it is",
@@ -26,8 +35,7 @@ HOST_STEPS = [
             "EVAL_COMPARE_PYTHON": "${{ steps.python.outputs.python-path }}",
             "EVAL_COMPARE_INPUTS": "${{ toJSON(inputs) }}",
         },
-        # With exec, the signal of a cancelled job reaches the action.
-        "run": 'exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"',
+        "run": START_PYTHON,
     },
     {
         "name": "Upload the page",
@@ -93,5 +101,13 @@ def _inputs():
     return inputs
 
 
+class _Dumper(yaml.SafeDumper):
+    """It writes a script as a block, line by line."""
+
+    def represent_scalar(self, tag, value, style=None):
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def _as_yaml(metadata):
-    return "# Written by `make generate`.\n" + yaml.safe_dump(metadata, sort_keys=False, width=110)
+    text = yaml.dump(metadata, Dumper=_Dumper, sort_keys=False, width=110)
+    return f"# Written by `make generate`.\n{text}"

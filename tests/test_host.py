@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.command import ROOT, jsonl, suite
+from tests.command import ROOT, jsonl, put, suite
 from tests.fake_github import TOKEN, FakeGitHub, Job
 
 ACTION = yaml.safe_load((ROOT / "host/action.yml").read_text())
@@ -36,10 +36,10 @@ def github():
         yield github
 
 
-def run_compare_step(job, runner_temp, inputs, **job_variables):
+def run_compare_step(job, runner_temp, inputs, python=sys.executable, **job_variables):
     inputs = dict.fromkeys(ACTION["inputs"], "") | {"github-token": TOKEN} | inputs
     expressions = {
-        "${{ steps.python.outputs.python-path }}": sys.executable,
+        "${{ steps.python.outputs.python-path }}": str(python),
         "${{ toJSON(inputs) }}": json.dumps(inputs, indent=2),
     }
     variables = {name: expressions[value] for name, value in COMPARE["env"].items()}
@@ -111,6 +111,29 @@ def test_it_confirms_a_break_whatever_the_job_did_to_its_python(github, tmp_path
     [output] = re.findall(r"steps\.compare\.outputs\.([\w-]+)", UPLOAD["with"]["path"])
     assert "c3" in Path(outcome.outputs[output]).read_text()
     assert f"actions/runs/{job.variables['GITHUB_RUN_ID']}" in github.comments[0].body
+
+
+NEEDS_ITS_LIBRARY = f"""#!/bin/bash
+test -e "${{LD_LIBRARY_PATH%%:*}}/libpython.so" || exit 127
+exec '{sys.executable}' "$@"
+"""
+
+
+@pytest.mark.parametrize("libraries", [{}, {"LD_LIBRARY_PATH": "/job/lib:/job/more"}])
+def test_its_python_finds_its_library_and_the_command_finds_the_jobs(
+    github, tmp_path, runner_temp, libraries
+):
+    python = tmp_path / put(tmp_path, "tool cache/bin/python", NEEDS_ITS_LIBRARY)
+    python.chmod(0o755)
+    put(tmp_path, "tool cache/lib/libpython.so", "")
+    job = pull_job(github, tmp_path, {"recheck.py": RECHECK})
+    command = f"'{sys.executable}' recheck.py {{cases}} {{output}}"
+    inputs = {"results": "results.jsonl", "recheck-command": command}
+    outcome = run_compare_step(job, runner_temp, inputs, python, **libraries)
+
+    assert outcome.code == 2, outcome.log
+    seen = json.loads((job.workspace / "variables.json").read_text())
+    assert seen.get("LD_LIBRARY_PATH") == libraries.get("LD_LIBRARY_PATH")
 
 
 def test_a_misspelt_input_is_refused(github, tmp_path, runner_temp):
