@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+ARTIFACT_PACKAGE := @actions/artifact@6.3.1
 
-.PHONY: demo test generate bench bench-noise conformance check-tools lock
+.PHONY: demo test generate bench bench-noise conformance check-tools check-runner lock
 
 demo: $(VENV)/runtime
 	$(BIN)/eval-compare compare examples/runs/main.jsonl examples/runs/pr.jsonl \
@@ -32,7 +33,7 @@ bench-noise: $(VENV)/dev
 # Holds every reply of the fake GitHub against GitHub's own description of its API, and the
 # page's upload against GitHub's own client. Needs npm.
 conformance: $(VENV)/dev
-	npm install --silent --no-save --prefix build/npm @octokit/openapi@24.0.0 @actions/artifact@6.3.1
+	npm install --silent --no-save --prefix build/npm @octokit/openapi@24.0.0 $(ARTIFACT_PACKAGE)
 	ARTIFACT_CLIENT=$(CURDIR)/build/npm \
 	GITHUB_OPENAPI=$(CURDIR)/build/npm/node_modules/@octokit/openapi/generated/api.github.com.json \
 		$(BIN)/pytest --numprocesses auto tests/action
@@ -41,6 +42,16 @@ conformance: $(VENV)/dev
 # For one tool: make check-tools ARGS='-k promptfoo'
 check-tools: $(VENV)/dev
 	REAL_TOOLS=build/real-tools $(BIN)/pytest tests/real_tools $(ARGS)
+
+# Runs both actions on GitHub's own runner, against the fake. Needs Linux, micromamba and npm.
+check-runner: $(VENV)/dev $(VENV)/wheels build/runner/bin/patchelf
+	npm install --silent --no-save --prefix build/runner/npm $(ARTIFACT_PACKAGE)
+	REAL_RUNNER=$(CURDIR)/build/runner ARTIFACT_CLIENT=$(CURDIR)/build/runner/npm \
+		$(BIN)/pytest tests/real_runner $(ARGS)
+
+build/runner/bin/patchelf:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/runner --channel conda-forge \
+		actions-runner=2.324.0 patchelf
 
 # Needs uv. PyGithub wants cryptography only to sign in as a GitHub App, which nothing here does.
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \

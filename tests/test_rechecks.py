@@ -326,6 +326,39 @@ def test_promptfoo_selects_by_vars_without_a_description(scene):
     [failure] = scene.calls[0]["failures"]["results"]["results"]
     assert failure["vars"] == {"question": "Question 0"}
 
+    # The script wrote nothing, as promptfoo does when no test has those vars.
+    assert scene.calls[1]["selection"] == ["--no-cache"]
+
+
+def with_configuration(given, configured, failing):
+    """The results of a file whose first test has the `configured` vars, and gave the `given`."""
+    rows = promptfoo([None], failing, providers=["small"], prompts=["short"])
+    rows[0]["testCase"]["vars"] = given
+    tests = [{"vars": configured}, {"vars": {"question": ["other", "file:///evals/*.md"]}}]
+    return {"results": {"version": 3, "results": rows}, "config": {"tests": tests}}
+
+
+@pytest.mark.parametrize(
+    ("given", "configured"),
+    [
+        ({"question": "b", "tone": "the default"}, {"question": ["a", "b"]}),
+        ({"question": "file:///evals/a.txt"}, {"question": "file:///evals/a.txt"}),
+        ({"question": "file:///evals/a.txt"}, {"question": "file:///evals/*.txt"}),
+        ({"question": "a", "transformed": "A"}, {"question": "a"}),
+    ],
+    ids=["list", "file", "glob", "transformVars"],
+)
+def test_promptfoo_is_given_the_vars_as_they_were_configured(scene, given, configured):
+    baseline = with_configuration(given, configured, failing=False)
+    scene.selection(baseline, with_configuration(given, configured, failing=True))
+    [failure] = scene.calls[0]["failures"]["results"]["results"]
+    assert failure["vars"] == configured
+
+
+def test_promptfoo_runs_every_test_for_one_with_no_description_and_no_vars(scene):
+    sides = [with_configuration({}, {}, failing) for failing in (False, True)]
+    assert scene.selection(*sides) == ["--no-cache"]
+
 
 def test_answers_from_a_cache_are_an_error(scene):
     replayed = [row | {"response": {"output": "x", "cached": True}} for row in promptfoo(["a"])]

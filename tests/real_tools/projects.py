@@ -25,10 +25,33 @@ def promptfoo(*, described):
         if described:
             test["description"] = name
         tests.append(test)
+    return _promptfoo_project({"tests": tests})
+
+
+def promptfoo_with_vars_from(source):
+    """The questions of the broken and the flaky case are not plain vars of a test."""
+    questions = list(QUESTIONS.values())
+    suspects = questions[:2]
+    tests = [{"vars": {"question": question}} for question in questions[2:]]
+    settings = {"tests": tests, "defaultTest": {"assert": [{"type": "equals", "value": "yes"}]}}
+    files = {}
+    if source == "a list":
+        tests.append({"vars": {"question": suspects}, "threshold": 0.5})
+    elif source == "files":
+        files = {"evals/question 00.txt": suspects[0], "evals/more/flaky.txt": suspects[1]}
+        tests.append({"vars": {"question": "file://question 00.txt"}})
+        tests.append({"vars": {"question": "file://more/*.txt"}})
+    else:
+        rows = [{"vars": {"question": question}} for question in suspects]
+        settings["scenarios"] = [{"config": rows, "tests": [{"vars": {"tone": "calm"}}]}]
+    return _promptfoo_project(settings) | files
+
+
+def _promptfoo_project(settings):
     configuration = {
         "prompts": ["Answer (yes/no):\n{{question}}", "Politely answer: {{question}}"],
         "providers": ["openai:chat:gpt-4o-mini", {"id": "openai:chat:gpt-4o", "label": "large"}],
-        "tests": tests,
+        **settings,
     }
     return {
         "evals/package.json": json.dumps({"devDependencies": {"promptfoo": "latest"}}),
@@ -122,6 +145,9 @@ with open("eval-results/results.jsonl", "w") as file:
 PROJECTS = {
     "promptfoo": promptfoo(described=True),
     "promptfoo without descriptions": promptfoo(described=False),
+    "promptfoo with a list": promptfoo_with_vars_from("a list"),
+    "promptfoo with files": promptfoo_with_vars_from("files"),
+    "promptfoo with scenarios": promptfoo_with_vars_from("scenarios"),
     "inspect": {"evals/shop.py": INSPECT},
     "pytest": {"evals/pytest.ini": "[pytest]", "evals/v1.2/test_shop.py": PYTEST},
     "lm-eval": lm_eval(),

@@ -64,7 +64,7 @@ class Rounds:
                 if not self._was_narrowed or number == self._settings.max_rechecks:
                     raise
                 # A provider can have one name in the configuration and another in the results.
-                self._say("That gave no results. The next recheck runs every model and prompt.")
+                self._say("That gave no results. The next recheck selects more widely.")
                 self._narrow = False
                 continue
             rechecks.append(recheck)

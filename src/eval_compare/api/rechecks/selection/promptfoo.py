@@ -5,14 +5,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from eval_compare.api.rechecks.selection.request import Request, cannot_select, tool_id_of
+from eval_compare.api.rechecks.selection.promptfoo_vars import Vars, configured_vars, sources_of
+from eval_compare.api.rechecks.selection.request import Request, tool_id_of
+from eval_compare.core.model.result import Suspect
 from eval_compare.core.model.text import decoded
-from eval_compare.errors import quote
 
 _PUNCTUATION = re.compile(r"[^\w \x80-\U0010ffff]")
 _COLON = r"\x3a"
 # The reader numbers the second of two providers that have one name.
 _NUMBERED = re.compile(r" \(\d+\)$")
+# The reader names a test by its position where it has no description and no vars.
+_POSITION = re.compile(r"test \d+")
 # With no label, a prompt is named by its whole text, which can be too long for a command line.
 _LONGEST_NAME = 200
 
@@ -26,21 +29,33 @@ def select(request: Request) -> list[str]:
 
 
 def _tests(request: Request) -> list[str]:
-    if all(suspect.tool_id for suspect in request.suspects):
+    """Returns no argument where the suspects cannot be singled out, so that every test runs."""
+    if all(map(_has_description, request.suspects)):
         return ["--filter-pattern", _any_of(map(tool_id_of, request.suspects))]
+    wanted = list(map(_vars_of, request.suspects))
+    if not request.narrow or not all(wanted):
+        return []
 
     # promptfoo finds the failures of a results file by their vars, so write one with just these.
+    configured = configured_vars(request.candidate)
     failures = []
-    for suspect in request.suspects:
-        variables = suspect.input
-        if isinstance(variables, bytes):
-            variables = decoded(variables)
-        if not variables:
-            raise cannot_select(f"the test {quote(suspect.case_id)} has no vars")
-        failures.append({"success": False, "vars": variables})
+    for variables in wanted:
+        for source in sources_of(variables, configured) or [variables]:
+            failures.append({"success": False, "vars": source})
     path = request.folder / "failures.json"
     path.write_bytes(msgspec.json.encode({"results": {"results": failures}}))
     return ["--filter-failing", str(path)]
+
+
+def _has_description(suspect: Suspect) -> bool:
+    if suspect.tool_id is None:
+        return False
+    return bool(_vars_of(suspect)) or not _POSITION.fullmatch(suspect.tool_id)
+
+
+def _vars_of(suspect: Suspect) -> Vars:
+    variables = decoded(suspect.input) if isinstance(suspect.input, bytes) else suspect.input
+    return variables if isinstance(variables, dict) else {}
 
 
 def _providers(request: Request) -> list[str]:

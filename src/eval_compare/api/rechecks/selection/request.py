@@ -16,7 +16,7 @@ class Request:
     folder: Path
     """For a file that the arguments name. It is deleted when the command has run."""
     narrow: bool
-    """Whether to leave out the models and prompts that have no suspect."""
+    """Whether to use the filters that can miss a suspect, such as a model's name."""
 
 
 def cannot_select(reason: str) -> EvalCompareError:
