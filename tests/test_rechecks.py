@@ -355,6 +355,17 @@ def test_promptfoo_is_given_the_vars_as_they_were_configured(scene, given, confi
     assert failure["vars"] == configured
 
 
+def test_promptfoo_is_given_a_scenarios_test_without_its_row(scene):
+    scenario = {"config": [{"vars": {"language": "fr"}}], "tests": [{"vars": {"question": "a"}}]}
+    sides = []
+    for failing in (False, True):
+        results = with_configuration({"question": "a", "language": "fr"}, {}, failing)
+        sides.append(results | {"config": {"tests": "file://tests.csv", "scenarios": [scenario]}})
+    scene.selection(*sides)
+    [failure] = scene.calls[0]["failures"]["results"]["results"]
+    assert failure["vars"] == {"question": "a"}
+
+
 def test_promptfoo_runs_every_test_for_one_with_no_description_and_no_vars(scene):
     sides = [with_configuration({}, {}, failing) for failing in (False, True)]
     assert scene.selection(*sides) == ["--no-cache"]

@@ -1,6 +1,7 @@
 """The vars by which promptfoo finds a test: those of its configuration, and not of its results.
 
-One configured test gives a result for each item of a list, and for each file that a glob matches.
+One configured test gives a result for each item of a list, each file that a glob matches, and each
+row of its scenario.
 """
 
 from collections.abc import Iterable
@@ -17,12 +18,9 @@ Vars = dict[str, Any]
 _FILE = "file://"
 
 
-class _Test(msgspec.Struct):
-    vars: Any = None
-
-
 class _Config(msgspec.Struct):
-    tests: list[_Test | str]
+    tests: Any = None
+    scenarios: Any = None
 
 
 class _Results(msgspec.Struct):
@@ -37,19 +35,27 @@ def configured_vars(candidate: Run) -> list[Vars]:
             results = msgspec.json.decode(Path(file).read_bytes(), type=_Results)
         except (OSError, ValueError):
             continue
-        for test in results.config.tests:
-            if isinstance(test, _Test) and isinstance(test.vars, dict) and test.vars:
-                found.append(test.vars)
+        tests = _objects(results.config.tests)
+        for scenario in _objects(results.config.scenarios):
+            tests += _objects(scenario.get("tests"))
+        found += _objects([test.get("vars") for test in tests])
     return found
 
 
 def sources_of(result: Vars, configured: Iterable[Vars]) -> list[Vars]:
-    """Returns the configured vars that can have given a result's. Defaults add to a result's."""
+    """Returns the configured vars that can have given a result's. A result may have more."""
     sources = []
     for test in configured:
         if all(_can_give(value, result.get(name)) for name, value in test.items()):
             sources.append(test)
     return sources
+
+
+def _objects(listed: object) -> list[dict[str, Any]]:
+    """Returns a list's objects that are not empty. A path can stand for the list or an item."""
+    if not isinstance(listed, list):
+        return []
+    return [item for item in listed if isinstance(item, dict) and item]
 
 
 def _can_give(configured: object, value: object) -> bool:
