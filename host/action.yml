@@ -13,8 +13,8 @@ inputs:
   history-runs:
     description: 'How many earlier runs of the base branch to learn noise from. Default: 10.'
   on-missing-baseline:
-    description: 'What to do with no baseline. auto passes only a pull request that edits the running workflow,
-      and only if no baseline has expired. Default: auto.'
+    description: 'What to do with no baseline. auto passes only the pull request that adds the action to the running
+      workflow. Default: auto.'
   on-main:
     description: 'What a run of the base branch does when results are below their earlier level: only report it,
       fail the job, or keep an issue open. Default: report.'
@@ -121,7 +121,10 @@ runs:
     env:
       EVAL_COMPARE_PYTHON: ${{ steps.python.outputs.python-path }}
       EVAL_COMPARE_INPUTS: ${{ toJSON(inputs) }}
-    run: exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"
+    run: |
+      export EVAL_COMPARE_JOB_LIBRARIES="$LD_LIBRARY_PATH"
+      export LD_LIBRARY_PATH="${EVAL_COMPARE_PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+      exec "$EVAL_COMPARE_PYTHON" -I -S -u -X utf8 "$GITHUB_ACTION_PATH/run.py"
   - name: Upload the page
     if: ${{ !cancelled() && steps.compare.outputs.page-to-upload != '' }}
     continue-on-error: true

@@ -198,6 +198,39 @@ os.write(2, b"50%\r::error::first\n##[error]second \xff\n")
     assert "  | running with [redacted]\n  | 50%\n  | ::error::first\n  | ## [error]second" in text
 
 
+KEY_LINES = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2, "q7Rk2/Zt+Lw9" * 5, "Xy9z=="]
+
+
+@pytest.mark.parametrize("prefix", ["", "12:00:01 DEBUG "])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        (["-----BEGIN PRIVATE KEY-----"], ["-----END PRIVATE KEY-----"]),
+        (["key: -----BEGIN RSA PRIVATE KEY-----", "Proc-Type: 4,ENCRYPTED", ""], []),
+        (["---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----"], ["---- END SSH2 PRIVATE KEY ----"]),
+        (["Private-Lines: 3"], ["Private-MAC: 0"]),
+    ],
+    ids=["PEM", "cut off", "SSH2", "PuTTY"],
+)
+def test_a_private_key_over_several_lines_is_hidden(scene, prefix, opening, closing):
+    lines = [prefix + line for line in (*opening, *KEY_LINES, *closing, "2 cases ran")]
+    behave = f"print(*{lines!r}, sep='\\n')\n{C1_IS_BROKEN}"
+    text = scene.recheck(suite(failing=[1]), behave).text
+    assert [line for line in KEY_LINES if line[:12] in text] == []
+    assert f"  | {prefix}2 cases ran" in text
+
+
+def test_long_words_are_shown_again_once_a_key_has_ended(scene):
+    lines = [
+        "-----BEGIN PRIVATE KEY-----",
+        *KEY_LINES,
+        "-----END PRIVATE KEY-----",
+        "a/long/path" * 2,
+    ]
+    behave = f"print(*{lines!r}, sep='\\n')\n{C1_IS_BROKEN}"
+    assert f"  | {lines[-1]}" in scene.recheck(suite(failing=[1]), behave).text
+
+
 def test_a_server_that_the_command_leaves_running_is_not_waited_for(scene):
     os.mkfifo(scene.folder / "stop")
     leave = "if os.fork() == 0:\n    open('stop').read()\n    os._exit(0)\n"
@@ -292,6 +325,50 @@ def test_promptfoo_selects_by_vars_without_a_description(scene):
     scene.selection(promptfoo([None]), promptfoo([None], failing=True))
     [failure] = scene.calls[0]["failures"]["results"]["results"]
     assert failure["vars"] == {"question": "Question 0"}
+
+    # The script wrote nothing, as promptfoo does when no test has those vars.
+    assert scene.calls[1]["selection"] == ["--no-cache"]
+
+
+def with_configuration(given, configured, failing):
+    """The results of a file whose first test has the `configured` vars, and gave the `given`."""
+    rows = promptfoo([None], failing, providers=["small"], prompts=["short"])
+    rows[0]["testCase"]["vars"] = given
+    tests = [{"vars": configured}, {"vars": {"question": ["other", "file:///evals/*.md"]}}]
+    return {"results": {"version": 3, "results": rows}, "config": {"tests": tests}}
+
+
+@pytest.mark.parametrize(
+    ("given", "configured"),
+    [
+        ({"question": "b", "tone": "the default"}, {"question": ["a", "b"]}),
+        ({"question": "file:///evals/a.txt"}, {"question": "file:///evals/a.txt"}),
+        ({"question": "file:///evals/a.txt"}, {"question": "file:///evals/*.txt"}),
+        ({"question": "a", "transformed": "A"}, {"question": "a"}),
+    ],
+    ids=["list", "file", "glob", "transformVars"],
+)
+def test_promptfoo_is_given_the_vars_as_they_were_configured(scene, given, configured):
+    baseline = with_configuration(given, configured, failing=False)
+    scene.selection(baseline, with_configuration(given, configured, failing=True))
+    [failure] = scene.calls[0]["failures"]["results"]["results"]
+    assert failure["vars"] == configured
+
+
+def test_promptfoo_is_given_a_scenarios_test_without_its_row(scene):
+    scenario = {"config": [{"vars": {"language": "fr"}}], "tests": [{"vars": {"question": "a"}}]}
+    sides = []
+    for failing in (False, True):
+        results = with_configuration({"question": "a", "language": "fr"}, {}, failing)
+        sides.append(results | {"config": {"tests": "file://tests.csv", "scenarios": [scenario]}})
+    scene.selection(*sides)
+    [failure] = scene.calls[0]["failures"]["results"]["results"]
+    assert failure["vars"] == {"question": "a"}
+
+
+def test_promptfoo_runs_every_test_for_one_with_no_description_and_no_vars(scene):
+    sides = [with_configuration({}, {}, failing) for failing in (False, True)]
+    assert scene.selection(*sides) == ["--no-cache"]
 
 
 def test_answers_from_a_cache_are_an_error(scene):

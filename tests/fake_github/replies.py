@@ -4,7 +4,7 @@ import base64
 
 from tests.fake_github.world import HOME
 
-WEB = "https://github.example"
+WEB = "https://github.localhost"
 _LONG_AGO = "2026-01-01T00:00:00Z"
 _A_BIT_LATER = "2026-01-01T00:01:00Z"
 
@@ -66,6 +66,16 @@ def repository(home):
         "owner": user(home.owner),
         "fork": home != HOME,
         "default_branch": "main",
+    }
+
+
+def full_repository(default_branch):
+    return {
+        **repository(HOME),
+        **_each("pushed_at created_at updated_at", _LONG_AGO),
+        **_each("network_count subscribers_count", 0),
+        "has_discussions": False,
+        "default_branch": default_branch,
     }
 
 
@@ -201,13 +211,18 @@ def changed_file(name):
 def comment(stored):
     return {
         **_common(stored.id, "issue"),
+        "node_id": f"IC_{stored.id}",
         "created_at": _LONG_AGO,
-        "updated_at": _A_BIT_LATER if stored.edited else _LONG_AGO,
+        "updated_at": _A_BIT_LATER if stored.edited or stored.touched else _LONG_AGO,
         "html_url": f"{WEB}/org/shop/pull/{stored.number}#issuecomment-{stored.id}",
         "user": stored.author and user(stored.author),
         "body": stored.body,
         "minimized": {"reason": "outdated"} if stored.minimized else None,
     }
+
+
+def comment_node(stored):
+    return {"lastEditedAt": _A_BIT_LATER if stored.edited else None}
 
 
 def status(fields):

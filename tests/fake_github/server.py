@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tests.fake_github.api import NOT_FOUND, ROUTES, Reply, Request, refusal
+from tests.fake_github.api import NOT_FOUND, ROUTES, Reply, Request, graphql, refusal
 from tests.fake_github.uploads import Uploads
 from tests.fake_github.world import BOT, HOME, TOKEN, World
 
@@ -43,7 +43,8 @@ class Call(NamedTuple):
 
 
 class FakeGitHub(World):
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the server's SSLContext, for a fake that speaks HTTPS."""
         super().__init__()
         self.permissions = {
             "actions": "read",
@@ -69,6 +70,9 @@ class FakeGitHub(World):
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.github = self
+        self._scheme = "https" if tls else "http"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -80,7 +84,7 @@ class FakeGitHub(World):
 
     @property
     def origin(self):
-        return f"http://127.0.0.1:{self._server.server_port}"
+        return f"{self._scheme}://127.0.0.1:{self._server.server_port}"
 
     @property
     def api_url(self):
@@ -99,7 +103,7 @@ class FakeGitHub(World):
         """An address on another host name, which works once."""
         signature = secrets.token_hex(12)
         self.signatures[signature] = artifact
-        return f"http://localhost:{self._server.server_port}/blob?sig={signature}"
+        return f"{self._scheme}://localhost:{self._server.server_port}/blob?sig={signature}"
 
     def answer(self, verb, target, headers, body):
         url = urlsplit(target)
@@ -134,10 +138,12 @@ class FakeGitHub(World):
         if headers.get("Authorization") not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
             return refusal(401, "Bad credentials")
         if self.origin + path == self.graphql_url:
-            return Reply(200, {"data": {"viewer": {"login": self.login}}})
+            return graphql(self, json.loads(body))
         if self.origin + path == f"{self.api_url}/user":
             return refusal(403, _FORBIDDEN)
         path = self._under_repository(self.origin + path)
+        if path is None:
+            return NOT_FOUND
         for route_verb, pattern, template, permission, handler in ROUTES:
             if route_verb == verb and (found := pattern.fullmatch(unquote(path))):
                 scope, level = permission.split(": ")
@@ -160,7 +166,7 @@ class FakeGitHub(World):
         for root in (f"{self.api_url}/repos/org/shop", f"{self.api_url}/repositories/{HOME.id}"):
             if url.startswith(root):
                 return url.removeprefix(root)
-        return ""
+        return None
 
 
 class _Server(ThreadingHTTPServer):

@@ -11,6 +11,8 @@ from typing import NamedTuple
 TOKEN = "installation-credential-5d41402abc"
 BOT = "github-actions[bot]"
 WORKFLOW = ".github/workflows/evals.yml"
+WITH_THE_ACTION = "jobs:\n  evals:\n    steps:\n      - uses: org/eval-compare@v1\n"
+"""A workflow's text. The first commit's workflow does not use the action."""
 
 
 class Repository(NamedTuple):
@@ -79,6 +81,8 @@ class Comment:
     body: str
     minimized: bool = False
     edited: bool = False
+    touched: bool = False
+    """Whether `updated_at` moved with no edit, as it can at creation and on hiding."""
 
 
 def zipped(files):
@@ -94,6 +98,7 @@ class World:
         self.commits, self.branches, self.runs, self.artifacts, self.pulls = {}, {}, {}, {}, {}
         self.comments, self.statuses = [], []
         self.issues, self.has_issues = [], True
+        self.default_branch = "main"
         self.collaborators = {"maintainer": "write"}
         self.ids = itertools.count(1000)
         self._clock = datetime.now(UTC).replace(microsecond=0) - timedelta(days=2, hours=12)
@@ -104,9 +109,11 @@ class World:
         return self._clock
 
     def _commit(self, parents, files):
+        """A file whose text is None is removed."""
         sha = hashlib.sha1(str(next(self.ids)).encode()).hexdigest()
         inherited = self.commits[parents[0]].files if parents else {}
-        self.commits[sha] = Commit(sha, parents, self.now(), inherited | files)
+        kept = {name: text for name, text in (inherited | files).items() if text is not None}
+        self.commits[sha] = Commit(sha, parents, self.now(), kept)
         return sha
 
     def commit(self, files=None, branch="main"):
@@ -180,7 +187,7 @@ class World:
         return pull
 
     def merge(self, pull):
-        changes = {name: self.commits[pull.head].files[name] for name in pull.changed}
+        changes = {name: self.commits[pull.head].files.get(name) for name in pull.changed}
         return self._commit([self.branches[pull.base], pull.head], changes)
 
     def comment(self, pull, author, body):

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import requests
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.errors import quote
-from eval_compare.github.client import TIMEOUT, Client, Need, TransientError
+from eval_compare.github.client import TIMEOUT, Client, Need, TransientError, connection_failure
 from eval_compare.github.page_upload import is_page
 
 EXPIRED = 410
@@ -20,7 +20,7 @@ UNKNOWN_TIME = datetime.min.replace(tzinfo=UTC)
 _LIST = Need("list artifacts", "actions: read")
 
 
-class Uploader(Struct):
+class Uploader(BaseModel):
     """What an artifact tells of its run."""
 
     id: int = 0
@@ -30,7 +30,7 @@ class Uploader(Struct):
     head_sha: str = ""
 
 
-class Artifact(Struct):
+class Artifact(BaseModel):
     id: int
     name: str
     expired: bool
@@ -43,7 +43,7 @@ class Artifact(Struct):
         return self.created_at or UNKNOWN_TIME
 
 
-class _Artifacts(Struct):
+class _Artifacts(BaseModel):
     artifacts: list[Artifact]
 
 
@@ -101,8 +101,7 @@ def download(client: Client, artifact: Artifact, path: Path, most_bytes: int) ->
         try:
             _save(headers.get("location", ""), artifact, path, most_bytes)
         except requests.RequestException as error:
-            problem = f"The download of {name} failed ({type(error).__name__})."
-            raise TransientError(problem) from None
+            raise connection_failure(need.purpose, error) from None
 
     client.retrying(attempt)
 

@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote as percent_encode
 
-import msgspec
 import requests
 from github import Auth, Github
 from github.Requester import Requester
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from eval_compare.errors import EvalCompareError, quote
 
@@ -44,6 +44,28 @@ class TransientError(GitHubError):
     def __init__(self, problem: str, wait: float | None = None) -> None:
         super().__init__(problem, "Run the job again later.")
         self.wait = wait
+
+
+class CertificateError(GitHubError):
+    """The server's certificate cannot be verified, which no later try will change."""
+
+    def __init__(self, problem: str) -> None:
+        fix = (
+            "If the server or a proxy has a private certificate authority, set REQUESTS_CA_BUNDLE "
+            "to a PEM file that holds it and the public ones. For the container action, that file "
+            "must be in the workspace."
+        )
+        super().__init__(problem, fix)
+
+
+def connection_failure(purpose: str, error: Exception) -> GitHubError:
+    """Returns the error to raise. The text of `error` can hold a secret URL, so it is not told."""
+    problem = f"GitHub could not be reached to {purpose}"
+    # requests raises a plain OSError where the file of authorities does not exist.
+    is_of_tls = isinstance(error, requests.exceptions.SSLError) or type(error) is OSError
+    if is_of_tls and "certificate" in str(error).lower():
+        return CertificateError(f"{problem}: the server's certificate could not be verified.")
+    return TransientError(f"{problem} ({type(error).__name__}).")
 
 
 class Need(NamedTuple):
@@ -135,10 +157,8 @@ class Client:
         url = path if "://" in path else self._root + percent_encode(path)
         try:
             status, headers, text = self._requester.requestJson(verb, url, query, input=body)
-        except (requests.RequestException, AssertionError, RuntimeError) as error:
-            # The error's text can hold a URL, so only its kind is told.
-            problem = f"GitHub could not be reached to {need.purpose} ({type(error).__name__})."
-            raise TransientError(problem) from None
+        except (OSError, AssertionError, RuntimeError) as error:
+            raise connection_failure(need.purpose, error) from None
         if status >= 400:
             raise _refusal(status, headers, text, need)
         if self.requests_left is None and path != self._graphql_url:
@@ -146,8 +166,8 @@ class Client:
         if status == 302 or not text:
             text = "null"
         try:
-            return msgspec.json.decode(text, type=shape), headers
-        except msgspec.DecodeError:
+            return TypeAdapter(shape).validate_json(text), headers
+        except ValidationError:
             problem = f"GitHub's answer was not understood when asked to {need.purpose}."
             raise TransientError(problem) from None
 
@@ -181,10 +201,11 @@ class Client:
         except (GitHubError, LookupError, TypeError):
             return None
 
-    def graphql(self, query: str, need: Need) -> Any:
+    def graphql(self, query: str, need: Need, **variables: str) -> Any:
         if not self._graphql_url:
             self._graphql_url = self._requester.graphql_url
-        return self.send("POST", self._graphql_url, object, need, {"query": query})
+        body = {"query": query, "variables": variables}
+        return self.send("POST", self._graphql_url, object, need, body)
 
     @property
     def _requester(self) -> Requester:
@@ -214,14 +235,14 @@ def is_token(text: str) -> bool:
     return re.fullmatch(r"[!-~]+", text) is not None
 
 
-class _Complaint(msgspec.Struct):
+class _Complaint(BaseModel):
     message: str = ""
 
 
 def _refusal(status: int, headers: Headers, text: str, need: Need) -> GitHubError:
     try:
-        message = msgspec.json.decode(text, type=_Complaint).message[:300]
-    except msgspec.DecodeError:
+        message = _Complaint.model_validate_json(text).message[:300]
+    except ValidationError:
         message = ""
     problem = f"GitHub answered {status} when asked to {need.purpose}"
     problem += f": {quote(message)}." if message else "."

@@ -4,31 +4,30 @@ import base64
 from collections.abc import Iterator
 from datetime import datetime
 
-from msgspec import Struct
+from pydantic import BaseModel
 
 from eval_compare.errors import quote
 from eval_compare.github.client import Client, GitHubError, Need
 
 _READ = Need("read commits", "contents: read")
-_READ_FILE = Need("read the settings file", "contents: read")
 
 UNKNOWN_COMMIT = (404, 422)
 """The statuses with which GitHub says that it has no such commit."""
 
 
-class _Ref(Struct):
+class _Ref(BaseModel):
     sha: str
 
 
-class _Signature(Struct):
+class _Signature(BaseModel):
     date: datetime | None = None
 
 
-class _Details(Struct):
+class _Details(BaseModel):
     committer: _Signature | None = None
 
 
-class Commit(Struct):
+class Commit(BaseModel):
     sha: str
     parents: list[_Ref]
     commit: _Details | None = None
@@ -40,11 +39,15 @@ class Commit(Struct):
         return None
 
 
-class _Comparison(Struct):
+class _Comparison(BaseModel):
     merge_base_commit: _Ref
 
 
-class _File(Struct):
+class _Repository(BaseModel):
+    default_branch: str
+
+
+class _File(BaseModel):
     content: str = ""
 
 
@@ -56,6 +59,9 @@ class Commits:
         self._commits: dict[str, Commit] = {}
         self._merge_bases: dict[tuple[str, str], str] = {}
         self._files: dict[tuple[str, str], bytes | None] = {}
+
+    def default_branch(self) -> str:
+        return self._client.get("", _Repository, _READ).default_branch
 
     def get(self, ref: str) -> Commit:
         """One request brings a hundred ancestors along."""
@@ -97,8 +103,9 @@ class Commits:
         return found.merge_base_commit.sha
 
     def _fetch_file(self, ref: str, path: str) -> bytes | None:
+        need = Need(f"read {quote(path)}", _READ.permission)
         try:
-            found = self._client.get(f"/contents/{path}", _File, _READ_FILE, ref=ref)
+            found = self._client.get(f"/contents/{path}", _File, need, ref=ref)
         except GitHubError as error:
             if error.status == 404:
                 return None

@@ -6,8 +6,9 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import msgspec
+from pydantic import ValidationError
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import Client
@@ -70,14 +71,28 @@ class Runner:
     def event(self) -> Event:
         path = self.require("EVENT_PATH")
         try:
-            return msgspec.json.decode(Path(path).read_bytes(), type=Event)
-        except (OSError, msgspec.DecodeError) as error:
-            problem = f"The event in {quote(path)} cannot be read: {quote(error)}."
-            raise EvalCompareError("github", problem) from None
+            return Event.model_validate_json(Path(path).read_bytes())
+        except OSError as error:
+            cause = str(error.strerror)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            cause = f"{place}: {fault['msg']}" if place else fault["msg"]
+        problem = f"The event in {quote(path)} cannot be read: {quote(cause)}."
+        raise EvalCompareError("github", problem)
 
     def url(self, path: str) -> str:
-        server = self.get("SERVER_URL", "https://github.com").rstrip("/")
-        return f"{server}/{self.get('REPOSITORY')}/{path}"
+        return f"{self._server}/{self.get('REPOSITORY')}/{path}"
+
+    @property
+    def is_enterprise_server(self) -> bool:
+        """The rule is that of GitHub's artifact client, which refuses to upload there."""
+        host = urlsplit(self._server).hostname or ""
+        return host != "github.com" and not host.endswith((".ghe.com", ".localhost"))
+
+    @property
+    def _server(self) -> str:
+        return self.get("SERVER_URL", "https://github.com").rstrip("/")
 
     @property
     def workspace(self) -> Path:

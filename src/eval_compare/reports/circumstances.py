@@ -10,6 +10,7 @@ _REFUSALS: dict[facts.Refusal, str] = {
     "turned-off": "the base commit's settings have accept-comments = false",
     "bot": "it is not a person's",
     "edited": "it was edited. Write a new one",
+    "edit-unknown": "GitHub did not say whether it was edited. Run the job again",
     "other-commit": "it names another commit",
     "short-sha": "it needs 7 characters of the commit, and for a fork all 40",
     "no-reason": "it needs a reason, in place of the placeholder",
@@ -21,7 +22,7 @@ _REFUSALS: dict[facts.Refusal, str] = {
 def _no_baseline(absence: facts.Absence) -> str:
     branch, artifact = quote(absence.branch), quote(absence.artifact)
     causes: dict[facts.Cause, str] = {
-        "never-uploaded": f"{branch} has never uploaded the artifact {artifact}",
+        "never-uploaded": f"no run of {branch} has the artifact {artifact}",
         "running": f"the run of {branch} is still running",
         "expired": f"the artifact {artifact} of {branch} has expired",
         "damaged": f"no run of {branch} is whole",
@@ -49,7 +50,11 @@ def _way_to_a_baseline(absence: facts.Absence) -> str:
             "If one of those holds the results, set artifact to its name. "
             "An artifact that is uploaded with archive: false has the name of its file."
         )
-    return f"Check that the workflow uploads it on a push to {branch}."
+    return (
+        f"Check that the workflow uploads it on a push to {branch}. GitHub deletes old runs, so "
+        f"you may need to run the workflow on {branch}. If this change adds the suite, set the "
+        "input on-missing-baseline to pass until it is merged."
+    )
 
 
 @describe.register
@@ -63,7 +68,7 @@ def _baseline_excused(reason: facts.NoBaseline, scope: Scope) -> Message:
     text = _no_baseline(reason.absence)
     if reason.excuse == "setting-up":
         text += (
-            " This pull request edits the workflow, so it needs none, "
+            " This pull request adds the action, so it needs none, "
             "and merging it makes the first baseline."
         )
     elif reason.excuse == "base-branch":
