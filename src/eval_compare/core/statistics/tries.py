@@ -78,7 +78,9 @@ def odds_of_a_break(weights: Floats) -> float:
         return 0.0
     distinct, counts = np.unique(weights, return_counts=True)
     ratios = np.exp(distinct.clip(max=_LOG_CERTAIN))
-    shares: Floats = np.geomspace(min(0.7 / len(weights), 0.15), _MOST_BROKEN, 6)[:, None]
+    fewest = min(0.7 / len(weights), 0.15)
+    # Each of these shares of the cases is as likely to be what the candidate broke.
+    shares = np.geomspace(fewest, _MOST_BROKEN, 6, dtype=np.float64)[:, None]
     log_fits = (np.log(1 - shares + shares * ratios) * counts).sum(axis=1)
     none_broken = np.mean((1 - shares) ** len(weights))
     return float((np.exp(log_fits.clip(max=_LOG_CERTAIN)).mean() - none_broken) / (1 - none_broken))

@@ -215,7 +215,7 @@ def _far_below(base: Floats, variance: float, scale: float) -> Floats:
 
 
 def _mixed_variance(squares: Floats, runs: Ints, typical: float) -> Floats:
-    return (squares.clip(min=0) + _PRIOR_RUNS * typical) / (runs - 1 + _PRIOR_RUNS)
+    return divided(squares.clip(min=0) + _PRIOR_RUNS * typical, runs - 1 + _PRIOR_RUNS)
 
 
 def _largest_drop(base: Floats) -> float:

@@ -69,7 +69,7 @@ def mark(suite: Suite, grid: Grid, usual: Usual, has_pass_flag: Bools) -> Marks:
 
 
 def _shows_noise(suite: Suite, grid: Grid, usual: Usual) -> bool:
-    """Whether the base branch's results differ: between runs, in base rechecks, or between trials."""
+    """Whether the base branch's results differ between runs, base rechecks or trials."""
     moves = [
         grid.values[:, suite.base_rechecks] - usual.newest[:, None],
         np.array(usual.largest_drop),

@@ -142,7 +142,7 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
 
 
 def _was_good(suite: Suite, all_marks: list[Marks]) -> Bools:
-    """A case that fails on the base branch cannot break. One with a low score can, on the others."""
+    """A case that fails on the base branch cannot break. One with a low score can, on others."""
     is_good, fails = suite.no_cases(), suite.no_cases()
     for marks in all_marks:
         is_good[marks.grid.cases] |= marks.was_good
