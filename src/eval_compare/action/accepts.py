@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from eval_compare.action.attempts import reported_before, stored_record
+from eval_compare.action.attempts import stored_record
 from eval_compare.action.configuration import is_placeholder
 from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.circumstances import AcceptRefused, Refusal
@@ -16,6 +17,11 @@ from eval_compare.settings import PLACEHOLDER_REASON, Settings
 DEFAULT_KEY = Settings().artifact
 
 _COMMAND = "/evals accept"
+_STARTS_A_LINE = re.compile(rf"^ {{0,3}}{_COMMAND}\b", re.MULTILINE)
+_ARGUMENTS = re.compile(
+    r" *(?:(?P<key>[^\n]*?)@(?=[0-9a-fA-F]+\b))??(?P<sha>[0-9a-fA-F]+)(?:\s(?P<reason>.*))?",
+    re.DOTALL,
+)
 _SHORT_SHA = 7
 _WHOLE_SHA = 40
 _MOST_PEOPLE_ASKED = 5
@@ -38,6 +44,24 @@ def _digits_needed(pull: PullRequest) -> int:
     return _WHOLE_SHA if pull.is_from_fork else _SHORT_SHA
 
 
+class _Line(NamedTuple):
+    key: str
+    sha: str
+    reason: str
+
+
+def _lines_of(text: str) -> list[_Line]:
+    """The first must be at the very start, so that a quotation or a mention of one is none."""
+    before, *commands = _STARTS_A_LINE.split(text)
+    lines = []
+    for command in [] if before else commands:
+        found = _ARGUMENTS.fullmatch(command)
+        parts = found.groupdict("") if found else {"key": "", "sha": "", "reason": ""}
+        reason = " ".join(parts["reason"].split())
+        lines.append(_Line(parts["key"] or DEFAULT_KEY, parts["sha"].lower(), reason))
+    return lines
+
+
 @dataclass
 class AcceptComments:
     waiver: Waiver | None = None
@@ -52,42 +76,33 @@ class AcceptFinder:
         self._settings = settings
         self._key = comment_key(settings)
         self._refusal_by_login: dict[str, Refusal | None] = {}
-        optional = "?" if self._key == DEFAULT_KEY else ""
-        # From the very start, so that a quotation or a mention of the command is none.
-        self._pattern = re.compile(
-            rf" {{0,3}}{_COMMAND} +(?:{re.escape(self._key)}@){optional}"
-            r"(?P<sha>[0-9a-fA-F]+)(?:\s+(?P<reason>.*))?",
-            re.DOTALL,
-        )
 
     def find(self, pull: PullRequest | None) -> AcceptComments:
         """The newest valid comment counts. In a merge queue the event lacks the pull request."""
         accepts = AcceptComments()
         for comment in reversed(self._conversation.comments()):
-            command = self._pattern.fullmatch(comment.text)
-            if command is None or comment.minimized:
+            lines = _lines_of(comment.text)
+            if not lines or comment.minimized:
                 continue
             pull = pull or pulls.by_number(self._client, self._conversation.number)
-            reason = " ".join((command["reason"] or "").split())
-            refusal = self._refusal(comment, command["sha"].lower(), reason, pull)
+            ours = [line for line in lines if line.key == self._key]
+            refusal = self._refusal(comment, ours[0], pull) if ours else "other-key"
             if refusal is None:
-                accepts.waiver = self._waiver(comment, reason, pull)
+                accepts.waiver = self._waiver(comment, ours[0].reason, pull)
                 break
             accepts.refused.append(AcceptRefused(by=comment.author, because=refusal))
         return accepts
 
-    def _refusal(
-        self, comment: Comment, sha: str, reason: str, pull: PullRequest
-    ) -> Refusal | None:
+    def _refusal(self, comment: Comment, line: _Line, pull: PullRequest) -> Refusal | None:
         if not self._settings.accept_comments:
             return "turned-off"
         if comment.user is None or comment.user.is_bot:
             return "bot"
-        if not pull.head.sha.startswith(sha):
+        if not pull.head.sha.startswith(line.sha):
             return "other-commit"
-        if len(sha) < _digits_needed(pull):
+        if len(line.sha) < _digits_needed(pull):
             return "short-sha"
-        if not reason or is_placeholder(reason):
+        if not line.reason or is_placeholder(line.reason):
             return "no-reason"
         if comment.author not in self._refusal_by_login:
             self._refusal_by_login[comment.author] = self._ask_permission(comment.author)
@@ -116,5 +131,5 @@ class AcceptFinder:
             by=comment.author,
             reason=reason,
             url=comment.html_url,
-            reported=reported_before(stored_record(sticky), comment.id),
+            reported=stored_record(sticky).reported_before(comment.id),
         )

@@ -58,6 +58,8 @@ _SHAPE_THE_COMPARISON = {*options_of(Policy), "records", "field"}
 @dataclass(frozen=True, kw_only=True)
 class Configuration:
     settings: Settings
+    base: str | None
+    """The commit that the run stood on. None where nothing needs it."""
     path: str | None
     """Of the settings file, in the tested commit or else in the base."""
     values: Values
@@ -85,7 +87,12 @@ class SettingsReader:
         path = self._runner.relative(file.path) if file else None
         if base is None or self._is_outside_git(target, base):
             return Configuration(
-                settings=settings, path=path, values=values, base_values=values, base_policy=None
+                settings=settings,
+                base=base,
+                path=path,
+                values=values,
+                base_values=values,
+                base_policy=None,
             )
 
         base_values = self._values_at(base)
@@ -98,6 +105,7 @@ class SettingsReader:
             settings = self._settings_of(SettingsFile(path or FILE_NAMES[0], guarded), target)
         return Configuration(
             settings=settings,
+            base=base,
             path=path,
             values=values,
             base_values=base_values,

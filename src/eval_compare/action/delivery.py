@@ -12,8 +12,9 @@ import click
 import msgspec
 
 from eval_compare.action import record
-from eval_compare.action.accepts import comment_key
-from eval_compare.action.attempts import ThisAttempt
+from eval_compare.action.accepts import DEFAULT_KEY, comment_key
+from eval_compare.action.attempts import ThisAttempt, read_record, stored_record
+from eval_compare.action.record import Record
 from eval_compare.action.target import Target
 from eval_compare.api import Report, outputs
 from eval_compare.errors import EvalCompareError
@@ -24,6 +25,7 @@ from eval_compare.github.runner import Runner
 from eval_compare.reports import console, markdown
 from eval_compare.reports.annotations import annotation, annotations
 from eval_compare.reports.context import Context
+from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert, inert_lines
 from eval_compare.settings import Settings
 
@@ -38,6 +40,12 @@ OUTPUTS = {
     "html": "The HTML page's path, relative to the workspace.",
 }
 
+_MARKER_CHARACTERS = 500
+_GRAVITY = ("not-compared", "pass", "review", "block", "error", "fails")
+_SHARED_KEY = (
+    "Several jobs or steps report in this comment, and it shows only the worst verdict. "
+    "Give each its own comment-key."
+)
 _FORKS_CANNOT_WRITE = (
     "A fork's token stays read-only: see the workflow for forks in docs/github.md."
 )
@@ -56,55 +64,60 @@ class Outcome:
     state: str
     """Of the commit status, as is `description`."""
     description: str
+    gravity: int
     outputs: dict[str, str]
 
 
 class Delivery:
-    def __init__(
-        self,
-        *,
-        runner: Runner,
-        client: Client,
-        target: Target | None,
-        conversation: Conversation | None,
-        attempt: ThisAttempt | None,
-        settings: Settings,
-        context: Context,
-    ) -> None:
+    """It is told what the step finds out, so that an error is reported in the right places."""
+
+    def __init__(self, runner: Runner, client: Client) -> None:
         self._runner = runner
         self._client = client
-        self._target = target
-        self._conversation = conversation
-        self._attempt = attempt
-        self._settings = settings
-        self._context = context
-        self._paths = _default_paths(settings) | outputs.paths_in(settings)
+        self._redact = Redactor(runner.variables)
         self._outputs = dict.fromkeys(OUTPUTS, "")
-        self._comment: StickyComment | None = None
-        if target and target.pull and conversation and settings.comment:
-            key = comment_key(settings)
-            self._comment = StickyComment(client, conversation, key, target.head_sha)
+        self._conversation: Conversation | None = None
+        self._attempt: ThisAttempt | None = None
+        self.target: Target | None = None
+        self.settings: Settings | None = None
 
-    def report(self, report: Report, *, fails_on_main: bool) -> int:
-        if self._comment:
-            self._comment.prepare()
+    def is_about(
+        self, target: Target, conversation: Conversation | None, attempt: ThisAttempt
+    ) -> None:
+        self._conversation, self._attempt, self.target = conversation, attempt, target
+
+    def context(self, settings: Settings) -> Context:
+        key = comment_key(settings)
+        return Context(
+            self._redact,
+            title=None if key == DEFAULT_KEY else key,
+            head_sha=self.target.head_sha if self.target else None,
+            job_url=self._job_url,
+            reserved_characters=record.MOST_CHARACTERS + _MARKER_CHARACTERS,
+        )
+
+    @property
+    def _job_url(self) -> str:
+        return self._runner.url(f"actions/runs/{self._runner.get('RUN_ID')}")
+
+    def report(self, report: Report, settings: Settings, *, fails: bool) -> int:
+        sticky = self._sticky_comment(settings)
         page = report.html()
-        page_url = self._share(page)
+        page_url = self._share(page, settings)
         report = replace(report, context=msgspec.structs.replace(report.context, page_url=page_url))
         comment = report.markdown()
-        outputs.write_report(report, self._paths, rendered={"html": page, "markdown": comment})
+        outputs.write_report(report, _paths(settings), rendered={"html": page, "markdown": comment})
 
-        gates = self._target is not None and self._target.gates
-        failing = fails_on_main or (gates and not report.ok)
         log(console.render(report.view))
-        for line in annotations(report.view, failing=failing):
+        for line in annotations(report.view, failing=fails):
             log(line)
         cases, origin = report.comparison.cases, report.context.origin
         outcome = Outcome(
             summary=markdown.summary(report.view),
             comment=comment,
-            state="failure" if failing else "success",
+            state="failure" if fails else "success",
             description=f"{report.verdict}: {report.reason}",
+            gravity=_GRAVITY.index("fails" if fails else report.verdict),
             outputs={
                 "verdict": report.verdict,
                 "regressed": str(len(cases.regressed)),
@@ -112,31 +125,40 @@ class Delivery:
                 "baseline-sha": origin.sha if origin else "",
             },
         )
-        self._publish(outcome)
-        return 2 if failing else 0
+        self._publish(outcome, settings, sticky)
+        return 2 if fails else 0
 
-    def error(self, error: EvalCompareError) -> int:
-        if self._comment:
-            self._comment.prepare()
-        redact = self._context.redact
+    def error(self, error: EvalCompareError, settings: Settings) -> int:
+        sticky = self._sticky_comment(settings)
+        context, redact = self.context(settings), self._redact
         log(inert_lines(f"Error: {error}", redact), to_stderr=True)
         log(annotation("error", "Evals error", str(error), redact))
-        outputs.write_failure(error, self._context, self._paths)
-        text = markdown.failure(error, self._context)
+        outputs.write_failure(error, context, _paths(settings))
+        text = markdown.failure(error, context)
         outcome = Outcome(
             summary=text,
             comment=text,
             state="error",
             description=f"error: {error.problem}",
+            gravity=_GRAVITY.index("error"),
             outputs={"verdict": "not-compared"},
         )
-        self._publish(outcome)
+        self._publish(outcome, settings, sticky)
         return 1
 
-    def _share(self, page: str) -> str | None:
+    def _sticky_comment(self, settings: Settings) -> StickyComment | None:
+        """Returns the comment to write, and begins the request that an edit has to wait for."""
+        target, conversation = self.target, self._conversation
+        if not (target and target.pull and conversation and settings.comment):
+            return None
+        sticky = StickyComment(self._client, conversation, comment_key(settings), target.head_sha)
+        sticky.prepare()
+        return sticky
+
+    def _share(self, page: str, settings: Settings) -> str | None:
         """The address at which the page will be, if it goes anywhere."""
-        runner, key = self._runner, comment_key(self._settings)
-        if not self._settings.upload_page or runner.is_enterprise_server:
+        runner, key = self._runner, comment_key(settings)
+        if not settings.upload_page or runner.is_enterprise_server:
             return None
         with self._or_warn("The page was not uploaded. The verdict stands."):
             if runner.is_host_action:
@@ -152,30 +174,44 @@ class Delivery:
         outputs.write_files({path: page})
         self._outputs["page-to-upload"] = path
 
-    def _publish(self, outcome: Outcome) -> None:
+    def _publish(self, outcome: Outcome, settings: Settings, sticky: StickyComment | None) -> None:
         """Each place is tried, whatever became of the others."""
-        status = self._client.start(partial(self._set_status, outcome))
+        status = None
+        if not self._is_outweighed(outcome, stored_record(sticky)):
+            status = self._client.start(partial(self._set_status, outcome, settings))
         with self._or_warn("The job summary was not written."):
             self._runner.add_summary(outcome.summary)
         with self._or_warn(
             "The comment was not posted. The verdict stands, and is in the summary."
         ):
-            self._post_comment(outcome.comment)
+            self._post_comment(outcome, sticky)
         with self._or_warn("The commit status was not set."):
-            status.result()
-        for kind, path in self._paths.items():
+            if status:
+                status.result()
+        for kind, path in _paths(settings).items():
             self._outputs[kind] = self._runner.relative(path)
         with self._or_warn("The step's outputs were not set."):
             self._runner.set_outputs(self._outputs | outcome.outputs)
 
-    def _post_comment(self, text: str) -> None:
-        comment, conversation, attempt = self._comment, self._conversation, self._attempt
+    def _is_outweighed(self, outcome: Outcome, stored: Record) -> bool:
+        """Whether another job of this attempt has put a worse verdict in the same comment."""
+        shares_key = self._attempt is not None and self._attempt.shares_its_key(stored)
+        return shares_key and stored.gravity > outcome.gravity
+
+    def _post_comment(self, outcome: Outcome, comment: StickyComment | None) -> None:
+        conversation, attempt = self._conversation, self._attempt
         if comment is None or conversation is None or attempt is None:
             return
 
         def compose() -> str:
-            stored = record.read(comment.current_text() or "")
-            updated = attempt.added_to(stored, conversation.last_id())
+            current = comment.current_text() or ""
+            stored = read_record(current)
+            text, gravity = outcome.comment, outcome.gravity
+            if self._is_outweighed(outcome, stored):
+                text, gravity = current.partition("\n")[2], stored.gravity
+            if attempt.shares_its_key(stored) and _SHARED_KEY not in text:
+                text += f"\n\n**{_SHARED_KEY}**"
+            updated = attempt.added_to(stored, conversation.last_id(), gravity)
             return f"{record.write(updated)}\n{text}"
 
         url = comment.publish(compose)
@@ -183,8 +219,8 @@ class Delivery:
             log("The pull request has a newer commit, so its comment is left as it is.")
         self._outputs["comment-url"] = url or ""
 
-    def _set_status(self, outcome: Outcome) -> None:
-        target, name = self._target, self._settings.status_context
+    def _set_status(self, outcome: Outcome, settings: Settings) -> None:
+        target, name = self.target, settings.status_context
         if target is None or not target.gates or not name:
             return
         pulls.set_status(
@@ -192,8 +228,8 @@ class Delivery:
             target.head_sha,
             context=name,
             state=outcome.state,
-            description=inert(outcome.description, self._context.redact),
-            url=self._context.job_url or "",
+            description=inert(outcome.description, self._redact),
+            url=self._job_url,
         )
 
     @contextmanager
@@ -202,14 +238,15 @@ class Delivery:
             yield
         except EvalCompareError as error:
             message = f"{consequence} {error.problem} {error.fix}"
-            target = self._target
+            target = self.target
             is_read_only = target is not None and target.lacks_secrets and not target.relayed
             if is_read_only and isinstance(error, MissingPermissionError):
                 message += f" {_FORKS_CANNOT_WRITE}"
-            log(annotation("warning", "Evals", message, self._context.redact))
+            log(annotation("warning", "Evals", message, self._redact))
 
 
-def _default_paths(settings: Settings) -> dict[str, str]:
+def _paths(settings: Settings) -> dict[str, str]:
     name = re.sub(r"[^\w-]+", "-", comment_key(settings)).strip("-")[:80] or "report"
     stem = f"eval-compare-report/{name}"
-    return {"json": f"{stem}.json", "markdown": f"{stem}.md", "html": f"{stem}.html"}
+    defaults = {"json": f"{stem}.json", "markdown": f"{stem}.md", "html": f"{stem}.html"}
+    return defaults | outputs.paths_in(settings)

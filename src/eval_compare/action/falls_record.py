@@ -1,12 +1,11 @@
 """The falls that an issue remembers, in a hidden line. They outlast the runs that showed them."""
 
-import msgspec
-
 from eval_compare.action.hidden_line import HiddenLine
 from eval_compare.core.history.falls import Fall, RunId
+from eval_compare.core.model.attempts import Stored
 
 
-class FallsRecord(msgspec.Struct, frozen=True):
+class FallsRecord(Stored):
     run: RunId
     """The one that wrote it."""
     falls: list[Fall]
@@ -19,7 +18,7 @@ def write(record: FallsRecord) -> str:
     """Where there are too many falls, the last are left out."""
     if line := _LINE.write(record):
         return line
-    return write(FallsRecord(record.run, record.falls[: len(record.falls) // 2]))
+    return write(FallsRecord(run=record.run, falls=record.falls[: len(record.falls) // 2]))
 
 
 def read(text: str) -> FallsRecord | None:

@@ -10,9 +10,9 @@ import zlib
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import msgspec
+from pydantic import BaseModel
 
-T = TypeVar("T")
+T = TypeVar("T", bound=BaseModel)
 
 _MOST_BYTES = 1 << 20
 """Of the JSON."""
@@ -27,16 +27,12 @@ class HiddenLine(Generic[T]):
 
     def write(self, record: T) -> str | None:
         """None where the record is too large."""
-        data = msgspec.json.encode(record)
+        data = record.model_dump_json(exclude_defaults=True).encode()
         packed = base64.b64encode(zlib.compress(data)).decode()
         line = f"<!-- {self.name}:{self.version}:{packed} -->"
         if len(line) > self.most_characters or len(data) >= _MOST_BYTES:
             return None
         return line
-
-    def starts(self, text: str) -> bool:
-        """Whether the text starts with such a line, readable or not."""
-        return _first_line(text).startswith(f"<!-- {self.name}:")
 
     def read(self, text: str) -> T | None:
         """Only from the first line, which text from the evals cannot reach."""
@@ -47,8 +43,8 @@ class HiddenLine(Generic[T]):
         decompressor = zlib.decompressobj()
         try:
             data = decompressor.decompress(base64.b64decode(found[1]), _MOST_BYTES)
-            record = msgspec.json.decode(data, type=self.shape)
-        except (ValueError, RecursionError, zlib.error, msgspec.DecodeError):
+            record = self.shape.model_validate_json(data)
+        except (ValueError, zlib.error):
             return None
         # The checksum is at the end of the stream.
         return record if decompressor.eof else None

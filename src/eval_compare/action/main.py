@@ -3,26 +3,25 @@
 import tempfile
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from eval_compare.action import record
-from eval_compare.action.accepts import DEFAULT_KEY, comment_key
 from eval_compare.action.attempts import ThisAttempt
+from eval_compare.action.base_branch import report_on_base_branch
 from eval_compare.action.configuration import SettingsReader
 from eval_compare.action.delivery import Delivery, log
 from eval_compare.action.downloads import Downloads
-from eval_compare.action.evaluate import Evaluation
-from eval_compare.action.target import Target, find_target
+from eval_compare.action.job import Job
+from eval_compare.action.pull_request import gate_pull_request
+from eval_compare.action.target import find_target, tested_base
 from eval_compare.api import interrupts
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import Client
 from eval_compare.github.comments import Conversation
 from eval_compare.github.commits import Commits
 from eval_compare.github.runner import Runner
-from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert_lines
-from eval_compare.settings import Settings
 
 _NO_SECRETS = (
     "Runs from forks and from Dependabot do not get the repository's secrets, so the eval may "
@@ -34,96 +33,93 @@ _NOTHING_TO_REPORT = (
     "There is nothing to report: the triggering run awaits approval, or is not of an open pull "
     "request's present head."
 )
-_MARKER_CHARACTERS = 500
 
 
 def run_action(variables: Mapping[str, str]) -> int:
     runner = Runner(variables)
     with interrupts.raised_once(), runner.client() as client:
-        step = Step(runner, client)
+        commits = Commits(client)
+        reader = SettingsReader(runner, client, commits)
+        delivery = Delivery(runner, client)
+
+        def fail(error: EvalCompareError) -> int:
+            target = delivery.target
+            if target and target.lacks_secrets and error.code in _SIGNS_OF_NO_KEY:
+                error = error.with_hint(_NO_SECRETS)
+            return delivery.error(error, delivery.settings or reader.for_an_error(target))
+
         try:
-            return step.run()
+            try:
+                return _run(runner, client, commits, reader, delivery)
+            except Exception as error:  # A crash must not leave an earlier green comment standing.
+                return fail(_explained(error, Redactor(runner.variables)))
         except KeyboardInterrupt:
-            return step.fail(interrupts.interrupted())
+            return fail(interrupts.interrupted())
 
 
-class Step:
-    """It keeps what it has found out so far, so that an error is reported in the right places."""
+def _run(
+    runner: Runner, client: Client, commits: Commits, reader: SettingsReader, delivery: Delivery
+) -> int:
+    target = find_target(runner, client, commits, reader.baseline_branch)
+    if target is None:
+        log(_NOTHING_TO_REPORT)
+        runner.set_outputs({"verdict": "not-compared"})
+        return 0
+    attempt = ThisAttempt(target)
+    conversation = None if target.number is None else Conversation(client, target.number)
+    delivery.is_about(target, conversation, attempt)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        job = Job(
+            runner=runner,
+            client=client,
+            commits=commits,
+            downloads=Downloads(client, Path(folder)),
+            reader=reader,
+            target=target,
+            conversation=conversation,
+        )
+        configuration = reader.read(target, _find_base(job))
+        settings = delivery.settings = configuration.settings
+        _refuse_command_in_container(runner)
+        context = delivery.context(settings)
+        if target.gates:
+            report = gate_pull_request(job, configuration, attempt, context)
+            return delivery.report(report, settings, fails=not report.ok)
+        report, fails = report_on_base_branch(job, configuration, context)
+        return delivery.report(report, settings, fails=fails)
 
-    def __init__(self, runner: Runner, client: Client) -> None:
-        self._runner = runner
-        self._client = client
-        self._commits = Commits(client)
-        self._reader = SettingsReader(runner, client, self._commits)
-        self._redact = Redactor(runner.variables)
-        self._target: Target | None = None
-        self._conversation: Conversation | None = None
-        self._attempt: ThisAttempt | None = None
-        self._settings: Settings | None = None
 
-    def run(self) -> int:
-        try:
-            return self._run()
-        except EvalCompareError as error:
-            return self.fail(error)
-        except OSError as error:
-            problem = f"A file cannot be written or read: {error.strerror}."
-            return self.fail(EvalCompareError("output", problem, "Check the runner's disk space."))
-        except Exception as error:  # A crash must not leave an earlier green comment standing.
-            log(inert_lines(traceback.format_exc(), self._redact), to_stderr=True)
-            problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
-            fix = "Please report it, with the job's log."
-            return self.fail(EvalCompareError("internal", problem, fix))
+def _find_base(job: Job) -> str | None:
+    """Meanwhile it begins the search that the settings will most likely ask for."""
+    likely = job.reader.at_a_glance()
+    if likely.baseline and not job.target.gates:
+        return None
+    searches_base = not likely.baseline and not likely.baseline_branch
+    if not searches_base or not job.runner.checked_out():
+        return tested_base(job.target, job.commits)
+    search = job.search(likely)
+    base = tested_base(job.target, job.commits)
+    if likely.results:
+        with suppress(EvalCompareError):
+            search.prefetch(base, likely.history_runs)
+    return base
 
-    def fail(self, error: EvalCompareError) -> int:
-        if self._target and self._target.lacks_secrets and error.code in _SIGNS_OF_NO_KEY:
-            error = error.with_hint(_NO_SECRETS)
-        settings = self._settings or self._reader.for_an_error(self._target)
-        return self._delivery(settings).error(error)
 
-    def _run(self) -> int:
-        runner, client = self._runner, self._client
-        target = find_target(runner, client, self._commits, self._reader.baseline_branch)
-        if target is None:
-            log(_NOTHING_TO_REPORT)
-            runner.set_outputs({"verdict": "not-compared"})
-            return 0
-        self._attempt = ThisAttempt(target)
-        if target.number is not None:
-            self._conversation = Conversation(client, target.number)
-        self._target = target
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            evaluation = Evaluation(
-                runner=runner,
-                client=client,
-                commits=self._commits,
-                downloads=Downloads(client, Path(folder)),
-                reader=self._reader,
-                target=target,
-                conversation=self._conversation,
-            )
-            self._settings = evaluation.settings
-            report = evaluation.report(self._context(evaluation.settings), self._attempt)
-            delivery = self._delivery(evaluation.settings)
-            return delivery.report(report, fails_on_main=evaluation.fails_on_main)
-
-    def _delivery(self, settings: Settings) -> Delivery:
-        return Delivery(
-            runner=self._runner,
-            client=self._client,
-            target=self._target,
-            conversation=self._conversation,
-            attempt=self._attempt,
-            settings=settings,
-            context=self._context(settings),
+def _refuse_command_in_container(runner: Runner) -> None:
+    if runner.inputs().get("recheck-command") and not runner.is_host_action:
+        raise EvalCompareError(
+            "usage",
+            "The action's container cannot run recheck-command, as it lacks your tools.",
+            "Change the step to uses: org/eval-compare/host@v1. It takes the same inputs.",
         )
 
-    def _context(self, settings: Settings) -> Context:
-        key = comment_key(settings)
-        return Context(
-            self._redact,
-            title=None if key == DEFAULT_KEY else key,
-            head_sha=self._target.head_sha if self._target else None,
-            job_url=self._runner.url(f"actions/runs/{self._runner.get('RUN_ID')}"),
-            reserved_characters=record.MOST_CHARACTERS + _MARKER_CHARACTERS,
-        )
+
+def _explained(error: Exception, redact: Redactor) -> EvalCompareError:
+    if isinstance(error, EvalCompareError):
+        return error
+    if isinstance(error, OSError):
+        problem = f"A file cannot be written or read: {error.strerror}."
+        return EvalCompareError("output", problem, "Check the runner's disk space.")
+    log(inert_lines(traceback.format_exc(), redact), to_stderr=True)
+    problem = f"eval-compare failed unexpectedly with {quote(type(error).__name__)}."
+    return EvalCompareError("internal", problem, "Please report it, with the job's log.")

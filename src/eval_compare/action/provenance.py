@@ -3,15 +3,36 @@
 import shlex
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from eval_compare import readers
 from eval_compare.action.baseline import BaseRuns
+from eval_compare.action.configuration import Configuration
+from eval_compare.action.job import Job
 from eval_compare.errors import plural
 from eval_compare.github import artifacts
 from eval_compare.github.runner import Runner
-from eval_compare.reports.context import Origin
+from eval_compare.reports.context import Context, Origin
 from eval_compare.settings import Settings, as_flags
 
 _SECONDS_IN = {"day": 86400, "hour": 3600, "minute": 60}
+
+
+def context_of(
+    job: Job, configuration: Configuration, base_runs: BaseRuns, context: Context
+) -> Context:
+    """Returns the context with where the runs came from, and how to repeat the comparison."""
+    settings, target = configuration.settings, job.target
+    found = origins(job.runner, base_runs)
+    return replace(
+        context,
+        origin=found[0] if found else None,
+        history_origins=tuple(found[1:]),
+        commands=tuple(commands(job.runner, target.run_id, base_runs, settings)),
+        settings_path=configuration.path or context.settings_path,
+        rerun_is_recheck=target.pull is not None and settings.comment,
+        on_base_branch=not target.gates,
+    )
 
 
 def origins(runner: Runner, base_runs: BaseRuns) -> list[Origin]:

@@ -1,71 +1,64 @@
 """The record of a head commit's attempts, as one hidden line of the sticky comment.
 
 A re-run removes artifacts, and the comment outlives it. The record holds numbers and hashes only.
-One that cannot be read counts as unknown.
+One that cannot be read counts as none.
 """
 
-from collections.abc import Iterator
-
-from msgspec import Struct
-from msgspec.structs import replace
+from functools import reduce
 
 from eval_compare.action.hidden_line import HiddenLine
+from eval_compare.core.model.attempts import Earlier, Reported, Stored
 
-MOST_CHARACTERS = 12_000
-
-_CASES_PER_LOOK = (1000, 300, 100, 30)
+MOST_CHARACTERS = 16_000
 
 
-class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    run_id: int
-    number: int
+class Shown(Stored):
+    """What one attempt reported."""
+
+    last_comment: int
+    """The id of the newest comment at that time. A later comment has a higher one."""
+    reported: Reported
+
+
+class Results(Stored):
+    """What tells whether a later attempt judges the same results again."""
+
+    artifacts: tuple[int, ...] = ()
+    digests: tuple[str, ...] = ()
+
+
+class Record(Stored):
     base: str = ""
-    """The commit that the head was tested on. Empty if the attempt ended before that was known."""
-    earlier: str = ""
-    reported: bool = False
-    """Whether it came to a verdict."""
-    blockers: tuple[str, ...] | None = None
-    """The serious findings and failed gates that it reported. None where they were too many."""
-    last_comment: int = 0
-    """The id of the newest comment when it reported. A later comment has a higher one."""
+    """The commit that the head was tested on."""
+    attempt: tuple[int, int] = (0, 0)
+    """The latest: its run's id, and its number."""
+    writer: str = ""
+    """Tells the step that wrote last from other steps and jobs of that attempt."""
+    gravity: int = 0
+    """How bad the verdict in the comment is."""
+    before: Earlier = Earlier()
+    after: Earlier = Earlier()
+    """What counted against the commit before the latest attempt, and what does after it."""
+    results: Results = Results()
+    shown: tuple[Shown, ...] = ()
+    """Oldest first. An attempt that reported nothing new is left out."""
+
+    def reported_before(self, comment_id: int) -> Reported | None:
+        """Returns what the author of a comment had been shown, or None where that is not known.
+
+        A comment that came before any report is taken to answer the first.
+        """
+        seen = [each for each in self.shown if each.last_comment < comment_id] or self.shown[:1]
+        return reduce(Reported.plus, (each.reported for each in seen)) if seen else None
 
 
-class Record(Struct, frozen=True, omit_defaults=True):
-    attempts: tuple[Attempt, ...] = ()
-    """Oldest first."""
-    has_gaps: bool = False
-    """Some attempts are forgotten."""
-
-
-UNKNOWN = Record(has_gaps=True)
-
-_LINE = HiddenLine(name="record", version=1, shape=Record, most_characters=MOST_CHARACTERS)
-
-
-def read(text: str) -> Record:
-    """From what follows the comment's marker and commit."""
-    if not _LINE.starts(text):
-        return Record()
-    return _LINE.read(text) or UNKNOWN
+LINE = HiddenLine(name="record", version=2, shape=Record, most_characters=MOST_CHARACTERS)
 
 
 def write(record: Record) -> str:
-    lines = map(_LINE.write, _ever_smaller(record))
-    return next(filter(None, lines))
-
-
-def _ever_smaller(record: Record) -> Iterator[Record]:
-    """First the least telling cases go, and then the oldest attempts."""
-    yield record
-    for cases in _CASES_PER_LOOK:
-        record = replace(record, attempts=tuple(_cut(one, cases) for one in record.attempts))
-        yield record
-    for forgotten in range(1, len(record.attempts)):
-        yield Record(record.attempts[forgotten:], has_gaps=True)
-    yield UNKNOWN
-
-
-def _cut(attempt: Attempt, cases: int) -> Attempt:
-    # A part of the blockers would make the others seem new, and so impossible to accept.
-    too_many = attempt.blockers is not None and len(attempt.blockers) > cases
-    return replace(attempt, blockers=None if too_many else attempt.blockers)
+    """Where it is too long, the oldest reports go. That only narrows what a comment accepts."""
+    for forgotten in range(len(record.shown)):
+        if line := LINE.write(record.model_copy(update={"shown": record.shown[forgotten:]})):
+            return line
+    nothing = (Shown(last_comment=0, reported=Reported()),) if record.shown else ()
+    return LINE.write(record.model_copy(update={"shown": nothing})) or ""

@@ -23,6 +23,11 @@ def edited_names(configuration: Configuration) -> Names:
     return tuple(name for name in names if before.get(name) != after.get(name))
 
 
+def has_edits(configuration: Configuration) -> bool:
+    """Where the base commit's file is broken, any file is an edit of it."""
+    return configuration.base_values is None or bool(edited_names(configuration))
+
+
 def deferred_names(configuration: Configuration) -> Names:
     if configuration.base_values is None:
         return ()

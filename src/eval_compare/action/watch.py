@@ -5,23 +5,22 @@ from contextlib import suppress
 
 from eval_compare.action import falls_record
 from eval_compare.action.accepts import AcceptFinder, comment_key
-from eval_compare.action.baseline import BaselineSearch, BaseRuns
-from eval_compare.action.configuration import SettingsReader
+from eval_compare.action.baseline import BaseRuns
 from eval_compare.action.falls_record import FallsRecord
-from eval_compare.action.target import Target
+from eval_compare.action.job import Job
 from eval_compare.action.watch_runs import EarlierRuns, run_id
 from eval_compare.api import library
 from eval_compare.core.history.falls import Acceptance, Fall, Falls, RunId
 from eval_compare.core.history.trend import Trend
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import pulls
-from eval_compare.github.client import Client, GitHubError, MissingPermissionError
+from eval_compare.github.client import GitHubError, MissingPermissionError
 from eval_compare.github.comments import Conversation
-from eval_compare.github.commits import UNKNOWN_COMMIT, Commits
+from eval_compare.github.commits import UNKNOWN_COMMIT
 from eval_compare.github.issues import IssueText, KeptIssue
-from eval_compare.github.runner import Runner
 from eval_compare.reports.context import Context
 from eval_compare.reports.trend.watch import WatchView
 from eval_compare.settings import Settings
@@ -30,25 +29,15 @@ _COMMITTED_BASELINE = RunId("", 0)
 
 
 class Watch:
-    def __init__(
-        self,
-        *,
-        runner: Runner,
-        client: Client,
-        commits: Commits,
-        search: BaselineSearch,
-        reader: SettingsReader,
-        target: Target,
-        settings: Settings,
-    ) -> None:
-        self._runner = runner
-        self._client = client
-        self._commits = commits
-        self._search = search
-        self._reader = reader
-        self._branch = target.branch
+    def __init__(self, job: Job, settings: Settings) -> None:
+        self._runner = job.runner
+        self._client = job.client
+        self._commits = job.commits
+        self._search = job.search(settings, job.target.branch)
+        self._reader = job.reader
+        self._branch = job.target.branch
         self._settings = settings
-        self._this_run = RunId(target.head_sha, target.run_id)
+        self._this_run = RunId(job.target.head_sha, job.target.run_id)
 
     def look(self, candidate: Run, base_runs: BaseRuns, context: Context) -> list[Reason]:
         """The reason for the verdict, if the branch is down. It also keeps the issue."""
@@ -99,19 +88,23 @@ class Watch:
         entries = (*self._settings.accept, *self._reader.policy_at(first_bad.commit).accept)
         spent = self._reader.policy_at(last_good.commit).accept
         is_new_commit = first_bad.commit != last_good.commit
-        return Acceptance(entries, spent, is_new_commit and self._was_accepted(first_bad.commit))
+        return Acceptance(entries, spent, self._waiver(first_bad.commit) if is_new_commit else None)
 
-    def _was_accepted(self, sha: str) -> bool:
-        """Whether the commit merged a pull request whose block a comment accepted."""
+    def _waiver(self, sha: str) -> Waiver | None:
+        """Returns the accept comment of a pull request that the commit merged."""
         try:
             for pull in pulls.merged_as(self._client, sha):
                 conversation = Conversation(self._client, pull.number)
-                if AcceptFinder(self._client, conversation, self._settings).find(pull).waiver:
-                    return True
+                if (
+                    waiver := AcceptFinder(self._client, conversation, self._settings)
+                    .find(pull)
+                    .waiver
+                ):
+                    return waiver
         except GitHubError as error:
             if not isinstance(error, MissingPermissionError) and error.status != 422:
                 raise
-        return False
+        return None
 
     def _keep(self, issue: KeptIssue, view: WatchView) -> str | None:
         """Runs finish out of order, and only the newest may speak for the branch."""
@@ -123,7 +116,7 @@ class Watch:
             record = falls_record.read(text)
             return record is None or not self._is_newer(record.run)
 
-        record = FallsRecord(self._this_run, [down.fall for down in view.down])
+        record = FallsRecord(run=self._this_run, falls=[down.fall for down in view.down])
         body = f"{falls_record.write(record)}\n{view.markdown()}"
         try:
             return issue.publish(IssueText(view.title, body, bool(view.down)), may_replace)

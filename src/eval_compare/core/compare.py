@@ -1,21 +1,26 @@
 """The comparison, from runs to what every report shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from msgspec import structs
 
 from eval_compare.core import listing
 from eval_compare.core.details import CaseDetails
 from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.attempts import Waiver, hashed
+from eval_compare.core.model.attempts import Waiver
+from eval_compare.core.model.circumstances import AcceptedInPart
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.model.result import Comparison, Rechecks
 from eval_compare.core.summaries import overall_pass_rate, rises, summarise
-from eval_compare.core.verdict.attempts import Attempt, gate_name
+from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.base_now import on_the_base_as_it_is_now
 from eval_compare.core.verdict.judge import Verdict, judge
 from eval_compare.core.verdict.usual import Usuals, learn_usual, set_aside
+from eval_compare.core.verdict.waivers import reported_by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,33 +32,59 @@ class Circumstances:
     waiver: Waiver | None = None
 
 
+class _Judged(NamedTuple):
+    suite: Suite
+    usuals: Usuals
+    verdict: Verdict
+
+
 def compare(runs: Runs, rules: Rules, known: Circumstances) -> Comparison:
-    attempt, waiver = known.attempt, known.waiver
+    judged = _judge(runs, rules, known)
+    comparison = _described(runs, known.attempt, judged)
+    if known.waiver is None or not (
+        comparison.findings or any(r.effect for r in comparison.reasons)
+    ):
+        return comparison
+
+    # The record stays that of the results, so that deleting the accept comment undoes it.
+    left = _judge(runs, replace(rules, waiver=known.waiver), known)
+    rest = structs.replace(_described(runs, known.attempt, left), record=comparison.record)
+    if rest.findings or any(reason.effect for reason in rest.reasons):
+        return structs.replace(rest, reasons=[*rest.reasons, AcceptedInPart(by=known.waiver.by)])
+    return structs.replace(
+        comparison,
+        verdict=rest.verdict,
+        waiver=known.waiver,
+        suspects=rest.suspects,
+        base_suspects=rest.base_suspects,
+    )
+
+
+def _judge(runs: Runs, rules: Rules, known: Circumstances) -> _Judged:
     suite = match(runs, rules)
     usuals = learn_usual(suite)
-    verdict = judge(suite, usuals, attempt, known.reasons)
+    verdict = judge(suite, usuals, known.attempt, known.reasons, rules.waiver)
     if rebased := on_the_base_as_it_is_now(runs, rules, suite, verdict):
         suite = match(rebased.runs, rules)
         usuals = learn_usual(suite)
-        verdict = judge(suite, usuals, attempt, [*known.reasons, *rebased.notices])
+        notices = [*known.reasons, *rebased.notices]
+        verdict = judge(suite, usuals, known.attempt, notices, rules.waiver)
+    return _Judged(suite, usuals, verdict)
 
+
+def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
+    suite, usuals, verdict = judged
     cases = listing.listed_cases(suite, verdict)
     with_findings = [cases[case] for case in verdict.findings]
     models = summarise(suite, usuals, verdict)
-    blockers = _blockers(suite, verdict)
-    if waiver and not (
-        verdict.recommendation == "block"
-        and (waiver.reported is None or blockers <= waiver.reported)
-    ):
-        waiver = None
     details = CaseDetails(suite)
     return Comparison(
-        verdict="pass" if waiver else verdict.recommendation,
+        verdict=verdict.recommendation,
         reasons=sorted([*verdict.notices, *rises(models)], key=lambda reason: -reason.effect),
         findings=[case for case in with_findings if case.effect is not Effect.NONE],
         excused=[case for case in with_findings if case.effect is Effect.NONE],
-        waiver=waiver,
-        suspects=[] if waiver else listing.suspects(suite, suite.candidate, verdict.suspects),
+        waiver=None,
+        suspects=listing.suspects(suite, suite.candidate, verdict.suspects),
         base_suspects=listing.suspects(suite, suite.baseline, verdict.base_suspects),
         rechecks=Rechecks(
             runs=len(runs.rechecks),
@@ -78,7 +109,9 @@ def compare(runs: Runs, rules: Rules, known: Circumstances) -> Comparison:
         unknown_fields=suite.candidate.run.unknown_fields,
         removed_files=listing.removed_files(suite),
         record=verdict.record,
-        blockers=blockers,
+        reported=reported_by(
+            suite, verdict.changes, verdict.noise, verdict.findings, verdict.notices
+        ),
         details=details.details,
         base_values=details.base_values,
     )
@@ -88,11 +121,3 @@ def _usual_places(suite: Suite, usuals: Usuals) -> tuple[int, ...]:
     unused = set_aside(usuals)
     history = enumerate(suite.history, 1)
     return (0, *(place for place, rows in history if rows.has.any() and place not in unused))
-
-
-def _blockers(suite: Suite, verdict: Verdict) -> frozenset[str]:
-    names = [gate_name(notice) for notice in verdict.notices if notice.gate]
-    for case, finding in verdict.findings.items():
-        if finding.effect is Effect.BLOCK and suite.ratings.is_serious[case]:
-            names.append(hashed(suite.cases.models[case], suite.cases.keys[case]))
-    return frozenset(names)

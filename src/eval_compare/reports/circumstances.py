@@ -11,6 +11,7 @@ _REFUSALS: dict[facts.Refusal, str] = {
     "bot": "it is not a person's",
     "edited": "it was edited. Write a new one",
     "edit-unknown": "GitHub did not say whether it was edited. Run the job again",
+    "other-key": "it names another report. Copy the line that this report offers",
     "other-commit": "it names another commit",
     "short-sha": "it needs 7 characters of the commit, and for a fork all 40",
     "no-reason": "it needs a reason, in place of the placeholder",
@@ -201,6 +202,12 @@ def _edit(edit: facts.SettingEdit) -> str:
     before = "unset" if edit.before is None else quote(edit.before)
     after = "unset" if edit.after is None else quote(edit.after)
     return f"{quote(edit.name)} from {before} to {after}"
+
+
+@describe.register
+def _accepted_in_part(reason: facts.AcceptedInPart, scope: Scope) -> Message:
+    text = f"{quote(reason.by)} accepted what had been reported before. That does not cover this."
+    return Message(text, leads=True)
 
 
 @describe.register

@@ -33,9 +33,9 @@ class Context(Struct, frozen=True):
     """Shell lines that repeat the comparison."""
     settings_path: str = DEFAULT_FILE
     accept_command: str | None = None
-    """The pull request comment that would accept a block."""
+    """The pull request comment that would accept what fails the job."""
     rerun_is_recheck: bool = False
-    """Whether running the job again gives the suspects another look."""
+    """Whether running the job again gives the suspects another try."""
     on_base_branch: bool = False
     """Whether the candidate is itself a run of the base branch, where nothing is rechecked."""
     reserved_characters: int = 0

@@ -164,7 +164,7 @@ class View:
 
     @property
     def accept_command(self) -> str | None:
-        return self.context.accept_command if self.verdict == "block" else None
+        return self.context.accept_command if self.verdict in ("block", "review") else None
 
     def accept_entries(self, most: int) -> AcceptEntries | None:
         if self.verdict not in ("block", "review"):

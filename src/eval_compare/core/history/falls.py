@@ -7,14 +7,12 @@ from functools import cached_property
 from itertools import accumulate, combinations
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from eval_compare.core.history.changes import SeriesChanges
 from eval_compare.core.history.series import Series, known
 from eval_compare.core.history.trend import Trend
 from eval_compare.core.matching.accepts import Accepts
 from eval_compare.core.model.arrays import where
-from eval_compare.core.model.attempts import hashed
+from eval_compare.core.model.attempts import Waiver, hashed
 from eval_compare.core.model.columns import pick
 from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.settings import Accept
@@ -31,12 +29,12 @@ _CLEARLY_ABOVE = 3.5
 """Standard errors."""
 
 
-class RunId(Struct, frozen=True, array_like=True):
+class RunId(NamedTuple):
     commit: str
     number: int
 
 
-class Fall(Struct, frozen=True, array_like=True):
+class Fall(NamedTuple):
     """It can be stored, and judged again when its runs are gone. Names are hashed."""
 
     series: str
@@ -69,8 +67,8 @@ class Acceptance(NamedTuple):
     entries: Sequence[Accept]
     spent: Sequence[Accept]
     """Those that the last good run's commit already had. They were meant for something else."""
-    is_whole: bool = False
-    """Whether the pull request that caused it was accepted."""
+    waiver: Waiver | None = None
+    """The accept comment of the pull request that caused it."""
 
 
 class Falls:
@@ -104,26 +102,26 @@ class Falls:
         self, found: Sequence[Down], acceptance: Callable[[RunId, RunId], Acceptance]
     ) -> list[Down]:
         """One for each case and mean. `acceptance` takes a last good run and a first bad one."""
-        accepts: dict[tuple[RunId, RunId], Accepts | None] = {}
+        said: dict[tuple[RunId, RunId], tuple[Accepts, Waiver | None]] = {}
         kept: dict[tuple[str, ...], Down] = {}
         for down in found:
             runs = down.fall.last_good, down.fall.first_bad
-            if runs not in accepts:
-                said = acceptance(*runs)
-                in_force = Accepts(self._trend.suite.cases, said.entries, said.spent, self._today)
-                accepts[runs] = None if said.is_whole else in_force
-            if not _is_accepted(down, accepts[runs]):
+            if runs not in said:
+                entries, spent, waiver = acceptance(*runs)
+                said[runs] = Accepts(self._trend.suite.cases, entries, spent, self._today), waiver
+            if not _is_accepted(down, *said[runs]):
                 kept.setdefault(down.fall.subject, down)
         return list(kept.values())
 
 
-def _is_accepted(down: Down, accepts: Accepts | None) -> bool:
-    if accepts is None:
-        return True
+def _is_accepted(down: Down, accepts: Accepts, waiver: Waiver | None) -> bool:
     series = down.series
-    cases = pick(series.cases, down.rows) or series.cases
-    left = sum(accepts.find(case, series.metric) is None for case in cases)
-    return _is_settled(left, len(down.fall.cases) or len(cases))
+    rows = down.rows or range(len(series.cases))
+    left = 0
+    for row in rows:
+        is_waived = waiver and waiver.covers(series.model, series.keys[row], series.metric)
+        left += not is_waived and accepts.find(series.cases[row], series.metric) is None
+    return _is_settled(left, len(down.fall.cases) or len(rows))
 
 
 def _is_settled(left: int, cases: int) -> bool:

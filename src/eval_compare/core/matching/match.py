@@ -8,7 +8,7 @@ import numpy as np
 
 from eval_compare.core.matching import rechecks as further
 from eval_compare.core.matching.accepts import Accepts
-from eval_compare.core.matching.cases import find_cases
+from eval_compare.core.matching.cases import Cases, find_cases
 from eval_compare.core.matching.edits import find_edits
 from eval_compare.core.matching.grids import grids_of
 from eval_compare.core.matching.inputs import in_the_candidates_prompt
@@ -18,7 +18,9 @@ from eval_compare.core.matching.rows import Rows
 from eval_compare.core.matching.severity import labels_by_case, rate
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.matching.suites import with_the_same_suites
+from eval_compare.core.matching.waivers import waived_drops, waived_otherwise
 from eval_compare.core.model.arrays import ABSENT, Bools
+from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid, Limits
 from eval_compare.core.model.runs import Column, Run, Table
 from eval_compare.settings import Policy
@@ -50,6 +52,7 @@ class Rules:
     today: date = date.min
     base_policy: Policy | None = None
     """The base commit's, against which the candidate's severities and accept entries are held."""
+    waiver: Waiver | None = None
 
 
 def match(runs: Runs, rules: Rules) -> Suite:
@@ -86,7 +89,7 @@ def match(runs: Runs, rules: Rules) -> Suite:
         whole_runs=[CANDIDATE, *whole_runs],
         whole_base_run=max((n for n, each in enumerate(on_base) if each.is_whole), default=None),
         copies=copies,
-        grids=_with_settings(grids, accepts, metrics, policy),
+        grids=_with_settings(grids, cases, accepts, metrics, rules),
         usage=grids_of(cases, sides, lambda table: table.usage, lambda _: -1),
         unknown=grids_of(cases, rows[: recheck_runs.start], lambda table: table.unknown),
         case_counts=grids_of(cases, sides, _case_counts),
@@ -96,6 +99,7 @@ def match(runs: Runs, rules: Rules) -> Suite:
         ratings=rate(cases, labels, baseline_labels, policy, base_policy),
         edits=find_edits(cases, rows[CANDIDATE], rows[BASELINE], grids),
         accepts=accepts,
+        waived=waived_otherwise(rules.waiver, cases, rows[CANDIDATE].has),
         metrics=metrics,
         policy=policy,
         notes=[*notes, *(note for each in (*rechecks, *on_base) for note in each.notes)],
@@ -115,7 +119,7 @@ def _totals(rows: Rows) -> Bools:
 
 
 def _with_settings(
-    grids: list[Grid], accepts: Accepts, metrics: Metrics, policy: Policy
+    grids: list[Grid], cases: Cases, accepts: Accepts, metrics: Metrics, rules: Rules
 ) -> list[Grid]:
     with_scores = set()
     for grid in grids:
@@ -123,8 +127,9 @@ def _with_settings(
             with_scores.add(grid.model)
     settled = []
     for grid in grids:
-        limits = _limits(grid, metrics, policy, has_scores=grid.model in with_scores)
+        limits = _limits(grid, metrics, rules.policy, has_scores=grid.model in with_scores)
         is_accepted = accepts.covers(grid.cases, grid.metric)
+        is_accepted |= waived_drops(rules.waiver, cases, grid.cases, grid.metric)
         settled.append(replace(grid, limits=limits, is_accepted=is_accepted))
     return settled
 

@@ -10,6 +10,7 @@ from eval_compare.core.matching.edits import Edits
 from eval_compare.core.matching.metrics import Metrics
 from eval_compare.core.matching.rows import Rows
 from eval_compare.core.matching.severity import Ratings
+from eval_compare.core.matching.waivers import Waived
 from eval_compare.core.model.arrays import Bools, Floats, row_means
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
 from eval_compare.core.model.reasons import Reason
@@ -47,6 +48,7 @@ class Suite:
     ratings: Ratings
     edits: Edits
     accepts: Accepts
+    waived: Waived
     metrics: Metrics
     policy: Policy
     notes: list[Reason]

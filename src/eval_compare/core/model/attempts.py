@@ -46,11 +46,42 @@ class Earlier(Stored):
     gates: dict[str, ReportedGate] = {}
 
 
+# An aspect of a case is the name of a metric on which it is worse, or one of these.
+REMOVED = "\0removed"
+ERRORED = "\0errored"
+EDITED = "\0edited"
+
+
+class Reported(Stored):
+    """What a report showed, and what an accept comment that answers it covers."""
+
+    cases: dict[str, tuple[str, ...]] = {}
+    """The aspects of a case, or of all a model's cases. With none, it is every metric."""
+    notices: dict[str, float | None] = {}
+    """The gates and doubts, each with the size of its change where that is known."""
+
+    def plus(self, other: "Reported") -> "Reported":
+        cases = self.cases | other.cases
+        for name in self.cases.keys() & other.cases.keys():
+            cases[name] = tuple(sorted({*self.cases[name], *other.cases[name]}))
+        return Reported(cases=cases, notices=self.notices | other.notices)
+
+
 class Waiver(Stored):
-    """Someone with write permission accepted the block of this commit."""
+    """An accept comment of someone with write permission."""
 
     by: str
     reason: str
     url: str = ""
-    reported: frozenset[str] | None = None
-    """`Comparison.blockers` as they had been reported to that person. None where not known."""
+    reported: Reported | None = None
+    """What had been reported when it was written. None where that is not known."""
+
+    def covers(self, model: str, key: str, aspect: str) -> bool:
+        has_a_result = aspect not in (REMOVED, ERRORED)
+        if self.reported is None:
+            return has_a_result
+        for name in (hashed(model, key), hashed(model)):
+            aspects = self.reported.cases.get(name)
+            if aspects is not None and (hashed(aspect) in aspects if aspects else has_a_result):
+                return True
+        return False

@@ -12,6 +12,7 @@ Refusal = Literal[
     "bot",
     "edited",
     "edit-unknown",
+    "other-key",
     "other-commit",
     "short-sha",
     "no-reason",
@@ -142,7 +143,13 @@ class SettingsLiftBlock(Doubt, frozen=True):
     error: str | None = None
 
 
-# Earlier attempts, and accept comments.
+# Accept comments.
+
+
+class AcceptedInPart(Reason, frozen=True):
+    """An accept comment counts, and does not cover all that is found now."""
+
+    by: str
 
 
 class AcceptRefused(Reason, frozen=True):

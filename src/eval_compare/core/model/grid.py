@@ -46,7 +46,7 @@ class Grid:
     trials: Trials | None
     """None where no run has several trials of a case."""
     is_accepted: Bools
-    """By row, whether an accept entry covers a loss."""
+    """By row, whether an accept entry or an accept comment covers a loss."""
     limits: Limits = field(default_factory=Limits)
 
     @property

@@ -31,6 +31,11 @@ class Reason(Struct, frozen=True, kw_only=True):
         """What tells this reason from others of its type, and stays the same between attempts."""
         return ()
 
+    @property
+    def change(self) -> float:
+        """For a gate with a numeric limit, the size of what failed it."""
+        return 0.0
+
 
 class FailedGate(Reason, frozen=True):
     effect = Effect.BLOCK
@@ -147,6 +152,7 @@ class FailedEarlier(FailedGate, frozen=True):
     """A gate that passes now has failed in most attempts."""
 
     name: str
+    hashed_name: str
     failed: int
     attempts: int
 
@@ -183,6 +189,10 @@ class MeanFell(MetricGate, frozen=True):
     candidate: float
     limit: float
 
+    @property
+    def change(self) -> float:
+        return abs(self.candidate - self.baseline)
+
 
 class CaseGate(MetricGate, frozen=True):
     """A gate on each single case's drop."""
@@ -192,6 +202,10 @@ class CaseGate(MetricGate, frozen=True):
     largest_drop: float
     limit: float | None
     """None for totals where the user set no limit, so that any drop blocks."""
+
+    @property
+    def change(self) -> float:
+        return self.largest_drop
 
 
 class CasesFell(CaseGate, frozen=True):
@@ -208,6 +222,10 @@ class UnderFloor(MetricGate, frozen=True):
     gate = "fail-under"
     mean: float
     floor: float
+
+    @property
+    def change(self) -> float:
+        return self.floor - self.mean
 
 
 class NothingForFloor(FailedGate, frozen=True):
@@ -228,12 +246,20 @@ class TooManyLost(FailedGate, frozen=True):
     allowed: int
     case_ids: Names
 
+    @property
+    def change(self) -> float:
+        return self.lost
+
 
 class CostRose(MetricGate, frozen=True):
     gate = "max-cost-increase"
     baseline: float
     candidate: float
     limit_percent: float
+
+    @property
+    def change(self) -> float:
+        return self.candidate - self.baseline
 
 
 class LatencyRose(CostRose, frozen=True):
@@ -279,6 +305,10 @@ class UnknownFieldMoved(Doubt, frozen=True):
     field: str
     baseline: float
     candidate: float
+
+    @property
+    def subject(self) -> Names:
+        return (self.field,)
 
 
 # Notes.

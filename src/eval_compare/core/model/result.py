@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.model.attempts import Earlier, Waiver
+from eval_compare.core.model.attempts import Earlier, Reported, Waiver
 from eval_compare.core.model.findings import Finding, Kind
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.model.runs import PASSED, Evidence, Names
@@ -233,7 +233,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     excused: list[Case]
     """Findings with no effect: cases that broke no more than noise explains, and cleared ones."""
     waiver: Waiver | None
-    """Set where it turned a block into a pass. The findings and reasons stay as they were."""
+    """Set where it turned the verdict into a pass. The findings and reasons stay as they were."""
     suspects: list[Suspect]
     base_suspects: list[Suspect]
     """The cases that are worth a try on the base commit, as the baseline has them."""
@@ -262,8 +262,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     tags: dict[str, TagSummary]
     record: Earlier
     """What the next attempt on this commit must know."""
-    blockers: frozenset[str]
-    """Hashes of the serious findings and failed gates that block."""
+    reported: Reported
+    """What an accept comment that answers this comparison covers."""
 
     details: Callable[[Case], Details]
     """Text is fetched only for the cases that a report shows."""
@@ -275,6 +275,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
         if self.waiver:
             return []
         return [reason for reason in self.reasons if reason.gate]
+
+    @property
+    def blocks(self) -> bool:
+        """With no baseline there is no verdict, and a gate can fail all the same."""
+        return self.verdict == "block" or bool(self.failed_gates)
 
     @property
     def confirmed(self) -> bool:

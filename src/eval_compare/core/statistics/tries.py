@@ -97,8 +97,7 @@ def _distinct(*tallies: Tallies) -> tuple[list[Tallies], Ints]:
 
 def _log_chances(tally: Tallies, rates: Floats) -> Floats:
     """Returns the logarithm of each case's chance of its tally, at each rate."""
-    logs: Floats = np.outer(tally.bad, np.log(rates)) + np.outer(tally.good, np.log1p(-rates))
-    return logs
+    return np.log(rates) * tally.bad[:, None] + np.log1p(-rates) * tally.good[:, None]
 
 
 def _log_fit(shares: Floats, as_ever: Tallies, broken: Tallies | None = None) -> Floats:

@@ -22,7 +22,7 @@ from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.tries import Tries
 
-_MOST_CASES = 300
+_MOST_CASES = 100
 """So many fit in a comment. With more findings than that a gate has failed too, and is kept."""
 
 _OF_RESULTS = (reasons.NoiseGate, reasons.MetricGate)
@@ -103,9 +103,7 @@ def hold_cases(
 def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Finding | None:
     """Returns what is left of a finding, or None where it is accepted or the baseline shares it."""
     reported, grid = known.reported, known.grid
-    if suite.accepts.find(case, grid.metric) or (
-        tries.record.bad[case] and not tries.was_good[case]
-    ):
+    if grid.is_accepted[grid.row_of(case)] or (tries.record.bad[case] and not tries.was_good[case]):
         return None
     failed, passed, usual = reported.failed, reported.passed, None
     if marks := tries.marks.get(grid):
@@ -127,7 +125,7 @@ def hold_gates(
     files = {table.file for table in suite.candidate.run.tables}
     is_new_try = not files <= attempt.judged_before
     is_a_pass = is_new_try and not any(isinstance(notice, _OUTAGES) for notice in notices)
-    failing = {gate_name(notice): notice for notice in notices if isinstance(notice, _OF_RESULTS)}
+    failing = {name_of(notice): notice for notice in notices if isinstance(notice, _OF_RESULTS)}
 
     gates = {name: ReportedGate(gate=notice.gate or "") for name, notice in failing.items()}
     for name, earlier in attempt.earlier.gates.items():
@@ -138,16 +136,17 @@ def hold_gates(
     return gates
 
 
-def gate_name(gate: Reason) -> str:
-    return hashed(gate.gate or "", *gate.subject)
+def name_of(notice: Reason) -> str:
+    """Returns a hash that stays the same between attempts."""
+    return hashed(notice.gate or type(notice).__name__, *notice.subject)
 
 
 def gates_that_stand(gates: dict[str, ReportedGate], notices: Sequence[Reason]) -> list[Reason]:
     """Returns a failed gate for each that passes now, and is held all the same."""
-    failing = {gate_name(notice) for notice in notices if notice.gate}
+    failing = {name_of(notice) for notice in notices if notice.gate}
     return [
         reasons.FailedEarlier(
-            name=held.gate, failed=held.failed, attempts=held.failed + held.passed
+            name=held.gate, hashed_name=name, failed=held.failed, attempts=held.failed + held.passed
         )
         for name, held in gates.items()
         if name not in failing

@@ -51,7 +51,7 @@ def decide(
     is_unchecked = suite.has_error()[:, suite.rechecks].any(axis=1) & (worst.tries == 1)
     is_in_doubt = broke & (tries.was_fixed | (is_unchecked & (tries.record.bad == 0)))
     was_suspect = tries.was_mostly_good | suite.ratings.is_serious
-    became_serious = changes.still_fails & suite.ratings.became_serious
+    became_serious = changes.still_fails & suite.ratings.became_serious & ~suite.waived.edit
     rules = [
         _Rule(Kind.CONFIRMED, BLOCK, tries.is_confirmed),
         _Rule(Kind.CONFIRMED, BLOCK, tries.keeps_erroring > 0, {}),
@@ -68,7 +68,9 @@ def decide(
         _Rule(Kind.OUTSIDE, REVIEW, tries.is_outside),
         listed(Kind.NEW_FAILURE, REVIEW, new_failures(suite)),
         _Rule(Kind.LOST, REVIEW, lost.lacks_results, {}),
-        _Rule(Kind.EDITED, REVIEW, _mask(suite, _edits_that_are_news(suite)), {}),
+        _Rule(
+            Kind.EDITED, REVIEW, _mask(suite, _edits_that_are_news(suite)) & ~suite.waived.edit, {}
+        ),
         _Rule(Kind.BECAME_SERIOUS, REVIEW, became_serious & ~suite.accepts.whole_cases(), {}),
         _Rule(Kind.BROKE, NONE, broke & (tries.record.bad == 0)),
         _Rule(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.attempts import Earlier
+from eval_compare.core.model.attempts import Earlier, Waiver
 from eval_compare.core.model.findings import Finding
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.model.result import Recommendation
@@ -22,6 +22,7 @@ from eval_compare.core.verdict.suspects import find_suspects
 from eval_compare.core.verdict.tries import Tries, judge_tries
 from eval_compare.core.verdict.unknown_fields import require_an_outcome, unknown_field_reasons
 from eval_compare.core.verdict.usual import Usuals, about_base_runs
+from eval_compare.core.verdict.waivers import is_waived
 
 _VERDICTS: dict[Effect, Recommendation] = {
     Effect.BLOCK: "block",
@@ -46,7 +47,13 @@ class Verdict:
     noise: NoiseTests
 
 
-def judge(suite: Suite, usuals: Usuals, attempt: Attempt, given: Sequence[Reason] = ()) -> Verdict:
+def judge(
+    suite: Suite,
+    usuals: Usuals,
+    attempt: Attempt,
+    given: Sequence[Reason] = (),
+    waiver: Waiver | None = None,
+) -> Verdict:
     """Returns the verdict. `given` are the notices that only the caller knows."""
     require_an_outcome(suite)
     require_limited_metrics(suite)
@@ -75,6 +82,9 @@ def judge(suite: Suite, usuals: Usuals, attempt: Attempt, given: Sequence[Reason
     ]
     gates = attempts.hold_gates(suite, attempt, notices)
     notices += attempts.gates_that_stand(gates, notices)
+    if waiver:
+        notices = [notice for notice in notices if not is_waived(notice, waiver)]
+        given = [notice for notice in given if not is_waived(notice, waiver)]
     suspects = find_suspects(suite, findings, notices, lost, tries) if is_compared else []
 
     effect = _highest([*findings.values(), *notices])

@@ -24,14 +24,14 @@ class OverLimits(NamedTuple):
 
 def check_limits(suite: Suite, changes: Changes) -> OverLimits:
     found = OverLimits([], {})
-    all_pairs = [_without_accepted_drops(pairs) for pairs in changes.pairs]
+    all_pairs = [_without_accepted_drops(suite, pairs) for pairs in changes.pairs]
     all_pairs = [pairs for pairs in all_pairs if len(pairs.rows)]
     for pairs in all_pairs:
         found.gates.extend(_mean_that_fell(suite, pairs))
     for pairs in all_pairs:
         for gate, over in _cases_that_fell(suite, changes, pairs):
             found.gates.append(gate)
-            for case in over.cases.tolist():
+            for case in over.cases[~pairs.grid.is_accepted[over.rows]].tolist():
                 found.cases.setdefault(case, pairs.grid.metric)
 
     policy = suite.policy
@@ -44,8 +44,9 @@ def check_limits(suite: Suite, changes: Changes) -> OverLimits:
     return found
 
 
-def _without_accepted_drops(pairs: Pairs) -> Pairs:
-    return pairs.only((pairs.gains >= 0) | ~pairs.grid.is_accepted[pairs.rows])
+def _without_accepted_drops(suite: Suite, pairs: Pairs) -> Pairs:
+    """Only the settings take a drop out. An accept comment covers a limit up to a size."""
+    return pairs.only((pairs.gains >= 0) | ~suite.accepts.covers(pairs.cases, pairs.grid.metric))
 
 
 def _mean_that_fell(suite: Suite, pairs: Pairs) -> Iterator[Reason]:
@@ -118,7 +119,7 @@ def _general_floors(grids: list[Grid], floor: float | None) -> dict[str, float]:
 
 def _under_floor(suite: Suite, grid: Grid, floor: float | None) -> Iterator[Reason]:
     dropped = grid.values[:, CANDIDATE] < grid.values[:, BASELINE] - TOLERANCE
-    counts = grid.has_value(CANDIDATE) & ~(dropped & grid.is_accepted)
+    counts = grid.has_value(CANDIDATE) & ~(dropped & suite.accepts.covers(grid.cases, grid.metric))
     if floor is None or not counts.any():
         return
     mean = tidy(grid.sign * float(np.mean(suite.pooled(grid)[counts])))

@@ -31,7 +31,7 @@ class Lost:
 
 def find_lost(suite: Suite, changes: Changes) -> Lost:
     has_result, has_error = suite.has_result(), suite.has_error()
-    is_open = ~suite.accepts.whole_cases()
+    is_open = ~suite.accepts.whole_cases() & ~suite.waived.loss
     is_removed = (changes.statuses == "removed") & (not suite.policy.partial)
     is_unscored = changes.statuses == "unscored"
     errored_share = _errored_share(suite, CANDIDATE, has_error)

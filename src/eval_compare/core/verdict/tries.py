@@ -199,7 +199,8 @@ def _errored_tries(suite: Suite) -> Ints:
     runs = [run for run in suite.try_runs if run not in suite.copies]
     always_scored = has_result[:, BASELINE] & ~has_error[:, suite.base_runs].any(axis=1)
     only_errors = has_error[:, CANDIDATE] & ~has_result[:, runs].any(axis=1)
-    for case in where(always_scored & only_errors & ~suite.accepts.whole_cases()):
+    is_accepted = suite.accepts.whole_cases() | suite.waived.loss
+    for case in where(always_scored & only_errors & ~is_accepted):
         errored_runs = [run for run in runs if has_error[case, run]]
         if len(errored_runs) >= _ERRORS_OF_A_BREAK:
             errors[case] = sum(not _was_refused(suite, case, run) for run in errored_runs)

@@ -171,7 +171,7 @@ def _about_findings(scope: Scope) -> Iterator[_Statement]:
 def _without_findings(scope: Scope) -> str:
     comparison = scope.comparison
     if waiver := comparison.waiver:
-        return f"{quote(waiver.by)} accepted this block, with the reason {quote(waiver.reason)}."
+        return f"{quote(waiver.by)} accepted this change, with the reason {quote(waiver.reason)}."
     if comparison.verdict == "not-compared":
         if comparison.baseline.files:
             return "Every case of the baseline was removed on purpose."

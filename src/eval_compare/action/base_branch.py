@@ -1,0 +1,33 @@
+"""A run of the base branch. Its verdict is only reported, and `on-main` says what else follows."""
+
+from dataclasses import replace
+
+from eval_compare.action import provenance, settings_edits
+from eval_compare.action.configuration import Configuration
+from eval_compare.action.job import Job
+from eval_compare.action.loading import load
+from eval_compare.action.watch import Watch
+from eval_compare.api import Report
+from eval_compare.api.rechecks import with_rechecks
+from eval_compare.core.compare import Circumstances
+from eval_compare.reports.context import Context
+
+
+def report_on_base_branch(
+    job: Job, configuration: Configuration, context: Context
+) -> tuple[Report, bool]:
+    """Returns the report, and whether the job fails."""
+    settings = configuration.settings
+    loaded = load(job, configuration, settings)
+    falls = []
+    if settings.on_main != "report":
+        falls = Watch(job, settings).look(loaded.runs.candidate, loaded.base_runs, context)
+    known = Circumstances(reasons=[*settings_edits.notes(configuration, gates=False), *falls])
+    _, comparison = with_rechecks(
+        lambda runs: replace(loaded, runs=runs).compare(known),
+        loaded.runs,
+        settings,
+        job.runner.variables,
+    )
+    context = provenance.context_of(job, configuration, loaded.base_runs, context)
+    return Report(comparison, context, settings.fail_on), bool(falls) and settings.on_main == "fail"
