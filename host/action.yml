@@ -69,6 +69,8 @@ inputs:
     description: An earlier run of the base branch. Repeatable, newest first.
   recheck:
     description: Further results of the candidate, for some or all cases. Repeatable, oldest first.
+  base-recheck:
+    description: Results of the base commit, made now, for some or all cases. Repeatable, oldest first.
   recheck-command:
     description: A command that runs the suspects again. It may use {output}, {cases} and {select}.
   max-rechecks:

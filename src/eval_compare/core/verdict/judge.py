@@ -85,7 +85,7 @@ def judge(
     if waiver:
         notices = [notice for notice in notices if not is_waived(notice, waiver)]
         given = [notice for notice in given if not is_waived(notice, waiver)]
-    suspects = find_suspects(suite, findings, notices, lost, tries) if is_compared else []
+    suspects = find_suspects(suite, findings, notices, lost, tries, noise) if is_compared else []
 
     effect = _highest([*findings.values(), *notices])
     recommendation = _VERDICTS[max(effect, _highest(given))]

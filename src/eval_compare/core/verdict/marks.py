@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.arrays import Bools, Floats, Ints, from_each_row, row_counts
+from eval_compare.core.model.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    from_each_row,
+    row_counts,
+    row_highest,
+)
 from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.statistics.trials import base_trials
 from eval_compare.core.statistics.usual import Usual
@@ -29,6 +36,13 @@ class Marks:
     def was_good(self) -> Bools:
         """By row, whether the newest base run that scored it was good."""
         return self.usual.newest >= self.usual.bad_below
+
+    @property
+    def rose_far(self) -> Bools:
+        """By row, whether the first try's score is as far above all base runs as bad is below."""
+        highest = row_highest(self.usual.base)
+        is_far = self.grid.values[:, CANDIDATE] - highest > highest - self.usual.bad_below
+        return is_far & (not self.grid.is_pass_flag)
 
     @property
     def broke(self) -> Bools:

@@ -21,7 +21,7 @@ from eval_compare.core.verdict.usual import Usuals
 
 _REVIEW_CHANCE = 0.175
 """A candidate is worth a review where an unchanged system looks as bad this often, or less."""
-_REVIEW_ODDS = 2.0
+_REVIEW_ODDS = 2.5
 """Or where the odds are this high that it broke something."""
 _FALLS_SHARE = 0.2
 """Of alpha, for the test across the board. The rest is for the test for broken cases."""
@@ -86,8 +86,9 @@ def judge_noise(suite: Suite, usuals: Usuals, changes: Changes, tries: Tries) ->
     lone, in_base_runs = lone_breaks(suite, tries)
     still_lone = lone & tries.broke_in(tries.deciding)
     stand_out = still_lone & (lone.sum() > max(in_base_runs))
-    if tries.odds >= _REVIEW_ODDS:
-        stand_out |= tries.broke_in(tries.deciding) & (tries.weights > 0)
+    if tries.odds_that_stand >= _REVIEW_ODDS:
+        broke = tries.broke_in(tries.deciding)
+        stand_out |= broke & (tries.weights >= tries.weights.max(where=broke, initial=0) - 1)
     of_breaks = None
     if gated:
         of_breaks = gate.failure(tries.deciding, gated_test) or _of_whole_runs(gate)

@@ -54,7 +54,8 @@ def _judge_pass_flag(suite: Suite, marks: Marks, deciding: Ints) -> tuple[Bools,
     is_rare = failed.sum(axis=1) <= np.maximum(1, _RARELY * is_scored.sum(axis=1))
     value = from_each_row(marks.grid.values, deciding)
     fails_rarely = (value < 1) & ~is_known_failure & (is_rare | was_one_break)
-    return broke, ~is_steady & (fails_rarely | (value < row_lowest(base)))
+    is_drop = marks.usual.is_drop(value[:, None], marks.usual.rounding)[:, 0]
+    return broke, ~is_steady & (fails_rarely | (is_drop & (value < row_lowest(base))))
 
 
 def _newly_bad(suite: Suite, marks: Marks, deciding: Ints) -> Bools:

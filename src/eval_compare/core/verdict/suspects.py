@@ -6,14 +6,19 @@ import numpy as np
 
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import reasons
+from eval_compare.core.model.arrays import Bools
 from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.lost import Lost
+from eval_compare.core.verdict.noise import NoiseTests
 from eval_compare.core.verdict.tries import Tries
 
 _STILL_OPEN = 1.0
-"""The odds of a break at which cases that recovered stay suspects. Some fail half the time."""
+"""The odds of a break at which cases that recovered stay suspects."""
+_PASSES_THAT_CLEAR_ALL = 4
+_NARROW = 0.1
+"""Of alpha."""
 FEW = 4
 """How many of the cases behind a block are tried on the base commit at a time."""
 
@@ -21,7 +26,12 @@ _MAY_RECOVER = (Kind.SERIOUS_UNSTEADY, Kind.BROKE)
 
 
 def find_suspects(
-    suite: Suite, findings: Findings, notices: Sequence[Reason], lost: Lost, tries: Tries
+    suite: Suite,
+    findings: Findings,
+    notices: Sequence[Reason],
+    lost: Lost,
+    tries: Tries,
+    noise: NoiseTests,
 ) -> list[int]:
     if _is_past_rechecks(findings, notices, lost):
         return []
@@ -31,22 +41,29 @@ def find_suspects(
         few = [case for case in confirmed[:FEW] if tries.is_confirmed[case]]
         return [case for case in few if len(few) > 1 and not tries.stands_alone[case]]
 
-    may_fail_half = (tries.odds >= _STILL_OPEN) & (tries.weights > 0)
-    is_open = (tries.here.bad > tries.here.good) | (may_fail_half & (tries.here.bad > 0))
-    suspects = is_open & tries.was_mostly_good & ~tries.is_excused
+    failed = tries.was_mostly_good & ~tries.is_excused & (tries.here.bad > 0)
+    suspects = failed & (tries.here.bad > tries.here.good)
+    suspects |= _may_fail_half_the_time(failed & (tries.weights > 0), tries)
     for case, finding in findings.items():
         asks_for_review = finding.effect is Effect.REVIEW and finding.kind in _MAY_RECOVER
         suspects[case] |= finding.effect is Effect.BLOCK or asks_for_review
     # Another try cannot say whether an edit of the test is right.
     suspects[list(suite.edits.by_case)] = False
     suspects |= lost.is_errored
-    if not suspects.any() and _needs_a_whole_run(suite, notices, tries):
+    if not suspects.any() and _needs_a_whole_run(suite, noise, tries):
         suspects = suite.candidate.has
 
     cases = np.flatnonzero(suspects)
     last_to_first = (tries.worst.depth, tries.weights, lost.is_errored, suite.ratings.is_serious)
     order = np.lexsort([-values[cases].astype(float).round(6) for values in last_to_first])
     return list(map(int, cases[order]))
+
+
+def _may_fail_half_the_time(cases: Bools, tries: Tries) -> Bools:
+    """Such cases often pass a recheck, but seldom several between them with no failure."""
+    failed_again = (tries.here.bad[cases] > 1).any()
+    is_open = failed_again or tries.here.good[cases].sum() < _PASSES_THAT_CLEAR_ALL
+    return cases & bool(is_open and tries.odds >= _STILL_OPEN)
 
 
 def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost) -> bool:
@@ -60,8 +77,11 @@ def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost)
     return any(notice.gate and not isinstance(notice, liftable) for notice in notices)
 
 
-def _needs_a_whole_run(suite: Suite, notices: Sequence[Reason], tries: Tries) -> bool:
-    """Whether the worst cases recovered and the scores still block, as after a bad hour."""
-    scores_fell = any(isinstance(notice, reasons.ScoresFell) for notice in notices)
+def _needs_a_whole_run(suite: Suite, noise: NoiseTests, tries: Tries) -> bool:
+    """Whether scores fell as in a provider's bad hour: narrowly, or with cases that recovered."""
+    if noise.summary is None or len(suite.whole_runs) > 1:
+        return False
+    scores_fell = any(isinstance(notice, reasons.ScoresFell) for notice in noise.reasons)
     some_recovered = ((tries.here.bad > 0) & (tries.here.good > 0)).any()
-    return scores_fell and bool(some_recovered) and len(suite.whole_runs) == 1
+    is_narrow = noise.summary.p_value > _NARROW * suite.policy.alpha
+    return scores_fell and (is_narrow or bool(some_recovered))

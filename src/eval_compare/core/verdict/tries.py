@@ -16,14 +16,17 @@ from eval_compare.core.verdict.marks import Marks, deciding_runs, mark
 from eval_compare.core.verdict.usual import Usuals
 from eval_compare.core.verdict.worst import Worst, worst_metrics
 
-_ODDS_TIMES_ALPHA = 0.6
-"""A break is confirmed at odds of this over alpha, which by default is 12 to 1."""
+_ODDS_TIMES_ALPHA = 0.45
+"""A break is confirmed at odds of this over alpha, which by default is 9 to 1."""
 _CULPRIT = math.log(8)
 _UNUSUAL = math.log(4)
 """The weights at which a case that failed twice shares in such odds, and is worth a review."""
 
-_MARGIN = 2.0
 _OUTSIDE = math.log(30)
+"""The weight at which a case that fails on both sides was not just flaky."""
+_MOST_FROM_ONE_RUN = 5.0
+"""How far cases that failed once and recovered can raise the odds. It may have been an outage."""
+_MARGIN = 2.0
 
 _ERRORS_OF_A_BREAK = 3
 _REFUSED = re.compile(
@@ -61,6 +64,8 @@ class Tries:
     """How much its tries say that the candidate broke it, as the logarithm of a ratio."""
     odds: float
     """That the candidate broke anything."""
+    odds_that_stand: float
+    """The same without the cases that failed once and recovered."""
     is_confirmed: Bools
     stands_alone: Bools
     """Whether it would be confirmed even if every other case were excused."""
@@ -95,20 +100,24 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
         return Tallies(is_bad[:, runs].sum(axis=1), is_good[:, runs].sum(axis=1))
 
     record, here, on_base = map(tallies, (suite.base_runs, suite.try_runs, suite.base_rechecks))
-    was_fixed = suite.no_cases()
-    for grid, usual in usuals.items():
-        was_fixed[grid.cases] |= usual.was_fixed
+    was_fixed, rose_far = suite.no_cases(), suite.no_cases()
+    for marks in all_marks:
+        was_fixed[marks.grid.cases] |= marks.usual.was_fixed
+        rose_far[marks.grid.cases] |= marks.rose_far
 
     # A copy of the first run is no evidence, though it counts in a tally.
     evidence = tallies([run for run in suite.try_runs if run not in suite.copies])
     evidence = Tallies(evidence.bad + earlier_failures * (evidence.bad > 0), evidence.good)
-    shares = learn_shares(_with_fixes(record, tallies([CANDIDATE])))
+    shares = learn_shares(_with_fixes(record, tallies([CANDIDATE]), rose_far))
     # A base recheck may really have run the candidate's code, so it excuses no serious case.
     trusted = Tallies(on_base.bad * ~suite.ratings.is_serious, on_base.good)
     weights, outside = weigh(shares, record, evidence, trusted)
     could_break = was_good & (here.bad + here.good > 0)
     weights = np.where(could_break, weights, -np.inf)
     odds = odds_of_a_break(_one_for_each_key(suite, weights))
+    has_recovered = (evidence.bad == 1) & (evidence.good > 0)
+    without_those = np.where(has_recovered, weights.clip(max=0), weights)
+    odds_that_stand = odds_of_a_break(_one_for_each_key(suite, without_those))
 
     is_excused = was_good & (trusted.bad > 0) & (weights < 0)
     deciding = {}
@@ -117,7 +126,7 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
         deciding[marks.grid] = np.where(is_excused[marks.grid.cases], BASELINE, runs)
 
     needed = _ODDS_TIMES_ALPHA / suite.policy.alpha if suite.policy.alpha else math.inf
-    is_beyond_chance = odds >= needed
+    is_beyond_chance = min(odds, _MOST_FROM_ONE_RUN * odds_that_stand) >= needed
     is_culprit = (evidence.bad > 1) & (weights >= _CULPRIT) & _may_block(suite, all_marks)
     return Tries(
         marks={marks.grid: marks for marks in all_marks},
@@ -132,6 +141,7 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
         on_base=on_base,
         weights=weights,
         odds=odds,
+        odds_that_stand=odds_that_stand,
         is_confirmed=is_beyond_chance & is_culprit,
         stands_alone=weights >= math.log(_MARGIN * needed * max(1, could_break.sum())),
         is_excused=is_excused,
@@ -164,15 +174,19 @@ def _by_case(suite: Suite, all_marks: list[Marks], was_good: Bools) -> tuple[Boo
     return is_bad, is_tried & ~is_bad & ~is_unsure
 
 
-def _with_fixes(record: Tallies, first: Tallies) -> Tallies:
+def _with_fixes(record: Tallies, first: Tallies, rose_far: Bools) -> Tallies:
     """Returns the results that show how flaky the suite is.
 
-    Beside the base runs, that is the first try of the cases that were never good there. With no
-    history, those that now pass are the only sign of it.
+    With no history, the cases that the candidate fixed are the only sign of that. As many of the
+    good cases are taken to have failed by chance, whichever did, so that no break excuses another.
     """
-    never_good = record.good == 0
-    known = record.plus(Tallies(first.bad * never_good, first.good * never_good))
-    return known.of(np.flatnonzero(record.bad + record.good))
+    never_good, always_good = record.good == 0, (record.bad == 0) & (record.good > 0)
+    # A score that rose far passed for good in the baseline, so it counts for both of the two.
+    fixes = (first.good * never_good).sum() + 2 * (rose_far & always_good).sum()
+    is_unlucky = always_good & (always_good.cumsum() <= fixes)
+    bad = np.where(never_good, first.bad, is_unlucky)
+    good = np.where(never_good, first.good, always_good & ~is_unlucky)
+    return record.plus(Tallies(bad, good)).of(np.flatnonzero(record.bad + record.good))
 
 
 def _one_for_each_key(suite: Suite, weights: Floats) -> Floats:
