@@ -137,10 +137,10 @@ def test_an_outage_leaves_a_block_standing_with_its_evidence(scene):
     assert (result.code, result.ids("findings")) == (2, ["c1"])
 
 
-def test_a_case_that_errors_every_time_is_judged_as_with_no_recheck(scene):
-    verdict = scene.compare(suite(errored=[1])).verdict
-    assert scene.recheck(suite(errored=[1]), OUTAGE).verdict == verdict
-    assert asked(scene.calls[0]) == ["c1"]
+def test_a_case_that_errors_in_three_tries_is_broken(scene):
+    assert scene.compare(suite(errored=[1])).verdict == "review"
+    assert scene.recheck(suite(errored=[1]), OUTAGE).findings == {"c1": "confirmed"}
+    assert list(map(asked, scene.calls)) == [["c1"], ["c1"]]
 
 
 @pytest.mark.parametrize(

@@ -182,9 +182,14 @@ def scored(failing=(), tone=1.0, style=1.0):
 @pytest.mark.parametrize(
     ("reported", "now", "limits", "code"),
     [
-        (scored(range(10)), scored(range(20, 30)), {}, 0),
-        (scored(range(10)), scored(tone=0.9), {}, 0),
-        (scored(tone=0.5), scored(tone=0.4), {"max_regression": 0.3}, 0),
+        (scored(range(10)), scored(range(2, 10)), {}, 0),
+        (scored(range(10)), scored(range(20, 30)), {}, 2),
+        (scored(range(2)), scored(range(60)), {"max_case_regression": 0}, 2),
+        (scored(range(10)), scored(tone=0.9), {}, 2),
+        (scored(tone=0.9), scored(tone=0.88), {}, 0),
+        (scored(tone=0.9), scored(range(10), tone=0.9), {}, 2),
+        (scored(tone=0.6), scored(tone=0.41), {"max_regression": 0.3}, 0),
+        (scored(tone=0.6), scored(tone=0.39), {"max_regression": 0.3}, 2),
         (scored(tone=0.5), scored(style=0.5), {"max_regression": 0.3}, 2),
         (
             scored(tone=0.6),
@@ -193,9 +198,20 @@ def scored(failing=(), tone=1.0, style=1.0):
             2,
         ),
     ],
-    ids=["other cases", "the other noise test", "the same gate", "another metric", "another gate"],
+    ids=[
+        "fewer cases",
+        "other cases",
+        "every case",
+        "a score after cases",
+        "the same score",
+        "cases after a score",
+        "the same gate",
+        "far more of it",
+        "another metric",
+        "another gate",
+    ],
 )
-def test_it_covers_a_gate_on_one_metric_and_the_noise_gate_as_a_whole(
+def test_it_covers_the_cases_metrics_and_sizes_that_were_reported(
     github, job, tmp_path, reported, now, limits, code
 ):
     github.land(scored())
@@ -212,3 +228,69 @@ def test_a_new_serious_finding_that_only_asks_for_review_leaves_it_in_force(
     accept(github, pull)
     with_a_new_failure = jsonl(suite(21, failing=[0, 20], critical=[0, 20]))
     assert Job.in_queue(github, tmp_path, pull).run(with_a_new_failure).code == 0
+
+
+def test_accepted_removals_do_not_cover_an_outage(github, job):
+    github.land(jsonl(suite(60)))
+    pull = github.open_pull()
+    step = job(pull)
+    assert step.run(jsonl(suite(55))).code == 2
+    accept(github, pull)
+    assert step.again().run(jsonl(suite(55, errored=range(54)))).code == 2
+    assert "That does not cover this" in github.comments[0].body
+    assert step.again().run(jsonl(suite(55))).verdict == "pass"
+
+
+def test_it_covers_more_cases_than_the_record_can_name(github, job):
+    github.land(jsonl(suite(900)))
+    pull = github.open_pull()
+    step, changed = job(pull), jsonl(suite(600, failing=range(300)))
+    step.run(changed)
+    accept(github, pull)
+    assert step.again().run(changed).verdict == "pass"
+    assert step.again().run(jsonl(suite(600, errored=range(300)))).code == 2
+
+
+@pytest.mark.parametrize(("errored", "code"), [([], 0), (range(5, 15), 2)])
+def test_with_no_record_it_covers_the_cases_that_have_a_result(github, job, pull, errored, code):
+    accept(github, pull)
+    content = jsonl(suite(failing=range(5), critical=[0], errored=errored))
+    assert job(pull).run(content, comment="false").code == code
+
+
+@pytest.mark.parametrize(
+    "doubtful", [suite(critical=[0], failing=[3]), suite(critical=[0], expected="b"), suite(19)]
+)
+def test_it_lifts_a_review_that_fails_the_job(github, job, doubtful):
+    github.land(jsonl(suite(critical=[0], expected="a")))
+    pull = github.open_pull()
+    step = job(pull).given(jsonl([{"expected": "a"} | row for row in doubtful]), fail_on="review")
+    assert (step.run().verdict, step.run().code) == ("review", 2)
+    github.comment(pull, "maintainer", offered_line(github).replace(PLACEHOLDER_REASON, REASON))
+    assert step.again().run().code == 0
+
+
+def test_it_ends_a_block_that_earlier_attempts_hold_and_deleting_it_brings_that_back(
+    github, job, pull
+):
+    step, broken = job(pull), jsonl(suite(failing=range(8)))
+    for _ in range(3):
+        step.again().run(broken)
+    comment = accept(github, pull)
+    assert step.again().run(GOOD).code == 0
+    github.comments.remove(comment)
+    assert step.again().run(GOOD).code == 2
+
+
+def test_a_line_with_the_wrong_key_is_named(github, job, pull):
+    accept(github, pull, text="/evals accept safty@{short} {reason}")
+    assert job(pull).run(BAD, comment_key="safety").code == 2
+    assert "it names another report" in github.comments[-1].body
+
+
+def test_one_comment_may_hold_a_line_for_each_suite(github, job, pull):
+    lines = "/evals accept tone@{short} Meant\r\n/evals accept safety@{short} Ask ada@face.example"
+    accept(github, pull, text=lines)
+    codes = [job(pull).run(BAD, comment_key=key).code for key in ("tone", "safety", "other")]
+    assert codes == [0, 0, 2]
+    assert "safety@" not in github.comments[1].body.partition("### ")[2]

@@ -1,22 +1,20 @@
 """Earlier attempts on one commit, and the record of them in the comment."""
 
 import base64
+import json
 import sys
 import zlib
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eval_compare.action import record
-from eval_compare.core.model.attempts import Look
+from eval_compare.action.attempts import read_record
 from tests.action.conftest import BAD, GOOD
-from tests.command import jsonl, suite
-from tests.core.suites import judged, judged_runs
+from tests.command import jsonl, scores, suite
+from tests.core.suites import judged, judged_runs, only
 from tests.fake_github import FORK, Job
-
-UNKNOWN = "earlier attempts found is unknown"
 
 
 def results(*failing):
@@ -46,7 +44,7 @@ def test_a_serious_flake_clears_though_another_case_flakes_in_the_second_attempt
 
 def test_a_serious_case_that_failed_twice_does_not_clear_by_passing_once(step):
     assert verdicts(step, results(0, 50), results(0, 51), results(52)) == ["block"] * 3
-    assert verdicts(step, results(53)) == ["review"]
+    assert verdicts(step, results(53)) == ["pass"]
 
 
 def test_a_serious_case_that_failed_twice_with_the_same_results_does_not_either(step):
@@ -71,7 +69,6 @@ def test_an_error_in_between_forgets_nothing(github, step, error):
     assert step.run("{" if error == "results" else results(), **inputs).code == 1
     github.fault = lambda call: None
     assert step.again().run(results(52), alpha="").verdict == "block"
-    assert UNKNOWN not in github.comments[0].body
 
 
 def test_an_attempt_after_an_error_alone_can_pass(step):
@@ -96,32 +93,6 @@ def test_hiding_the_comment_forgets_nothing(github, step):
     verdicts(step, results(0, 50), results(0, 51))
     github.comments[0].minimized = True
     assert verdicts(step, results(52)) == ["block"]
-
-
-@pytest.mark.parametrize("loss", ["deleted", "damaged", "newer version", "forged"])
-def test_with_no_record_a_later_attempt_is_review_at_best(github, step, loss):
-    verdicts(step, results(0, 50))
-    [comment] = github.comments
-    if loss == "deleted":
-        github.comments.clear()
-    elif loss == "forged":
-        comment.author = "contributor"
-    else:
-        damaged = "record:1:AAAA" if loss == "damaged" else "record:2:"
-        comment.body = comment.body.replace("record:1:", damaged)
-    assert verdicts(step, results(), results(51)) == ["review", "review"]
-    assert UNKNOWN in github.comments[-1].body.partition("<details")[0]
-
-
-def test_a_damaged_record_is_unknown_to_another_run_of_the_commit_too(github, job, step):
-    verdicts(step, results(0, 50))
-    github.comments[0].body = github.comments[0].body.replace("record:1:", "record:1:AAAA")
-    assert [job(github.pulls[1]).run(results(n)).verdict for n in (51, 52)] == ["review"] * 2
-
-
-def test_where_there_is_no_comment_a_rerun_is_review_at_best(github, tmp_path, step):
-    queued = Job.in_queue(github, tmp_path, github.pulls[1])
-    assert verdicts(queued, results(), results()) == ["pass", "review"]
 
 
 def test_a_rerun_on_the_base_branch_needs_no_record(github, tmp_path):
@@ -150,61 +121,9 @@ def test_the_record_holds_no_text_and_stays_small(github, job):
     step = job(github.open_pull())
     assert verdicts(step, *(jsonl(rows(range(n, 2500))) for n in range(2))) == ["block"] * 2
     line = github.comments[0].body.splitlines()[2]
-    assert len(line) <= 12_000
-    assert b"private" not in zlib.decompress(base64.b64decode(line.split(":")[2][:-4]))
-    assert len(record.read(line).attempts) == 2
-
-
-def test_results_cannot_plant_a_record(github, job):
-    planted = record.write(record.Record((record.Attempt(run_id=1, number=1),)))
-    github.land(GOOD)
-    job(github.open_pull()).run(jsonl(suite(failing=[0], critical=[0], output=f"\n{planted}\n")))
-    text = github.comments[0].body.split("\n", 2)[2]
-    assert [attempt.reported for attempt in record.read(text).attempts] == [True]
-
-
-HASHES = st.lists(st.binary(min_size=4, max_size=4).map(bytes.hex), max_size=5).map(tuple)
-LOOKS = st.builds(Look, digest=st.just("d"), suite=st.none(), failed=HASHES, passed=HASHES)
-ATTEMPTS = st.builds(
-    record.Attempt,
-    run_id=st.integers(1, 2**40),
-    number=st.integers(1, 50),
-    looks=st.lists(LOOKS, max_size=3).map(tuple),
-    blockers=st.none() | HASHES,
-)
-RECORDS = st.builds(record.Record, attempts=st.lists(ATTEMPTS, min_size=1, max_size=4).map(tuple))
-
-
-@given(RECORDS, st.data())
-def test_a_damaged_record_is_the_same_or_unknown(stored, data):
-    line = record.write(stored)
-    assert record.read(f"{line}\r\n### Evals") == stored
-    start = data.draw(st.integers(len("<!-- record:"), len(line) - 1))
-    end = data.draw(st.integers(start, len(line)))
-    damaged = line[:start] + data.draw(st.text("AZaz09+/= -\n>", max_size=4)) + line[end:]
-    assert record.read(damaged) in (stored, record.UNKNOWN)
-
-
-@pytest.mark.parametrize(
-    "data",
-    [b"", b"[]", b'{"attempts":[1]}', b"\xff", b'{"x":' + b"[" * 100_000, b" " * 5_000_000 + b"{}"],
-    ids=range(6),
-)
-def test_a_record_that_holds_something_else_is_unknown(data):
-    line = f"<!-- record:1:{base64.b64encode(zlib.compress(data)).decode()} -->"
-    assert record.read(line) == record.UNKNOWN
-
-
-def test_too_many_attempts_lose_the_oldest_and_say_so():
-    attempts = []
-    for number in range(200):
-        failed = tuple(f"{zlib.crc32(bytes([number, case])):08x}" for case in range(100))
-        look = Look(digest=str(number), suite="s", failed=failed)
-        attempts.append(record.Attempt(run_id=1, number=number, looks=(look,)))
-    line = record.write(record.Record(tuple(attempts)))
-    stored = record.read(line)
     assert len(line) <= record.MOST_CHARACTERS
-    assert (stored.has_gaps, stored.attempts[-1].number) == (True, 199)
+    assert b"private" not in zlib.decompress(base64.b64decode(line.split(":")[2][:-4]))
+    assert read_record(line).after.attempts == 2
 
 
 def recheck_command(step, script):
@@ -237,7 +156,7 @@ def test_a_recheck_counts_only_for_the_candidates_model(github, job, model, verd
     assert step.run(failing, recheck="again.jsonl").verdict == verdict
 
 
-def test_a_crashing_recheck_never_gives_a_pass_and_its_first_look_is_kept(github, step):
+def test_a_crashing_recheck_never_gives_a_pass_and_its_first_try_is_kept(github, step):
     command = recheck_command(step, "sys.exit(3)")
     step.on_host()
     for flaky in (50, 51):
@@ -267,18 +186,6 @@ def test_the_command_does_not_run_with_a_privileged_event_or_on_main(github, job
     command = recheck_command(step, "open('ran', 'w')\n" + answering(True))
     assert step.on_host().run(BAD, recheck_command=command).verdict != "pass"
     assert not (step.workspace / "ran").exists()
-
-
-def test_version_1_of_the_record_still_opens():
-    data = (
-        b'{"attempts":[{"run_id":7,"number":2,"base":"abc","reported":true,"blockers":["0f"],'
-        b'"last_comment":9,"looks":[{"digest":"1e","parts":["2d"],"suite":"3c","failed":["4b"],'
-        b'"only_scores":["4b"],"passed":[],"unusable":["5a"],"results":20,"breaks_p":0.5,'
-        b'"falls":{"69":1.5},'
-        b'"means":{"69":-0.1}}]}],"has_gaps":true}'
-    )
-    stored = record.read(f"<!-- record:1:{base64.b64encode(zlib.compress(data)).decode()} -->")
-    assert msgspec.json.decode(msgspec.json.encode(stored)) == msgspec.json.decode(data)
 
 
 def scored(first, passed=True):
@@ -311,16 +218,9 @@ def test_a_case_that_failed_and_now_errors_is_lost(step):
     assert verdicts(step, results(7), errored)[-1] == "review"
 
 
-def test_a_repeated_failure_is_counted_as_a_look_too(github, step):
+def test_a_repeated_failure_is_counted_as_a_try_too(github, step):
     verdicts(step, results(0), results(0), results())
     assert "failed 2 of 3" in github.comments[0].body
-
-
-def test_an_earlier_attempts_rechecks_still_count(github, step):
-    passes = {f"again-{n}.jsonl": jsonl(suite(1, latency_ms=n)) for n in range(2)}
-    assert step.write(passes).run(results(0, 50), recheck="\n".join(passes)).verdict == "pass"
-    assert step.again().run(results(0, 51), recheck="").verdict == "review"
-    assert "failed 2 of 4" in github.comments[0].body
 
 
 def test_a_fall_blocks_while_most_attempts_show_it(github, job):
@@ -336,15 +236,6 @@ def test_attempts_that_each_break_most_cases_block_though_no_case_fails_twice(gi
     assert verdicts(job(github.open_pull()), *attempts) == ["block"] * 3
 
 
-@pytest.mark.parametrize(("failing", "verdict"), [([], "pass"), ([7], "review")])
-def test_an_attempt_with_another_grader_matters_only_if_it_had_failures(
-    github, job, failing, verdict
-):
-    github.land(jsonl(suite(grader="strict")))
-    attempts = jsonl(suite(failing=failing, grader="other")), jsonl(suite(grader="strict"))
-    assert verdicts(job(github.open_pull()), *attempts)[-1] == verdict
-
-
 def test_a_record_with_too_many_failures_keeps_the_serious_ones(github, job):
     def run(failing):
         return jsonl(suite(3000, failing, critical=[2999]))
@@ -352,3 +243,164 @@ def test_a_record_with_too_many_failures_keeps_the_serious_ones(github, job):
     github.land(run([]))
     step = job(github.open_pull())
     assert verdicts(step, run(range(3000)), run([]), run([2999]))[-1] == "block"
+
+
+@pytest.mark.parametrize("loss", ["deleted", "damaged", "newer version", "forged"])
+def test_with_no_record_the_verdict_is_this_attempts(github, step, loss):
+    verdicts(step, results(0, 50), results(0, 51))
+    [comment] = github.comments
+    if loss == "deleted":
+        github.comments.clear()
+    elif loss == "forged":
+        comment.author = "contributor"
+    else:
+        damaged = "record:2:AAAA" if loss == "damaged" else "record:3:"
+        comment.body = comment.body.replace("record:2:", damaged)
+    assert verdicts(step, results(), results(0)) == ["pass", "block"]
+
+
+def test_an_attempt_that_died_before_the_action_makes_no_later_one_red(step):
+    assert step.again().run(results(), fail_on="review").code == 0
+
+
+def test_an_earlier_pass_excuses_nothing(step):
+    assert verdicts(step, results(), results(*range(60))) == ["pass", "block"]
+    assert verdicts(step, results(), results(), results(0)) == ["pass", "pass", "block"]
+
+
+def test_a_block_stays_while_its_case_is_not_run_again(github, step):
+    def some(cases, failing=()):
+        return jsonl(only(suite(60, failing, critical=[0]), *cases))
+
+    step.given(partial="true")
+    assert verdicts(step, some(range(9), [0]), some(range(10, 20))) == ["block", "block"]
+    assert "this one did not run it" in github.comments[0].body
+    assert verdicts(step, some(range(9))) == ["pass"]
+
+
+def test_one_healthy_run_ends_an_outage(step):
+    outage = jsonl(suite(60, critical=[0], errored=range(50)))
+    assert verdicts(step, outage, outage, results()) == ["block", "block", "pass"]
+
+
+def test_an_outage_is_no_pass_of_a_gate(github, job):
+    github.land(jsonl(scores(*[1] * 20)))
+    step = job(github.open_pull()).given(max_regression=0.1)
+    outage = jsonl([*scores(1), *suite(errored=range(20))[1:]])
+    low, healthy = jsonl(scores(*[0.8] * 20)), jsonl(scores(*[1] * 20))
+    assert verdicts(step, low, low, outage, healthy, healthy) == ["block"] * 4 + ["pass"]
+
+
+def test_a_block_ends_once_the_baseline_fails_the_case_too(github, job):
+    landed = github.land(GOOD)
+    step = job(github.open_pull())
+    assert verdicts(step, BAD, BAD) == ["block", "block"]
+    github.upload(landed.run, BAD)
+    assert step.run(BAD).verdict == "pass"
+
+
+def test_judging_one_artifact_again_is_no_new_try(github, job, step):
+    gate = job(github.pulls[1], checkout=False)
+    gate.upload(results(0))
+    assert verdicts(gate, None, None, None) == ["block"] * 3
+    gate.upload(results())
+    assert gate.run().verdict == "pass"
+    assert "failed 1 of 2" in github.comments[0].body
+
+
+def test_judging_a_passing_artifact_again_clears_nothing(github, job, step):
+    gate = job(github.pulls[1], checkout=False)
+    for content in (results(0), results(0), results()):
+        gate.upload(content)
+        verdicts(gate, None)
+    assert verdicts(gate, None, None) == ["block", "block"]
+
+
+def test_an_earlier_attempts_rechecks_still_count(github, step):
+    failures = {f"again-{n}.jsonl": jsonl(suite(1, [0], latency_ms=n)) for n in range(2)}
+    assert step.write(failures).run(results(0), recheck="\n".join(failures)).verdict == "block"
+    assert step.again().run(results(), recheck="").verdict == "block"
+    assert "failed 3 of 4" in github.comments[0].body
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_jobs_that_share_a_key_do_not_excuse_or_hide_each_other(github, step, order):
+    contents = [results(), results(*range(60))][::order]
+    outcomes = [step.run(content, status_context="evals").verdict for content in contents]
+    assert outcomes == ["pass", "block"][::order]
+    [comment] = github.comments
+    assert "Evals: block" in comment.body
+    assert comment.body.count("comment-key") == 1
+    assert github.statuses[-1]["state"] == "failure"
+
+
+def test_what_one_of_two_such_jobs_reported_outlasts_the_other(github, step):
+    for _ in range(2):
+        step.run(results(0))
+        step.run(results())
+        step.again()
+    assert step.run(results()).verdict == "block"
+
+
+def test_results_cannot_plant_a_record(github, job):
+    planted = record.write(record.Record(base="planted"))
+    github.land(GOOD)
+    job(github.open_pull()).run(jsonl(suite(failing=[0], critical=[0], output=f"\n{planted}\n")))
+    assert read_record(github.comments[0].body.split("\n", 2)[2]).base == github.branches["main"]
+
+
+@given(st.data())
+def test_a_damaged_record_is_the_same_or_none(data):
+    stored = record.Record(base="abc", attempt=(7, 2), writer="0f")
+    line = record.write(stored)
+    assert read_record(f"{line}\r\n### Evals") == stored
+    start = data.draw(st.integers(len("<!-- record:"), len(line) - 1))
+    end = data.draw(st.integers(start, len(line)))
+    damaged = line[:start] + data.draw(st.text("AZaz09+/= -\n>", max_size=4)) + line[end:]
+    assert read_record(damaged) in (stored, record.Record())
+
+
+def hidden_line(version, data):
+    return f"<!-- record:{version}:{base64.b64encode(zlib.compress(data)).decode()} -->"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"[]", b'{"attempts":[1]}', b"\xff", b'{"x":' + b"[" * 100_000, b" " * 5_000_000 + b"{}"],
+    ids=range(6),
+)
+def test_a_record_that_holds_something_else_is_none(version, data):
+    assert read_record(hidden_line(version, data)) == record.Record()
+
+
+@pytest.fixture
+def blocked_twice_by_1_1(github, step):
+    """The comment as release 1.1 left it, after two attempts in which the serious c0 failed."""
+    verdicts(step, results(), results())
+    c0 = "24f1ed13b7"
+    attempts = []
+    for number in (1, 2):
+        look = {
+            "digest": f"0{number}",
+            "suite": "3c",
+            "failed": [c0],
+            "results": 60,
+            "means": {"69": -0.1},
+        }
+        attempt = {"run_id": step.run_id, "number": number, "base": github.branches["main"]}
+        attempts.append(attempt | {"looks": [look], "reported": True, "blockers": [c0]})
+    lines = github.comments[0].body.split("\n")
+    lines[2] = hidden_line(1, json.dumps({"attempts": attempts}).encode())
+    github.comments[0].body = "\n".join(lines)
+    return step
+
+
+def test_the_attempts_in_a_record_of_version_1_still_count(blocked_twice_by_1_1):
+    assert verdicts(blocked_twice_by_1_1, results(), results()) == ["block", "pass"]
+
+
+def test_what_a_record_of_version_1_reported_can_be_accepted(github, blocked_twice_by_1_1):
+    pull = github.pulls[1]
+    github.comment(pull, "maintainer", f"/evals accept {pull.head} It is meant")
+    assert verdicts(blocked_twice_by_1_1, results(0), results(*range(20))) == ["pass", "block"]

@@ -170,12 +170,6 @@ def test_the_candidates_errors_do_not_hide_that_the_base_branch_is_down():
     assert "far worse than usual on the base branch itself" in result.text
 
 
-def test_one_earlier_run_is_a_history():
-    broken = suite(6, failing=range(3))
-    assert against(steady(1, size=6), broken).verdict == "block"
-    assert against([suite(6), suite(6, failing=[5])], broken).verdict == "review"
-
-
 def test_a_case_that_no_run_since_a_step_has_scored_does_not_measure_the_step():
     since_the_step = [run[1:] for run in judged_runs(3, lower=0.1)]
     runs = [*since_the_step, *judged_runs(8, first_seed=4)]

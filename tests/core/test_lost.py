@@ -193,7 +193,7 @@ def test_a_model_whose_cases_are_all_gone_counts_as_its_cases_and_no_more(limit,
 def test_errored_trials_that_together_block_are_counted_and_run_again():
     result = compare(trials(*[5] * 20), trials(*["++++!"] * 16, *[5] * 4))
     assert "includes 16 errored trials" in result.reason
-    assert len(result.ids("suspects")) == 10
+    assert len(result.ids("suspects")) == 16
 
 
 def test_with_nothing_in_common_a_few_errors_are_not_called_the_cause():

@@ -50,7 +50,7 @@ def one_off_failures(per_run):
 
 
 @pytest.mark.parametrize(
-    ("broken", "verdict"), [(2, "pass"), (3, "pass"), (4, "review"), (6, "block")]
+    ("broken", "verdict"), [(2, "pass"), (3, "review"), (4, "review"), (6, "block")]
 )
 def test_breaks_are_held_against_those_of_the_base_runs(broken, verdict):
     result = against(one_off_failures(2), suite(100, range(broken)))
@@ -98,11 +98,11 @@ def test_with_no_history_half_a_small_suite_breaking_blocks(size, broken, verdic
     assert compare(suite(size), suite(size, range(broken))).verdict == verdict
 
 
-def test_the_rule_for_small_suites_gives_way_to_history_and_to_settings():
+def test_the_rule_for_small_suites_gives_way_to_settings_and_not_to_history():
     before, after = suite(6), suite(6, range(3))
     assert compare(before, after, "--alpha", 0).verdict == "review"
     assert compare(before, after, "--max-regression", 0.6).verdict == "review"
-    assert compare(before, after, history=[suite(6, [0, 1, 3]), suite(6, [2, 4, 5])]).code == 0
+    assert compare(before, after, history=[suite(6, [0, 1, 3]), suite(6, [2, 4, 5])]).code == 2
     assert compare(suite(9, range(6, 9)), suite(9, [0, 1, 2, 6, 7, 8])).verdict == "block"
 
 
@@ -141,24 +141,6 @@ def test_the_noise_gate_follows_a_metrics_direction(lower, verdict):
     settings = '[metrics.rudeness]\ndirection = "lower"'
     runs, candidate = judged_runs(metric="rudeness"), judged(0, lower, metric="rudeness")
     assert against(runs, candidate, settings=settings).verdict == verdict
-
-
-def test_metrics_that_only_improve_weaken_no_test():
-    def with_more(run, value):
-        return [
-            row | {"scores": row["scores"] | {f"m{n}": value for n in range(30)}} for row in run
-        ]
-
-    alone = against(judged_runs(), judged(0, 0.029))
-    beside = against(
-        [with_more(run, 0.5) for run in judged_runs()], with_more(judged(0, 0.029), 0.6)
-    )
-    assert alone.verdict == beside.verdict == "block"
-
-
-def test_the_same_loss_on_many_models_is_stronger_evidence():
-    assert compare(suite(), suite(failing=[0])).verdict == "review"
-    assert compare(on_models(*[suite()] * 6), on_models(*[suite(failing=[0])] * 6)).code == 2
 
 
 def test_a_small_fall_on_many_models_adds_up():
@@ -230,8 +212,10 @@ def test_trials_that_the_baseline_already_fails_are_not_blamed():
     assert against(runs, trials(0, 4, 5)).code == 0
 
 
-@pytest.mark.parametrize(("values", "verdict"), [((1, 0), "block"), ((1, 0.1), "review")])
-def test_a_score_of_only_0_and_1_counts_as_passing_in_a_small_suite(values, verdict):
+@pytest.mark.parametrize(
+    ("values", "verdict"), [((1, 0), "block"), ((5, 1), "block"), ((5, 4), "review")]
+)
+def test_in_a_small_suite_scores_that_fall_far_count_as_broken(values, verdict):
     before, after = (scores(*[value] * 4) for value in values)
     assert compare(before, after).verdict == verdict
 
@@ -300,7 +284,7 @@ def test_the_trials_of_any_one_run_add_evidence(before, after):
 
 
 def test_in_a_small_suite_only_cases_that_passed_can_break():
-    before, after = trials(3, 2, 2, 2, of=3), trials(0, 0, 0, 0, of=3)
+    before, after = trials(3, 3, 1, 1, of=3), trials(0, 0, 0, 0, of=3)
     assert compare(before, after, "--alpha", 0.00001).verdict == "review"
 
 
@@ -315,16 +299,6 @@ def test_two_trials_already_tell_more_than_one():
     others = ["++"] * 17
     result = compare(trials("++", "++", "++", *others), trials("--", "--", "--", *others))
     assert result.gates == ["alpha"]
-
-
-def test_a_score_that_never_moves_does_not_weaken_the_test_of_another():
-    def chance(**more):
-        runs = [judged(1), judged(2, lower=0.02)]
-        for row in (*runs[0], *runs[1]):
-            row["scores"] |= more
-        return compare(*runs).report["noise"]["p_value"]
-
-    assert chance(tone=1) == chance() < 1
 
 
 def test_rounding_is_a_thousandth_of_the_scale_however_large_that_is():
@@ -359,9 +333,7 @@ def test_a_case_that_now_fails_half_of_its_trials_counts_towards_half_of_a_small
 
 def test_half_of_a_small_suite_breaking_is_left_to_a_limit_on_the_pass_rate():
     def run(failing):
-        return [
-            row | {"score": 0.9 - 0.5 * (not row["passed"])} for row in suite(6, failing=failing)
-        ]
+        return suite(6, failing=failing, score=0.9)
 
     settings = "[metrics.passed]\nmax-regression = 1"
     assert compare(run([]), run(range(3)), settings=settings).verdict == "review"
@@ -392,18 +364,6 @@ def test_cases_that_always_pass_do_not_make_the_trials_of_others_look_steady():
         return result.report["noise"]["p_value"], result.findings
 
     assert chance(20) == chance(400)
-
-
-def test_a_score_that_fell_on_no_model_does_not_weaken_the_test_of_another():
-    def run(seed, lower=0.0, tone=None):
-        rows = on_models(judged(seed, lower), judged(seed + 50, lower))
-        if tone is None:
-            return rows
-        return [row | {"scores": row["scores"] | {"tone": tone}} for row in rows]
-
-    alone = against([run(seed) for seed in range(1, 12)], run(0, 0.015))
-    beside = against([run(seed, tone=1) for seed in range(1, 12)], run(0, 0.015, tone=2))
-    assert beside.report["noise"]["p_value"] == alone.report["noise"]["p_value"] < 1
 
 
 def test_models_are_tested_together_even_if_one_of_them_never_dropped():

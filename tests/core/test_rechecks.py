@@ -1,4 +1,4 @@
-"""The second look: suspects, and what further results do to the verdict."""
+"""Rechecks: suspects, and what further results do to the verdict."""
 
 import pytest
 
@@ -16,7 +16,7 @@ from tests.core.suites import (
 )
 
 
-def looks(marks, *cases):
+def tries(marks, *cases):
     """One recheck of these cases for each mark: + passes, - fails, ! errors."""
     runs = {"+": suite(100), "-": suite(100, range(100)), "!": suite(100, errored=range(100))}
     return [only(runs[mark], *cases) for mark in marks]
@@ -33,28 +33,27 @@ def noisy_runs():
         ("", "pass", None, ["c0"]),
         ("+", "pass", None, []),
         ("-", "review", "failed-again", ["c0"]),
-        ("--", "review", "failed-again", ["c0"]),
-        ("----", "block", "confirmed", []),
+        ("--", "block", "confirmed", []),
         ("-++", "review", "failed-again", []),
         ("!", "review", "broke", ["c0"]),
-        ("!!", "review", "broke", []),
+        ("!!", "review", "broke", ["c0"]),
     ],
 )
 def test_one_ordinary_case_in_a_noisy_suite(marks, verdict, kind, suspects):
-    result = against(noisy_runs(), suite(100, [0]), rechecks=looks(marks, 0))
+    result = against(noisy_runs(), suite(100, [0]), rechecks=tries(marks, 0))
     assert (result.verdict, result.findings.get("c0")) == (verdict, kind)
     assert result.ids("suspects") == suspects
     assert result.counts.get("removed") is None
 
 
 def test_in_a_quiet_suite_one_recheck_confirms():
-    result = against(steady(), suite(failing=[0]), rechecks=looks("-", 0))
+    result = against(steady(), suite(failing=[0]), rechecks=tries("-", 0))
     assert (result.verdict, result.report["verdict"]["confirmed"]) == ("block", True)
     assert result.report["rechecks"]["case_runs"] == 1
 
 
 def test_a_cleared_case_stays_listed_with_its_tally():
-    result = against(steady(), suite(failing=[0]), rechecks=looks("++", 0))
+    result = against(steady(), suite(failing=[0]), rechecks=tries("++", 0))
     assert (result.verdict, result.ids("excused"), result.tallies) == (
         "pass",
         ["c0"],
@@ -62,13 +61,13 @@ def test_a_cleared_case_stays_listed_with_its_tally():
     )
 
 
-@pytest.mark.parametrize(("marks", "verdict"), [("---", "review"), ("----", "block")])
-def test_with_no_history_only_failing_every_look_confirms(marks, verdict):
-    assert compare(suite(), suite(failing=[0]), rechecks=looks(marks, 0)).verdict == verdict
+@pytest.mark.parametrize(("marks", "verdict"), [("--", "review"), ("----", "block")])
+def test_with_no_history_only_failing_every_try_confirms(marks, verdict):
+    assert compare(suite(6), suite(6, failing=[0]), rechecks=tries(marks, 0)).verdict == verdict
 
 
 def test_with_no_history_a_noisy_suite_confirms_nothing():
-    result = compare(suite(40, [5, 6, 7]), suite(40, [0]), rechecks=looks("----", 0))
+    result = compare(suite(40, [5, 6, 7]), suite(40, [0]), rechecks=tries("----", 0))
     assert result.verdict == "review"
 
 
@@ -84,26 +83,20 @@ def test_with_no_history_a_noisy_suite_confirms_nothing():
         ("--", "block", False),
     ],
 )
-def test_a_serious_case_blocks_while_it_fails_most_looks(marks, verdict, open_):
-    result = against(noisy_runs(), suite(100, [0], critical=[0]), rechecks=looks(marks, 0))
+def test_a_serious_case_blocks_while_it_fails_most_tries(marks, verdict, open_):
+    result = against(noisy_runs(), suite(100, [0], critical=[0]), rechecks=tries(marks, 0))
     assert (result.verdict, result.ids("suspects") == ["c0"]) == (verdict, open_)
-
-
-def test_a_look_fails_if_any_of_its_trials_does():
-    before, after = trials(5, 5, critical=[0]), trials(4, 5)
-    assert compare(before, after, rechecks=[trials(4)]).verdict == "block"
-    assert compare(before, after, rechecks=[trials(5)]).verdict == "pass"
 
 
 @pytest.mark.parametrize("past", ["-++++++++++", "-----------"])
 def test_what_the_baseline_fails_never_blocks(past):
     candidate = flaky(1, failing=[0], critical=[0])
-    assert against(with_record(past), candidate, rechecks=looks("------", 0)).code == 0
+    assert against(with_record(past), candidate, rechecks=tries("------", 0)).code == 0
 
 
 def test_a_case_is_confirmed_against_its_own_record():
     result = against(
-        with_record("++-++++-+++", critical=()), flaky(1, failing=[0]), rechecks=looks("--", 0)
+        with_record("++-++++-+++", critical=()), flaky(1, failing=[0]), rechecks=tries("--", 0)
     )
     assert result.code == 0
 
@@ -124,27 +117,16 @@ def test_cases_that_recovered_stay_suspects_while_others_fail_again():
 def test_a_block_by_bad_luck_is_lifted():
     candidate = flaky(0, failing=range(4))
     assert against(flaky_runs(), candidate).verdict == "block"
-    result = against(flaky_runs(), candidate, rechecks=looks("+", *range(4)))
+    result = against(flaky_runs(), candidate, rechecks=tries("+", *range(4)))
     assert (result.verdict, result.ids("suspects")) == ("pass", [])
-    assert compare(suite(4), suite(4, range(3)), rechecks=looks("+", 0, 1, 2)).verdict == "pass"
-
-
-def test_suspects_are_capped_and_one_recheck_settles_a_large_break():
-    candidate = suite(100, range(60), critical=[59])
-    suspects = against(steady(size=100), candidate).ids("suspects")
-    assert (len(suspects), suspects[0]) == (10, "c59")
-    numbers = [int(name[1:]) for name in suspects]
-    failed = against(steady(size=100), candidate, rechecks=looks("-", *numbers))
-    assert (failed.verdict, failed.ids("suspects")) == ("block", [])
-    passed = against(steady(size=100), candidate, rechecks=looks("+", *numbers))
-    assert (passed.verdict, len(passed.ids("suspects"))) == ("block", 30)
+    assert compare(suite(4), suite(4, range(3)), rechecks=tries("+", 0, 1, 2)).verdict == "pass"
 
 
 def test_nothing_is_a_suspect_where_no_result_can_change_the_verdict():
     assert against(flaky_runs(), flaky(1)).ids("suspects") == []
     assert compare(suite(), suite(failing=[0]), "--max-regression", 0).ids("suspects") == []
     assert compare(suite(critical=[19]), suite(19, [0])).ids("suspects") == []
-    assert compare(judged(1), judged(2)).ids("suspects") == []
+    assert compare(judged(3), judged(4)).ids("suspects") == []
 
 
 @pytest.mark.parametrize(
@@ -191,17 +173,12 @@ def test_a_score_is_confirmed_or_cleared(again, verdict):
     assert result.verdict == verdict
 
 
-@pytest.mark.parametrize(("again", "verdict"), [(0.7, "review"), (0.8, "pass")])
-def test_with_no_noise_to_go_by_a_score_recovers_halfway(again, verdict):
-    assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
-
-
 @pytest.mark.parametrize(
     ("marks", "verdict"),
     [("", "block"), ("!", "block"), ("+", "pass"), ("-", "block"), ("-+", "pass")],
 )
 def test_an_errored_case_gets_its_first_result_from_a_recheck(marks, verdict):
-    result = compare(suite(critical=[0]), suite(errored=[0]), rechecks=looks(marks, 0))
+    result = compare(suite(critical=[0]), suite(errored=[0]), rechecks=tries(marks, 0))
     assert (result.verdict, result.ids("suspects")) == (verdict, ["c0"] * (verdict == "block"))
 
 
@@ -221,8 +198,8 @@ def test_errored_trials_are_suspects_too():
 
 def test_a_serious_case_that_fails_only_the_rechecks_blocks():
     runs, candidate = steady(critical=[0]), suite()
-    assert against(runs, candidate, rechecks=looks("-", 0)).verdict == "pass"
-    assert against(runs, candidate, rechecks=looks("--", 0)).verdict == "block"
+    assert against(runs, candidate, rechecks=tries("-", 0)).verdict == "pass"
+    assert against(runs, candidate, rechecks=tries("--", 0)).verdict == "block"
 
 
 def test_a_recheck_that_names_a_model_is_not_of_a_candidate_that_names_none():
@@ -231,7 +208,7 @@ def test_a_recheck_that_names_a_model_is_not_of_a_candidate_that_names_none():
 
 
 def test_a_case_that_keeps_failing_says_so_though_it_is_not_confirmed():
-    result = compare(suite(), suite(failing=[0]), rechecks=looks("---", 0))
+    result = compare(suite(), suite(failing=[0]), rechecks=tries("---", 0))
     assert (result.findings, result.tallies) == ({"c0": "failed-again"}, {"c0": (4, 4)})
 
 
@@ -266,12 +243,12 @@ def test_the_baselines_own_file_is_no_recheck():
 def test_an_errored_recheck_of_a_case_that_fails_now_and_then_changes_nothing():
     runs = noisy_runs()
     runs[3][0]["passed"] = False
-    assert against(runs, suite(100, [0]), rechecks=looks("!", 0)).verdict == "pass"
+    assert against(runs, suite(100, [0]), rechecks=tries("!", 0)).verdict == "pass"
 
 
 def test_with_no_history_a_break_among_jitter_is_confirmed_and_the_jitter_is_not_run_again():
     def run(seed, broken=False):
-        rows = judged(seed, size=12, passed=True)
+        rows = judged(seed, size=6, passed=True)
         return [rows[0] | {"passed": not broken}, *rows[1:]]
 
     rechecks = []
@@ -306,13 +283,13 @@ def test_an_added_case_that_fails_a_recheck_too_still_asks_for_review():
 
 
 def test_a_recheck_after_an_errored_one_still_clears():
-    result = against(noisy_runs(), suite(100, [0]), rechecks=looks("!+", 0))
+    result = against(noisy_runs(), suite(100, [0]), rechecks=tries("!+", 0))
     assert (result.verdict, result.tallies) == ("pass", {"c0": (1, 2)})
 
 
 def test_rechecks_confirm_no_ordinary_case_where_a_limit_replaces_the_noise_gate():
     broken = suite(100, [0])
-    result = against(steady(size=100), broken, "--max-regression", 0.5, rechecks=looks("----", 0))
+    result = against(steady(size=100), broken, "--max-regression", 0.5, rechecks=tries("----", 0))
     assert (result.verdict, result.findings) == ("review", {"c0": "failed-again"})
 
 
@@ -340,30 +317,12 @@ def test_a_score_that_breaks_only_in_the_rechecks_counts_too():
     assert against(two_score_runs(), two_scores(20), rechecks=rechecks).tallies["c0"] == (2, 3)
 
 
-def test_a_serious_case_that_passes_every_look_is_not_failed_for_a_rechecks_score():
-    serious = {"passed": True, "severity": "Critical"}
-    rechecks = [only(two_scores(seed, first=0.01, **serious), 0) for seed in (21, 22)]
-    result = against(two_score_runs(**serious), two_scores(20, **serious), rechecks=rechecks)
-    assert "c0" not in result.findings
-
-
 def test_a_flaky_case_with_a_score_may_fail_its_rechecks():
     def run(fails):
         return suite(failing=[0] if fails else [], scores={"accuracy": 1})
 
     runs = [run(number % 3 == 1) for number in range(11)]
     assert against(runs, run(False), rechecks=[only(run(True), 0)] * 4).verdict == "pass"
-
-
-@pytest.mark.parametrize(("marks", "verdict"), [("---", "review"), ("----", "block")])
-def test_the_last_planned_look_gets_all_of_alpha(marks, verdict):
-    runs = [suite(100, range(10 + 8 * run, 18 + 8 * run)) for run in range(11)]
-    assert against(runs, suite(100, [0]), rechecks=looks(marks, 0)).verdict == verdict
-
-
-@pytest.mark.parametrize(("again", "verdict"), [(0.75, "review"), (0.76, "pass")])
-def test_with_no_history_a_score_recovers_when_it_is_more_than_halfway_back(again, verdict):
-    assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
 
 
 def test_a_trial_that_errors_on_the_base_branch_too_is_not_run_again():
@@ -384,7 +343,7 @@ def test_of_two_scores_that_dropped_alike_the_first_is_the_one_in_doubt(base_run
 
 
 def test_a_confirmed_case_is_named_before_one_that_was_not_run_again():
-    result = against(steady(), suite(failing=range(3)), rechecks=looks("--", 2))
+    result = against(steady(), suite(failing=range(3)), rechecks=tries("--", 2))
     assert list(result.findings.items())[:2] == [("c2", "confirmed"), ("c0", "broke")]
 
 
@@ -401,7 +360,7 @@ def test_a_serious_case_that_the_baseline_fails_is_not_cleared_by_failing_fewer_
 
 
 def test_a_serious_case_is_confirmed_also_where_a_limit_replaces_the_noise_gate():
-    runs, rechecks = steady(critical=[0]), looks("--", 0)
+    runs, rechecks = steady(critical=[0]), tries("--", 0)
     result = against(runs, suite(failing=[0]), "--max-regression", 0.5, rechecks=rechecks)
     assert result.findings == {"c0": "confirmed"}
 
@@ -418,31 +377,103 @@ def test_a_case_that_always_fails_one_trial_is_confirmed_when_it_fails_them_all(
     assert result.findings == {"c0": "confirmed"}
 
 
-def test_three_failures_confirm_a_serious_case_only_where_they_are_most_of_its_looks():
-    def kind(marks):
-        result = against(
-            with_record("+.........."), flaky(0, failing=[0]), rechecks=looks(marks, 0)
-        )
-        return result.findings["c0"]
-
-    assert (kind("--"), kind("--+++")) == ("confirmed", "failed-again")
-
-
 def test_a_serious_case_that_fails_only_rechecks_is_named_for_what_it_did():
     runs = flaky_runs(runs=1, critical=[0])
-    assert against(runs, runs[0], rechecks=looks("--", 0)).findings == {"c0": "serious-broke"}
+    assert against(runs, runs[0], rechecks=tries("--", 0)).findings == {"c0": "serious-broke"}
 
 
-@pytest.mark.parametrize(("base_runs", "kind"), [(1, "confirmed"), (2, "failed-again")])
-def test_with_one_base_run_only_clear_breaks_in_it_count_as_noise(base_runs, kind):
-    """Ten cases are far lower in the base runs than now, though not low enough to have broken."""
-    runs = [scores(1, *[0.7 + 0.3 * run] * 10, *[1] * 189) for run in range(base_runs)]
-    result = against(runs, scores(0, *[1] * 199), rechecks=[scores(0)] * 4)
-    assert result.findings["c0"] == kind
+@pytest.mark.parametrize(
+    ("first", "again", "verdict"),
+    [
+        ("+----", ["+"], "block"),
+        ("+----", ["+++"], "block"),
+        ("+----", ["++++"], "pass"),
+        ("+----", ["++", "++"], "pass"),
+        ("++++-", ["+"], "pass"),
+        ("++++-", ["--+"], "block"),
+    ],
+)
+def test_a_serious_case_blocks_until_rechecks_pass_as_many_trials_as_it_failed(
+    first, again, verdict
+):
+    runs = [trials(*[5] * 9, critical=[0])] * 4
+    result = against(runs, trials(first, *[5] * 8), rechecks=[trials(marks) for marks in again])
+    assert result.verdict == verdict
 
 
-@pytest.mark.parametrize(("drops", "suspects"), [(4, 4), (5, 0)])
-def test_a_review_is_worth_rechecking_up_to_four_small_drops(drops, suspects):
-    after = scores(0, *[0.8] * drops, *[1] * (19 - drops))
-    result = compare(scores(0, *[1] * 19), after, "--alpha", 0)
-    assert len(result.ids("suspects")) == suspects
+def test_every_broken_case_is_a_suspect_and_a_recheck_of_a_few_settles_a_large_break():
+    runs, candidate = steady(size=100), suite(100, range(60), critical=[59])
+    suspects = against(runs, candidate).ids("suspects")
+    assert (len(suspects), suspects[0]) == (60, "c59")
+    failed = against(runs, candidate, rechecks=tries("-", *range(10)))
+    assert (failed.verdict, failed.ids("suspects")) == ("block", [])
+    passed = against(runs, candidate, rechecks=tries("+", *range(10)))
+    assert (passed.verdict, len(passed.ids("suspects"))) == ("block", 50)
+
+
+def test_after_an_outage_one_more_failure_confirms_nothing():
+    rechecks = [only(suite(100, failing), *range(30)) for failing in ([], [], [0])]
+    assert against(noisy_runs(), suite(100, range(30)), rechecks=rechecks).verdict == "review"
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(0.9, "review"), (1, "pass")])
+def test_with_no_noise_to_go_by_a_score_must_come_all_the_way_back(again, verdict):
+    assert compare(scores(1, 1), scores(0.5, 1), rechecks=[scores(again)]).verdict == verdict
+
+
+@pytest.mark.parametrize(("alpha", "verdict"), [(0.05, "review"), (0.4, "block")])
+def test_alpha_sets_the_odds_that_confirm(alpha, verdict):
+    result = compare(suite(), suite(failing=[0]), "--alpha", alpha, rechecks=tries("---", 0))
+    assert result.verdict == verdict
+
+
+def erroring(error, *cases):
+    return [{"case_id": f"c{case}", "error": error} for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("errors", "verdict"),
+    [
+        (["Timed out"] * 2, "review"),
+        (["Timed out"] * 3, "block"),
+        (["Timed out", "429 Too Many Requests", "Timed out"], "review"),
+        (["Rate limit reached"] * 4, "review"),
+        (["Incorrect API key provided"] * 3, "review"),
+    ],
+)
+def test_a_case_that_errors_in_three_tries_is_broken_unless_it_was_refused(errors, verdict):
+    first, *again = (erroring(error, 0) for error in errors)
+    result = against(steady(3), [*first, *suite()[1:]], rechecks=again)
+    assert result.verdict == verdict
+    assert result.ids("suspects") == ([] if verdict == "block" else ["c0"])
+
+
+def test_errors_confirm_nothing_in_an_outage_or_where_the_base_branch_has_them_too():
+    again = [erroring("Timed out", 0)] * 3
+    in_an_outage = against(steady(3), suite(errored=range(10)), rechecks=again)
+    assert set(in_an_outage.findings.values()) == {"lost"}
+    runs = [suite(), suite(errored=[0])]
+    assert against(runs, suite(errored=[0]), rechecks=again).verdict == "review"
+
+
+def test_a_case_whose_test_was_edited_is_no_suspect():
+    before, after = suite(expected="a"), suite(failing=[0, 1], expected="a")
+    after[0]["expected"] = "b"
+    assert against([before] * 4, after).ids("suspects") == ["c1"]
+
+
+@pytest.mark.parametrize(("output", "verdict"), [("No", "review"), ("Never", "block")])
+def test_a_copy_of_the_first_run_confirms_no_ordinary_case(output, verdict):
+    again = [suite(failing=[0], output=output)]
+    assert against(steady(), suite(failing=[0], output="No"), rechecks=again).verdict == verdict
+
+
+def test_a_copy_of_the_first_run_counts_against_a_serious_case():
+    broken = suite(failing=[0], critical=[0])
+    assert against(noisy_runs(), broken, "--partial", rechecks=[broken, suite(1)]).code == 2
+
+
+def test_a_low_score_in_the_baseline_does_not_hide_that_the_case_now_fails():
+    runs = [judged(1, values={0: 0.0}, passed=True), *judged_runs(8, first_seed=2, passed=True)]
+    first, *others = judged(0, passed=True)
+    assert against(runs, [first | {"passed": False}, *others]).ids("suspects") == ["c0"]

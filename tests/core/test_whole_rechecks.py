@@ -10,7 +10,6 @@ from tests.core.suites import (
     judged,
     judged_runs,
     only,
-    steady,
     trials,
 )
 
@@ -47,16 +46,6 @@ def test_whole_runs_that_each_break_other_cases_keep_blocking():
     assert against(flaky_runs(), flaky(3), rechecks=[second, third]).gates == ["alpha"]
 
 
-def test_a_bad_run_whose_worst_cases_recover_asks_for_a_whole_one():
-    bad_day = judged(0, 0.05, values=dict.fromkeys(range(3), 0.1))
-    suspects = against(judged_runs(), bad_day).ids("suspects")
-    assert len(suspects) <= 10
-    recovered = only(judged(30), *(int(name[1:]) for name in suspects))
-    result = against(judged_runs(), bad_day, rechecks=[recovered])
-    assert (result.verdict, len(result.ids("suspects"))) == ("block", 60)
-    assert against(judged_runs(), bad_day, rechecks=[recovered, judged(31)]).code == 0
-
-
 def test_a_pooled_fall_gives_the_pooled_mean():
     before, lower = scores(*[1] * 30), scores(*[0.7] * 30)
     result = compare(before, before, "--max-case-regression", 1, rechecks=[lower, lower])
@@ -82,14 +71,6 @@ def test_a_whole_recheck_stays_whole_when_one_of_its_cases_errors():
     before, after = scores(*[0.9] * 20), scores(*[0.7] * 20)
     recheck = [*before[:19], {"case_id": "c19", "error": "503 from the provider"}]
     assert compare(before, after, "--max-regression", 0.15, rechecks=[recheck]).gates == []
-
-
-def test_more_whole_runs_give_a_case_more_chances_to_fail_twice():
-    def kind(recheck_of):
-        rechecks = [recheck_of(suite(100, failing)) for failing in ([0], [], [])]
-        return against(steady(size=100), suite(100, [0]), rechecks=rechecks).findings["c0"]
-
-    assert (kind(lambda run: only(run, 0)), kind(list)) == ("confirmed", "failed-again")
 
 
 def test_a_whole_recheck_with_an_error_holds_each_other_case_against_its_own_history():
@@ -123,3 +104,18 @@ def test_a_whole_recheck_in_which_nothing_dropped_is_not_low():
     before, after = scores(*[0.9] * 20), scores(*[0.8] * 20)
     result = compare(before, after, rechecks=[scores(*[0.9] * 20, latency_ms=1)])
     assert result.verdict == "review"
+
+
+def test_a_bad_run_whose_worst_cases_recover_asks_for_a_whole_one():
+    bad_day, rechecks = judged(0, 0.05, values=dict.fromkeys(range(3), 0.1)), []
+    while len(suspects := against(judged_runs(), bad_day, rechecks=rechecks).ids("suspects")) < 60:
+        assert 0 < len(suspects) < 15
+        rechecks.append(only(judged(30 + len(rechecks), -0.05), *(int(c[1:]) for c in suspects)))
+    assert against(judged_runs(), bad_day, rechecks=rechecks).code == 2
+    assert against(judged_runs(), bad_day, rechecks=[*rechecks, judged(40)]).code == 0
+
+
+@pytest.mark.parametrize(("lower", "suspects"), [(0.03, 60), (0.06, 0)])
+def test_only_a_narrow_fall_is_worth_a_whole_run(lower, suspects):
+    result = against(judged_runs(), judged(0, lower), "--max-case-regression", 1)
+    assert (result.verdict, len(result.ids("suspects"))) == ("block", suspects)

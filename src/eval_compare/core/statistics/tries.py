@@ -63,13 +63,23 @@ def learn_shares(record: Tallies) -> Floats:
 
 def weigh(shares: Floats, record: Tallies, tries: Tallies, base_tries: Tallies) -> Weights:
     (record, tries, base_tries), places = _distinct(record, tries, base_tries)
+    found = _weigh_once(shares, record, tries, base_tries)
+    # In a long tally a further bad try can lower the ratio a little. It must never help.
+    for most in range(1, tries.bad.max(initial=0)):
+        fewer = Tallies(tries.bad.clip(max=most), tries.good)
+        with_fewer = _weigh_once(shares, record, fewer, base_tries)
+        found = found._replace(candidate=np.maximum(found.candidate, with_fewer.candidate))
+    return Weights(found.candidate[places], found.outside[places])
+
+
+def _weigh_once(shares: Floats, record: Tallies, tries: Tallies, base_tries: Tallies) -> Weights:
     unchanged = _log_fit(shares, record.plus(tries).plus(base_tries))
     by_candidate = _log_fit(shares, record.plus(base_tries), broken=tries)
     from_outside = _log_fit(shares, record, broken=tries.plus(base_tries))
     either = np.logaddexp(np.log(1 - _OUTSIDE) + unchanged, np.log(_OUTSIDE) + from_outside)
     # Until a base recheck is bad, nothing speaks for a cause outside.
     innocent = np.where(base_tries.bad > 0, either, unchanged)
-    return Weights((by_candidate - innocent)[places], (from_outside - unchanged)[places])
+    return Weights(by_candidate - innocent, from_outside - unchanged)
 
 
 def odds_of_a_break(weights: Floats) -> float:

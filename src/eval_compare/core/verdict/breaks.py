@@ -82,7 +82,10 @@ def judge_breaks(suite: Suite, usuals: Usuals, groups: Groups, runs: Runs) -> Br
 def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> MostCasesBroke | None:
     """A small suite has too few cases for any test, and half of it breaking is no noise."""
     broke = tries.broke_in(runs)
-    good = tries.was_good & suite.has_result()[:, CANDIDATE]
+    good = broke.copy()
+    for grid in runs:
+        can_break = tries.marks[grid].can_break & grid.has_value(CANDIDATE)
+        good[grid.cases] |= can_break & tries.was_good[grid.cases]
     keys = suite.cases.key_numbers()
     parts: dict[str | None, slice] = {None: slice(0, len(keys))}
     parts |= {model: suite.cases.of_model(model) for model in suite.cases.numbers}

@@ -38,6 +38,12 @@ class Marks:
         return self.usual.newest >= self.usual.bad_below
 
     @property
+    def can_break(self) -> Bools:
+        """By row, whether it was good. A score that is too near 0 to fall far was not."""
+        is_at_bottom = (self.usual.newest >= 0) & (self.usual.bad_below <= 0) & (self.grid.sign > 0)
+        return self.was_good & ~is_at_bottom
+
+    @property
     def rose_far(self) -> Bools:
         """By row, whether the first try's score is as far above all base runs as bad is below."""
         highest = row_highest(self.usual.base)
