@@ -1,14 +1,10 @@
-"""JUnit XML: what counts as one test, and that pytest's layout reads like any other."""
+"""JUnit XML: what counts as one test."""
 
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from eval_compare.readers.tools.junit.parsing import parse
-from eval_compare.readers.tools.junit.pytest_layout import parse_if_from_pytest
-from tests.command import SAMPLES, compare
+from tests.command import compare
 
 DECLARATION = '<?xml version="1.0" encoding="utf-8"?>'
 
@@ -96,30 +92,6 @@ def test_an_unknown_property_that_moves_needs_review():
         for level in (1, 9)
     )
     assert compare(before, after).verdict == "review"
-
-
-TEXT = st.lists(st.sampled_from([*"a<>&\"'\n\t\ré返 ", "&lt;", "&amp;", "<testcase"])).map("".join)
-PROPERTIES = st.builds(lambda one, two: {"input": one, "a&b": two}, TEXT, TEXT) | st.just({})
-
-
-@given(st.lists(st.tuples(TEXT, PROPERTIES, st.none() | TEXT), min_size=1, max_size=4))
-def test_the_shortcut_for_pytest_reads_what_the_parser_reads(tests):
-    data = as_pytest(*tests).encode()
-    quick, general = parse_if_from_pytest("f", data), parse("f", data)
-    general.properties.lines = None
-    assert quick == general
-
-
-def test_the_shortcut_keeps_each_failure_with_its_test_in_a_long_file():
-    tests = [
-        (f"t{n}", {"input": "word " * 50}, "wrong" if n % 700 == 0 else None) for n in range(3000)
-    ]
-    quick = parse_if_from_pytest("f", as_pytest(*tests).encode())
-    assert [quick.names[row] for row in quick.problems] == [f"m::t{n}" for n in range(0, 3000, 700)]
-
-
-def test_what_pytest_writes_takes_the_shortcut():
-    assert parse_if_from_pytest("f", (SAMPLES / "pytest/errors/candidate.xml").read_bytes())
 
 
 def test_a_test_that_is_commented_out_is_not_read():

@@ -1,10 +1,7 @@
 """Every format, recognised by content."""
 
-import sys
-from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -15,47 +12,41 @@ from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
+from eval_compare.readers.tools import (
+    deepeval,
+    inspect_ai,
+    junit,
+    lm_eval,
+    promptfoo,
+    promptlens,
+    pydantic_evals,
+    recipes,
+)
 from eval_compare.settings import Settings
 
 
 class Reader(Protocol):
-    """A tool's module. It may also have these, which are looked up by name:
-
-    - `USES_FIELDS = True`, where `--field` has an effect.
-    - `exports_beside(table)`: the paths of files and folders that only repeat the table's file.
-      A path's last name may be a glob.
-    - `pooled(tables)`: given all tables of a folder, those to keep, and a sentence for each
-      file that it set aside.
-    """
+    """A tool's module."""
 
     def recognises(self, document: Document, /) -> bool: ...
     def read(self, document: Document, settings: Settings, /) -> Table: ...
 
 
-READERS = {
-    "promptfoo": ["json"],
-    "inspect_ai": ["json", "zip"],
-    "promptlens": ["json", "text"],
-    "deepeval": ["json"],
-    "pydantic_evals": ["json"],
-    "lm_eval": ["json"],
-    "junit": ["xml"],
+READERS: dict[str, list[Reader]] = {
+    "json": [promptfoo, inspect_ai, promptlens, deepeval, pydantic_evals, lm_eval],
+    "zip": [inspect_ai],
+    "text": [promptlens],
+    "xml": [junit],
 }
-"""Each module with the kinds of document that it is offered. It is imported when first offered one.
+"""The readers for each kind of document. Any other file is read by a recipe, or as home-made."""
 
-What none of these recognises is read by a recipe, or as a home-made file.
-"""
+EXPORTS_BESIDE = [promptfoo.exports_beside, recipes.exports_beside]
+"""Each returns the paths that only repeat a table's file. A path's last name may be a glob."""
 
-_TOOLS = "eval_compare.readers.tools"
+POOLED = [promptfoo.pooled, inspect_ai.pooled, lm_eval.pooled]
+"""Each returns the tables of a folder to keep, and a sentence for each file that it set aside."""
+
 _LARGEST = 1e100
-_LONG_COLUMN = 5000
-_SAMPLE = 1000
-
-
-def hooks(name: str) -> list[Callable[..., Any]]:
-    """A module that has not been imported has read nothing, and is left out."""
-    modules = [sys.modules.get(f"{_TOOLS}.{module}") for module in (*READERS, "recipes")]
-    return [getattr(module, name) for module in modules if hasattr(module, name)]
 
 
 def reader_for(document: Document, settings: Settings) -> Reader | None:
@@ -68,12 +59,7 @@ def reader_for(document: Document, settings: Settings) -> Reader | None:
 
 
 def _first_to_recognise(document: Document) -> Reader | None:
-    for module, kinds in READERS.items():
-        if document.kind in kinds:
-            reader = cast(Reader, import_module(f"{_TOOLS}.{module}"))
-            if reader.recognises(document):
-                return reader
-    return None
+    return next((one for one in READERS[document.kind] if one.recognises(document)), None)
 
 
 def read_table(document: Document, settings: Settings) -> Table:
@@ -100,11 +86,9 @@ def _read(document: Document, settings: Settings) -> Table:
         fix = "See docs/formats.md for the file that each tool should write."
         raise EvalCompareError("unrecognised", problem, fix)
     if reader is None:
-        from eval_compare.readers.tools import recipes
-
         return recipes.read(document, settings)
     table = _with_known_names(reader.read(document, settings))
-    if settings.field and not getattr(reader, "USES_FIELDS", False):
+    if settings.field and document.kind != "xml":
         warning = f"--field has no effect on {table.format} files."
         return replace(table, warnings=(*table.warnings, warning))
     return table
@@ -145,9 +129,6 @@ def _finite(column: Column, instead: float | None) -> Column:
     def checked(value: float | None) -> float | None:
         return value if value is None or abs(value) < _LARGEST else instead
 
-    values = sparse.held(column)
-    # Stored once, a few values stay in the processor's cache through every later pass.
-    is_repetitive = len(values) > _LONG_COLUMN and len(set(values[:_SAMPLE])) < _SAMPLE / 10
-    if not is_repetitive and sum(map(abs, filter(None, values))) < _LARGEST:
+    if sum(map(abs, filter(None, sparse.held(column)))) < _LARGEST:
         return column
     return sparse.converted(column, partial(per_distinct, checked))

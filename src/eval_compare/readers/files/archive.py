@@ -11,6 +11,11 @@ from pathlib import PurePosixPath
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _ZSTANDARD = 93
 _ENTRY_BYTES = 46
 _PIECE_BYTES = 1 << 20
@@ -84,10 +89,6 @@ class Archive:
 
     def _read_zstandard(self, info: zipfile.ZipInfo) -> bytes:
         """zipfile stops after a member's first frame, and a large member may have several."""
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
         packed = copy.copy(info)
         packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
         del packed.CRC

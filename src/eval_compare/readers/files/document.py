@@ -5,16 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from jiter import from_json
 
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files import limits
+from eval_compare.readers.files.archive import Archive, gunzip
 from eval_compare.readers.files.decoding import Bytes, as_str, decode, decode_lines, pieces
-
-if TYPE_CHECKING:
-    from eval_compare.readers.files.archive import Archive
 
 T = TypeVar("T")
 
@@ -53,8 +51,6 @@ class Document:
         if not source.is_charged:
             self.budget.charge(self.name, limits.BYTES, len(self.data))
         if self.data[:2] == b"\x1f\x8b":
-            from eval_compare.readers.files.archive import gunzip
-
             self.data = gunzip(self.name, bytes(self.data), self.budget)
         if self.data[:4] in (b"PK\x03\x04", b"PK\x05\x06"):
             return
@@ -90,9 +86,7 @@ class Document:
             self.budget.charge(self.name, limits.VALUES, self.count(separator) + self.count(b"["))
 
     @cached_property
-    def archive(self) -> "Archive":
-        from eval_compare.readers.files.archive import Archive
-
+    def archive(self) -> Archive:
         return Archive(self.name, bytes(self.data), self.budget)
 
     @cached_property

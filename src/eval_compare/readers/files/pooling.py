@@ -4,18 +4,15 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import TYPE_CHECKING
 
 from eval_compare.core.model.runs import Run, Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import registry
-from eval_compare.readers.files import limits
+from eval_compare.readers.files import folders, limits
+from eval_compare.readers.files.archive import Archive
 from eval_compare.readers.files.document import Document, Source
 from eval_compare.readers.files.references import Found, is_readable, may_hold_results
 from eval_compare.settings import Settings
-
-if TYPE_CHECKING:
-    from eval_compare.readers.files.archive import Archive
 
 _FORMATS = "Write the results as JSON, JSON Lines or CSV. See docs/formats.md for what is read."
 
@@ -82,7 +79,7 @@ class _Reading:
         if document.kind != "zip" or registry.reader_for(document, self._settings):
             table = registry.read_table(document, self._settings)
             self._tables.append(table)
-            for exports_beside in registry.hooks("exports_beside"):
+            for exports_beside in registry.EXPORTS_BESIDE:
                 self._exports.add(exports_beside(table))
             return
         if depth >= limits.NESTED_ARCHIVES:
@@ -103,14 +100,11 @@ class _Reading:
         tables = [table for table in self._tables if not holds(table.file)]
         refusals = [error for file, error in self._refusals.items() if not holds(file)]
         notes = [refusal.problem for refusal in refusals]
-        for pooled in registry.hooks("pooled"):
+        for pooled in registry.POOLED:
             tables, set_aside = pooled(tables)
             notes += set_aside
         if len(tables) == 1 and not refusals and not found.mixed:
             return tables, notes
-
-        from eval_compare.readers.files import folders
-
         if refusals and all(map(folders.holds_settings, tables)):
             raise refusals[0]
         if not tables:
@@ -158,7 +152,7 @@ def _is_other_file(source: Source, error: EvalCompareError) -> bool:
     return error.code == "unrecognised"
 
 
-def _member(archive: "Archive", archive_name: str, name: str) -> Source:
+def _member(archive: Archive, archive_name: str, name: str) -> Source:
     def sibling(other: str) -> Source | None:
         beside = posixpath.join(posixpath.dirname(name), other)
         return _member(archive, archive_name, beside) if beside in archive.members else None

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any, TypeVar
 from unicodedata import normalize
 
+import jmespath
 import msgspec
 
 from eval_compare.core.model import sparse
@@ -228,8 +229,6 @@ def _plain_numbers(values: Sequence[Any]) -> list[float | None]:
 
 
 def compiled(expression: str, option: str) -> Callable[[object], Any]:
-    import jmespath
-
     def refusal(error: Exception) -> EvalCompareError:
         problem = (
             f"{option} {quote(expression)} is not a field or a working JMESPath "

@@ -105,7 +105,8 @@ class _Collector:
             self._batch.clear()
         self._properties = {}
         self._batch.append(self._properties)
-        tests.names.append(full_name(attributes.get("classname"), attributes.get("name", "")))
+        classname, name = attributes.get("classname"), attributes.get("name", "")
+        tests.names.append(f"{classname}::{name}" if classname else name)
         tests.times.append(attributes.get("time"))
         self._lines.append(self._parser.CurrentLineNumber)
 
@@ -138,7 +139,3 @@ class _Collector:
 
         self._parser.CharacterDataHandler = pieces.append
         self._parser.EndElementHandler = end
-
-
-def full_name(classname: str | None, name: str) -> str:
-    return f"{classname}::{name}" if classname else name

@@ -15,11 +15,8 @@ from eval_compare.readers.generic.tabular import labels, scores_of, unknown_of, 
 from eval_compare.readers.outages import is_outage
 from eval_compare.readers.tools.junit.attempts import keep_last_attempts
 from eval_compare.readers.tools.junit.parsing import Problem, Tests, parse
-from eval_compare.readers.tools.junit.pytest_layout import parse_if_from_pytest
 from eval_compare.readers.tools.pytest_names import numbered_by_position, without_repeats
 from eval_compare.settings import Settings
-
-USES_FIELDS = True
 
 _ROOT = re.compile(rb"<testsuites?[\s/>]")
 _FIELDS = "case from classname and name; pass where a test has no failure"
@@ -33,9 +30,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, settings: Settings) -> Table:
-    tests = parse_if_from_pytest(document.name, document.data)
-    if tests is None:
-        tests = parse(document.name, document.data)
+    tests = parse(document.name, document.data)
     retries = keep_last_attempts(tests)
     records = _with_overwritten_values(tests)
     roles = assign(records, settings.field)
