@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 from eval_compare.core.model.runs import Table
 from eval_compare.errors import Code, EvalCompareError, quote
-from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import nesting, totals, verdicts
+from eval_compare.readers.generic.delimited import read_delimited
 from eval_compare.readers.generic.layouts import read_json
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign, names_the_case, role_of

@@ -7,8 +7,8 @@ from typing import Any
 
 from eval_compare.core.model.runs import Check, Evidence, Table
 from eval_compare.readers.columns import Numbers, Shape, outcome_columns, per_distinct, transposed
-from eval_compare.readers.files.delimited import read_delimited
 from eval_compare.readers.files.document import Document, first_of
+from eval_compare.readers.generic.delimited import read_delimited
 from eval_compare.readers.tools.chat import objects_in, tool_call
 from eval_compare.settings import Settings
 

@@ -7,8 +7,8 @@ from functools import partial
 
 from eval_compare.core.model.runs import Run, Table
 from eval_compare.errors import EvalCompareError, quote
-from eval_compare.readers import registry
-from eval_compare.readers.files import folders, limits
+from eval_compare.readers import folders, registry
+from eval_compare.readers.files import limits
 from eval_compare.readers.files.archive import Archive
 from eval_compare.readers.files.document import Document, Source
 from eval_compare.readers.files.references import Found, is_readable, may_hold_results
