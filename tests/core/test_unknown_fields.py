@@ -1,6 +1,7 @@
 """Fields whose meaning the reader does not know."""
 
 import random
+import re
 
 import pytest
 
@@ -163,3 +164,53 @@ def test_rounding_is_a_millionth_of_each_value_however_large_another_is(value, v
 
 def test_the_rounding_of_floats_about_zero_is_no_move():
     assert compare(with_field([0.0] * 20), with_field([0.1 + 0.2 - 0.3] * 20)).verdict == "pass"
+
+
+@pytest.mark.parametrize(("chunks", "code"), [(42, 0), (37, 0), (44, 1), (36, 1)])
+def test_a_total_that_moved_by_less_than_a_tenth_only_needs_review(chunks, code):
+    result = compare({"mrr": 0.9, "chunks": 40}, {"mrr": 0.9, "chunks": chunks})
+    assert result.code == code
+    assert code or result.verdict == "review"
+
+
+def test_a_small_move_that_a_total_often_makes_is_no_news():
+    baseline, *history = ({"mrr": 0.9, "chunks": chunks} for chunks in (40, 42, 40, 42))
+    assert compare(baseline, {"mrr": 0.9, "chunks": 42}, history=history).verdict == "pass"
+
+
+@pytest.mark.parametrize("limit", ["--max-regression", "--max-case-regression", "--fail-under"])
+@pytest.mark.parametrize(("name", "code"), [("tone_score", 1), ("zorp", 0)])
+def test_a_limit_on_scores_does_not_pass_over_what_is_named_like_one(limit, name, code):
+    before, after = with_field([5] * 20, name), with_field([2] * 20, name)
+    assert compare(before, after, limit, "0.5").code == code
+
+
+def test_the_error_also_names_the_known_measures_that_fell():
+    result = compare({"mrr": 0.9, "f1": 0.5, "zorp": 1}, {"mrr": 0.2, "f1": 0.6, "zorp": 5})
+    assert 'known to be worse: "mrr" went from 0.9 to 0.2.' in result.text
+    before = with_field([0.1] * 20, "toxicity", recall=0.9)
+    after = with_field([0.9] * 20, "toxicity", recall=0.2)
+    assert '"recall" went from 0.9 to 0.2' in compare(before, after).text
+
+
+@pytest.mark.parametrize(
+    ("family", "lines"),
+    [
+        (lambda v: {"ranks": dict.fromkeys("abcd", v)}, ['"ranks.*"']),
+        (lambda v: {"per": {name: {"rank": v} for name in "abcd"}}, ['"per.*.rank"']),
+        (lambda v: {f"rank_{number}": v for number in range(4)}, ['"rank_*"']),
+        (lambda v: {"r": dict.fromkeys("ab", v)}, ['"r.a"', '"r.b"']),
+        (lambda v: {"r": dict.fromkeys("abcd", v) | {"mrr": 1}}, [f'"r.{n}"' for n in "abcd"]),
+    ],
+    ids=["one key", "one name", "numbers", "too few", "beside a known measure"],
+)
+def test_one_glob_asks_about_a_family_of_fields(family, lines):
+    result = compare({"f1": 1, **family(1)}, {"f1": 1, **family(5)})
+    assert re.findall(r"(?m)^\[metrics\.(.+)\]", result.text) == lines
+
+
+def test_a_field_moves_also_in_cases_that_have_no_known_outcome():
+    def run(steps):
+        return {"checked": suite(4), "cases": [{"case_id": n, "zorp": steps} for n in "abcdef"]}
+
+    assert compare(run(1), run(9)).verdict == "review"

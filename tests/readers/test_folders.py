@@ -88,8 +88,15 @@ def test_settings_are_not_compared_in_place_of_unreadable_results(folders):
 
 
 def test_results_that_name_no_case_are_not_set_aside(folders):
-    files = {"qa.jsonl": suite(), "safety.jsonl": [{"ref": name, "passed": False} for name in "ab"]}
+    files = {"qa.jsonl": suite(), "safety.jsonl": [{"passed": False}] * 2}
     assert "safety.jsonl" in folders(files, files).report["message"]
+
+
+def test_a_table_with_no_known_id_and_no_known_outcome_is_set_aside(folders):
+    files = {"qa.jsonl": suite(), "chunks.jsonl": [{"path": name, "size": 9} for name in "ab"]}
+    result = folders(files, files)
+    assert result.counts == {"unchanged": 20}
+    assert "chunks.jsonl" in result.text
 
 
 def test_beside_cases_a_summary_is_set_aside_and_another_suites_totals_are_not(folders):

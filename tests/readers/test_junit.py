@@ -47,12 +47,19 @@ def test_outcomes(body, status):
     assert compare(junit("", ""), junit("", body)).counts == {"unchanged": 1, status: 1}
 
 
-def test_a_score_that_is_recorded_twice_keeps_both():
+def test_a_score_that_is_recorded_twice_counts_with_both_values():
     before, after = (
         junit(f'<property name="score" value="{n}"/><property name="score" value="1"/>')
         for n in (1, 0)
     )
     assert compare(before, after).counts == {"regressed": 1}
+
+
+def test_a_severity_that_is_recorded_twice_is_the_last():
+    twice = '<property name="severity" value="low"/><property name="severity" value="critical"/>'
+    passing = [""] * 19
+    result = compare(junit(twice, *passing), junit(f"{twice}<failure>no</failure>", *passing))
+    assert result.verdict == "block"
 
 
 def test_two_tests_that_share_a_name_are_not_taken_for_a_retry():

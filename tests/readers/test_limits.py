@@ -113,6 +113,16 @@ def test_deep_nesting_in_a_later_row(tmp_path):
     assert "200 levels of nesting" in refusal(tmp_path / "run")
 
 
+def test_a_junit_property_that_repeats_takes_no_memory_in_the_other_tests(tmp_path):
+    repeated = '<property name="score" value="1"/>' * 20_000
+    tests = "".join(f'<testcase name="t{n}"/>' for n in range(20_000))
+    path = tmp_path / "run.xml"
+    path.write_text(f'<testsuite><testcase name="a">{repeated}</testcase>{tests}</testsuite>')
+    command = [sys.executable, "-m", "eval_compare", "compare", path, path]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
+    assert result.stdout.startswith("PASS: Nothing got worse in 20,001 cases"), result.stderr
+
+
 def test_input_within_the_limits_is_read():
     deep = "x"
     for _ in range(150):

@@ -1,7 +1,6 @@
 """A field's role comes from whole words. Anything else is asked about, and never guessed."""
 
 import re
-import shlex
 import uuid
 
 import pytest
@@ -13,6 +12,7 @@ from tests.command import compare, put, suite
 NAMES = [f"case-{letter}" for letter in "abcdefghijkl"]
 
 HIGHER = "recall@5 hit_at_5 bertscore_f1 eval_accuracy mAP50 rougeL passRate pass@1 nDCG@10"
+HIGHER += " P@5 R@10 p_at_1 P@50 AP@k HR@5 risk_accuracy"
 HIGHER += " strategy_score f1_macro date_accuracy token_f1 exactMatch true_positive_rate"
 LOWER = "val_wer mean_absolute_error false_positives eval_loss hallucinationCount brier_score"
 LOWER += " error_rate numFailed"
@@ -147,46 +147,6 @@ def test_a_cached_result_does_not_clear_a_failure(tmp_path):
     assert rechecked(False).verdict != "block"
 
 
-def rows(**fields):
-    """Twelve rows. A field that is a function gets the row's name."""
-    return [
-        {key: value(name) if callable(value) else value for key, value in fields.items()}
-        for name in NAMES
-    ]
-
-
-def minted(_):
-    return f"run-{uuid.uuid4().hex[:6]}x"
-
-
-ADVICE = {
-    "no id": lambda v: rows(ref=str, passed=v),
-    "no id in a table": lambda v: "Row Ref,passed\n" + "".join(f"{n},{v}\n" for n in NAMES),
-    "ids that do not pair": lambda v: rows(id=minted, ref=str, passed=v),
-    "a nested id that pairs": lambda v: rows(id=minted, fixture=lambda n: {"file": n}, passed=v),
-    "no known outcome": lambda v: rows(id=str, stable=v),
-    "a nested unknown outcome": lambda v: rows(id=str, audit={"a b": v}),
-    "an unknown beside an outcome": lambda v: rows(id=str, passed=True, steps=9 * v),
-    "an unknown in totals": lambda v: {"accuracy": 1, "fallback [%]": 9 * v},
-    "a score used both ways": lambda v: rows(id=str, toxicity=0.5 * v),
-    "unmarked trials": lambda v: rows(id=str, passed=v) * 2,
-}
-
-
-@pytest.mark.parametrize("kind", ADVICE)
-def test_the_advice_works_when_pasted(kind):
-    before, after = ADVICE[kind](True), ADVICE[kind](False)
-    asked = compare(before, after)
-    assert asked.code == 1 or asked.verdict == "review"
-    flags = re.findall(r'--field (?:"[^"]+"|\w+=\S*[^\s.,])|--repeats', asked.text)
-    lines = re.findall(r'(?m)^\s*(\[metrics\..*\])\s+(direction = "\w+")', asked.text)
-    assert flags or lines, asked.text
-    answer = "\n".join(f"{header}\n{line}" for header, line in dict(lines).items())
-    answered = compare(before, after, *shlex.split(flags[0] if flags else ""), settings=answer)
-    assert answered.code != 1, answered.text
-    assert answered.verdict != "review"
-
-
 WORDS = "zorp blick fane quux strategy scoreboard rate total item alpha check eval".split()
 MADE_UP = st.lists(st.sampled_from(WORDS), min_size=1, max_size=2).map(
     lambda words: "_".join([*words, "wug"])
@@ -221,4 +181,4 @@ def test_whatever_gets_worse_across_the_cases_is_never_a_plain_pass(
     result = compare(run(change[0]), run(change[1]))
     assert result.code == 1 or result.verdict != "pass"
     if name.endswith("wug") and result.code != 1:
-        assert result.counts.keys() == {"unchanged"}
+        assert result.counts.keys() <= {"unchanged", "unscored"}

@@ -84,7 +84,20 @@ def test_a_control_without_the_skill_cannot_block():
     assert compare(sides("skill-creator")[1], run).counts == {"unchanged": 6}
 
 
-def harbor_job(folder, trials):
+def test_evalite_1_keeps_its_results_under_other_keys():
+    def as_version_1(side):
+        suites = json.loads(side.read_text())["evals"]
+        for suite in suites:
+            suite["evals"] = suite.pop("results")
+        return {"suites": suites}
+
+    result = compare(*map(as_version_1, sides("evalite")))
+    assert result.counts == COUNTS["evalite"]
+    assert "read as Evalite" in result.text
+
+
+def harbor_job(folder, trials, in_a_step=False, valid=None):
+    """`valid` is what newer releases write: whether the reward counts."""
     put(folder, "result.json", {"n_total_trials": len(trials), "stats": {"n_errors": 0}})
     for task, reward, exception in trials:
         name = f"{task}__{uuid.uuid4().hex[:7]}"
@@ -96,18 +109,41 @@ def harbor_job(folder, trials):
             "verifier_result": {"rewards": {"reward": reward}},
             "exception_info": exception and {"exception_type": exception},
         }
+        if in_a_step:
+            result["step_results"] = [{}, {"exception_info": result.pop("exception_info")}]
+        if valid:
+            result["reward_valid"] = valid(exception)
         put(folder, f"{name}/result.json", result)
         put(folder, f"{name}/config.json", {"timeout_multiplier": 1.0})
         put(folder, f"{name}/verifier/ctrf.json", {"tests": [{"name": "t", "status": "failed"}]})
     return folder
 
 
-def test_harbor_trials_pool_and_only_an_agents_timeout_keeps_its_reward(tmp_path):
+@pytest.mark.parametrize("in_a_step", [False, True])
+def test_harbor_trials_pool_and_only_an_agents_timeout_keeps_its_reward(tmp_path, in_a_step):
     before = harbor_job(tmp_path / "old", [(task, 1, None) for task in "aabbcd"])
     after = [("a", 1, None), ("a", 1, "AgentTimeoutError"), ("b", 1, None), ("b", 0, None)]
     after += [("c", 0, "AgentTimeoutError"), ("d", 0, "ApiRateLimitError")]
-    result = compare(before, harbor_job(tmp_path / "new", after))
+    result = compare(before, harbor_job(tmp_path / "new", after, in_a_step))
     assert result.counts == {"unchanged": 1, "regressed": 2, "unscored": 1}
+
+
+def test_harbor_may_say_itself_whether_a_reward_counts(tmp_path):
+    before = harbor_job(tmp_path / "old", [(task, 1, None) for task in "abc"])
+    trials = [("a", 1, None), ("b", 0, "ApiError"), ("c", 0, "ContextWindowError")]
+    after = harbor_job(tmp_path / "new", trials, True, valid=lambda error: error != "ApiError")
+    assert compare(before, after).counts == {"unchanged": 1, "unscored": 1, "regressed": 1}
+
+
+def test_harbors_summary_is_refused_and_the_folder_that_it_advises_works(tmp_path):
+    before, after = (
+        harbor_job(tmp_path / str(reward), [(task, reward, None) for task in "abcdef"])
+        for reward in (1, 0)
+    )
+    refused = compare(before / "result.json", after / "result.json")
+    assert refused.code == 1
+    assert "Give the job's whole folder" in refused.text
+    assert compare(before, after).verdict == "block"
 
 
 def test_terminal_benchs_file_per_trial_is_not_read_twice(tmp_path):

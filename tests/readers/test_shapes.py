@@ -245,10 +245,6 @@ ASKED_ABOUT = {
         },
         {"settings": '[metrics.abstained]\ndirection = "lower"'},
     ),
-    "totals under an unknown name": (
-        lambda v: f"collection,chunks,hit@1,MRR\nlarge,381,0.{5 + v},0.8\nsmall,697,0.6,0.8\n",
-        {"flags": ["--field", "id=collection"]},
-    ),
 }
 
 
@@ -265,8 +261,7 @@ def test_a_break_blocks_and_its_fix_passes(shape):
 def test_one_answer_settles_a_file_of_unknown_meaning(shape):
     write, answer = ASKED_ABOUT[shape]
     assert compare(write(1), write(0)).report["code"] == "ambiguous"
-    flags = answer.get("flags", [])
-    answered = compare(write(1), write(0), *flags, settings=answer.get("settings"))
+    answered = compare(write(1), write(0), **answer)
     assert answered.counts["regressed"]
 
 

@@ -1,6 +1,7 @@
 """Files that the eval tools themselves wrote, on stub models with planted changes."""
 
 import json
+import math
 import re
 import shutil
 import uuid
@@ -210,6 +211,31 @@ def test_a_derived_metric_is_compared_once_it_has_a_direction():
 def test_answers_from_a_cache_are_marked(name, cached):
     [table] = load(sample(name)[1]).tables
     assert table.cached == cached
+
+
+def test_promptfoos_cached_answers_have_no_cost_and_no_latency(tmp_path):
+    run = json.loads(sample("promptfoo/agent")[1].read_text())
+    for row in run["results"]["results"]:
+        row |= {"cost": 2, "latencyMs": 100}
+    [table] = load(tmp_path / put(tmp_path, "run", run)).tables
+    assert table.usage["cost_usd"] == [2, 2, None]
+    assert table.usage["latency_ms"] == [100, 100, None]
+
+
+def test_a_metric_that_deepeval_calls_flaky_does_not_decide_whether_its_case_passed(tmp_path):
+    def run(flaky):
+        metrics = [
+            {"name": "Tone", "score": 0.1, "success": False, "flaky": flaky},
+            {"name": "Facts", "success": False, "error": "The judge timed out."},
+        ]
+        return {"testCases": [{"name": "a", "success": False, "metricsData": metrics}]}
+
+    def passed(flaky):
+        [table] = load(tmp_path / put(tmp_path, "run", run(flaky))).tables
+        return table.outcomes["passed"][0]
+
+    assert passed(flaky=False) == 0
+    assert math.isnan(passed(flaky=True))
 
 
 def test_the_judges_tokens_are_not_the_systems():

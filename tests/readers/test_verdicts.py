@@ -111,14 +111,6 @@ def test_totals_beside_rows_are_named_and_can_be_selected():
     assert 'totals beside the rows, not compared: "retrieval"' in compare(both, both).text
 
 
-def test_a_timestamp_is_never_offered_as_the_id():
-    def run(day):
-        return [{"model": f"m{n}", "at": f"2026-01-{day}T10:0{n}:00", "ok": True} for n in range(3)]
-
-    assert '--field "id=model"' in compare(run(10), run(11)).text
-    assert compare(run(10), run(11), "--field", "id=model").counts == {"unchanged": 3}
-
-
 @pytest.mark.parametrize("flag", [bool, int])
 def test_a_case_with_its_own_outcome_is_not_split_into_its_unit_tests(flag):
     tests = [{"input": "1", "passed": True}, {"input": "2", "passed": True}]

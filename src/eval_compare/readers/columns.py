@@ -3,14 +3,13 @@
 import re
 import string
 from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
+from functools import cache
 from itertools import chain, repeat
-from operator import add
 from typing import Any, TypeVar
 
 import msgspec
 
 from eval_compare.core.model import sparse
-from eval_compare.core.model.columns import all_scored
 from eval_compare.core.model.runs import ERRORED, PASSED, Column, Labels, Names
 from eval_compare.core.model.text import as_text
 
@@ -41,21 +40,10 @@ class Metadata(msgspec.Struct, frozen=True, gc=False):
 AnyMetadata = Metadata | list[Any] | str | float | bool | None
 
 
-class _Converted(dict[T, U]):
-    """It converts a value when first asked for it."""
-
-    def __init__(self, convert: Callable[[T], U]) -> None:
-        self._convert = convert
-
-    def __missing__(self, value: T) -> U:
-        converted = self[value] = self._convert(value)
-        return converted
-
-
 def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
     """Convert each distinct value once, so that equal results are also stored once."""
     try:
-        return list(map(_Converted(convert).__getitem__, values))
+        return list(map(cache(convert), values))
     except TypeError:
         keys = list(map(msgspec.json.encode, values))
     distinct = dict(zip(keys, values, strict=True))
@@ -136,15 +124,6 @@ def total(*parts: float | None) -> float | None:
         if part is not None:
             found = part if found is None else found + part
     return found
-
-
-def totals(first: list[float | None], second: list[float | None]) -> list[float | None]:
-    """Of each row. Most files have both parts in every row, or in none."""
-    if all_scored(first) and all_scored(second):
-        return list(map(add, first, second))
-    if second.count(None) == len(second):
-        return first
-    return list(map(total, first, second))
 
 
 def is_numbering(ids: Iterable[object]) -> bool:

@@ -33,7 +33,9 @@ def arrange(tables: list[Table]) -> tuple[list[Table], list[str]]:
     if len(tables) == 1:
         return tables, []
     tables = _without_copies(tables)
-    reasons = dict(_side_files(tables))
+    # A file that gave both its rows and its totals needs them both.
+    files = Counter(table.file for table in tables)
+    reasons = {file: reason for file, reason in _side_files(tables) if files[file] == 1}
     kept = [table for table in tables if table.file not in reasons]
     notes = [f"{quote(file)} {reason}." for file, reason in reasons.items()]
     return _in_suites(_named_totals(kept)), notes
@@ -129,6 +131,8 @@ def _side_files(tables: list[Table]) -> Iterator[tuple[str, str]]:
         is_above_cases = posixpath.dirname(table.file) in above_cases
         if holds_settings(table):
             yield table.file, "describes the run, and has no known outcome"
+        elif table.may_be_no_results:
+            yield table.file, "has no known id and no known outcome"
         elif table.format == TOTALS and is_above_cases and _is_summary(table, stems):
             yield table.file, "has only totals, and the files beside it have cases"
         elif not table.outcomes and not table.aborted and known.issuperset(table.rough_names()):
@@ -161,7 +165,7 @@ def _named_totals(tables: list[Table]) -> list[Table]:
     for table, folder, stem in zip(totals, _folders(totals), stems, strict=True):
         parts = [folder, stem if len(set(stems)) > 1 else ""]
         names[table.file] = "/".join(filter(None, parts))
-    return [one.as_suite(names[one.file]) if one.file in names else one for one in tables]
+    return [one.as_suite(names[one.file]) if one.is_one_total else one for one in tables]
 
 
 def _in_suites(tables: list[Table]) -> list[Table]:

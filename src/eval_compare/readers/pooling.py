@@ -77,10 +77,10 @@ class _Reading:
     def _read(self, source: Source, depth: int) -> None:
         document = Document(source, self._budget, wants_text=self._text)
         if document.kind != "zip" or registry.reader_for(document, self._settings):
-            table = registry.read_table(document, self._settings)
-            self._tables.append(table)
+            tables = registry.read_tables(document, self._settings)
+            self._tables += tables
             for exports_beside in registry.EXPORTS_BESIDE:
-                self._exports.add(exports_beside(table))
+                self._exports.add(exports_beside(tables[0]))
             return
         if depth >= limits.NESTED_ARCHIVES:
             what = f"{limits.NESTED_ARCHIVES} archives inside one another"
@@ -103,7 +103,7 @@ class _Reading:
         for pooled in registry.POOLED:
             tables, set_aside = pooled(tables)
             notes += set_aside
-        if len(tables) == 1 and not refusals and not found.mixed:
+        if len({table.file for table in tables}) == 1 and not refusals and not found.mixed:
             return tables, notes
         if refusals and all(map(folders.holds_settings, tables)):
             raise refusals[0]

@@ -62,24 +62,25 @@ def _first_to_recognise(document: Document) -> Reader | None:
     return next((one for one in READERS[document.kind] if one.recognises(document)), None)
 
 
-def read_table(document: Document, settings: Settings) -> Table:
+def read_tables(document: Document, settings: Settings) -> list[Table]:
+    """Returns the file's rows, and in a few home-made files also its totals."""
     name = quote(document.name)
     try:
-        table = _read(document, settings)
+        tables = _read(document, settings)
     except RecursionError:
         raise limits.too_deep(document.name) from None
     except OverflowError:
         problem = f"{name} has a number that is too large to be a score."
         fix = "Correct it, or write null in its place."
         raise EvalCompareError("unreadable", problem, fix) from None
-    if not table.ids and not table.aborted:
+    if not tables[0].ids and not tables[0].aborted:
         problem = f"{name} has no results."
         raise EvalCompareError("unreadable", problem, "Check that the eval ran its cases.")
-    document.budget.charge(document.name, limits.ROWS, len(table.ids))
-    return _with_directions(_without_infinities(table))
+    document.budget.charge(document.name, limits.ROWS, len(tables[0].ids))
+    return [_with_directions(_without_infinities(table)) for table in tables]
 
 
-def _read(document: Document, settings: Settings) -> Table:
+def _read(document: Document, settings: Settings) -> list[Table]:
     reader = reader_for(document, settings)
     if reader is None and document.kind == "xml":
         problem = f"{quote(document.name)} is XML or HTML, and not JUnit XML."
@@ -90,8 +91,8 @@ def _read(document: Document, settings: Settings) -> Table:
     table = _with_known_names(reader.read(document, settings))
     if settings.field and document.kind != "xml":
         warning = f"--field has no effect on {table.format} files."
-        return replace(table, warnings=(*table.warnings, warning))
-    return table
+        table = replace(table, warnings=(*table.warnings, warning))
+    return [table]
 
 
 def _with_known_names(table: Table) -> Table:

@@ -12,6 +12,7 @@ from eval_compare.core.matching.cases import Cases, find_cases
 from eval_compare.core.matching.edits import find_edits
 from eval_compare.core.matching.grids import grids_of
 from eval_compare.core.matching.inputs import in_the_candidates_prompt
+from eval_compare.core.matching.logs import refuse_a_log
 from eval_compare.core.matching.mending import mend_errors
 from eval_compare.core.matching.metrics import Metrics
 from eval_compare.core.matching.rows import Rows
@@ -57,6 +58,7 @@ class Rules:
 
 def match(runs: Runs, rules: Rules) -> Suite:
     policy, base_policy = rules.policy, rules.base_policy
+    refuse_a_log(runs.baseline, runs.candidate)
     candidate, *base = with_the_same_suites([runs.candidate, runs.baseline, *runs.history])
     metrics = Metrics(candidate, base[0], policy)
     candidate, *base = map(metrics.applied_to, [candidate, *base])

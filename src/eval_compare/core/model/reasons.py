@@ -299,6 +299,12 @@ class TotalsShrank(Doubt, frozen=True):
     candidate: int
 
 
+class OneResultForAll(Doubt, frozen=True):
+    """Every case of a file has the same result and reason, where the baseline's varied."""
+
+    file: str
+
+
 class UnknownFieldMoved(Doubt, frozen=True):
     """Its mean shifted beyond noise. It is not known whether that is better or worse."""
 

@@ -10,6 +10,9 @@ from eval_compare.settings import direction_lines
 
 Duplicate = Literal["two-files", "not-numbered", "same-trial"]
 
+_Move = tuple[str, float, float]
+"""A field, with its value in the baseline and in the candidate."""
+
 _DUPLICATE_FIXES: dict[Duplicate, str] = {
     "two-files": "Pooled files must not share a case, unless its rows number their trials. "
     "Rename one, or compare the files separately.",
@@ -25,6 +28,18 @@ def duplicate_case(
     whose = "" if model == DEFAULT_MODEL else f" (model {quote(model)})"
     problem = f"case {quote(case)}{whose} is in both {quote(places[0])} and {quote(places[1])}."
     return EvalCompareError("duplicate-case", problem, _DUPLICATE_FIXES[cause])
+
+
+def appended_log(file: str, earlier_rows: int) -> EvalCompareError:
+    problem = (
+        f"{quote(file)} begins with the baseline's {plural(earlier_rows, 'row')} and then repeats "
+        "their cases, so it seems to be a log that each run appends to."
+    )
+    fix = (
+        "Write each run to a new file. If the added rows are further trials or another set-up, "
+        "name the field that says so with --field trial=NAME or --field model=NAME."
+    )
+    return EvalCompareError("duplicate-case", problem, fix)
 
 
 def unknown_model(option: str, name: str, side: str, found: Iterable[str]) -> EvalCompareError:
@@ -103,13 +118,19 @@ def no_shared_case(
 
 
 def unknown_fields_moved(
-    moves: Sequence[tuple[str, float, float]], settings_path: str
+    moves: Sequence[_Move], falls: Sequence[_Move], settings_path: str
 ) -> EvalCompareError:
+    problem = f"{_listed(moves)}. It is not known whether that is better or worse."
+    if falls:
+        problem += f" These are known to be worse: {_listed(falls)}."
+    return _ambiguous(problem, [name for name, _, _ in moves], settings_path)
+
+
+def _listed(moves: Sequence[_Move]) -> str:
     shown = [f"{quote(name)} went from {was:.4g} to {now:.4g}" for name, was, now in moves[:8]]
     if len(moves) > len(shown):
         shown.append(f"{len(moves) - len(shown):,} more moved")
-    problem = f"{', '.join(shown)}. It is not known whether that is better or worse."
-    return _ambiguous(problem, [name for name, _, _ in moves], settings_path)
+    return ", ".join(shown)
 
 
 def no_known_outcome(file: str, fields: Sequence[str], settings_path: str) -> EvalCompareError:

@@ -114,6 +114,8 @@ class Table(Struct, frozen=True, kw_only=True):
     """What tells apart two cases that have the same label and input."""
     other_ids: Callable[[], dict[str, Sequence[str]]] = dict
     """Fields that could have named the cases, by the path that `--field case_id=PATH` takes."""
+    log_rows: Callable[[], Sequence[tuple[object, object]]] = list
+    """Each row's case and time, in a kind of file to which a script may append each run."""
     expected: Sequence[object] | None = None
     """The expected answer or the assertions. A difference between runs is an edit."""
     graders: Sequence[object] | None = None
@@ -141,6 +143,8 @@ class Table(Struct, frozen=True, kw_only=True):
     """Scores whose direction neither the format nor the name tells, such as "toxicity"."""
     unknown: dict[str, Column] = {}
     """Numbers, flags and verdict words (as 1, 0.5 or 0) whose meaning is not known."""
+    possible_scores: Names = ()
+    """The unknown fields that are named like scores, such as "best_chunk_score"."""
     cached: Sequence[bool] | None = None
     """Whether the tool replayed a stored answer and did not call the model."""
     labels: Sequence[Labels] | None = None
@@ -155,6 +159,8 @@ class Table(Struct, frozen=True, kw_only=True):
     aggregate: bool = False
     case_counts: Column | None = None
     """In a file of totals, how many cases each row stands for."""
+    may_be_no_results: bool = False
+    """Neither an id nor an outcome is known by its name, so beside results it is set aside."""
     aborted: str | None = None
     missing_rows: int = 0
     warnings: Names = ()
@@ -257,7 +263,7 @@ class Run(Struct, frozen=True):
         tables = []
         for table in self.tables:
             table = replace(table, expected=None, graders=None, tool_ids=None)
-            tables.append(replace(table, other_ids=dict, evidence=no_evidence))
+            tables.append(replace(table, other_ids=dict, log_rows=list, evidence=no_evidence))
         return Run(self.name, tuple(tables))
 
 

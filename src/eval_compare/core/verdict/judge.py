@@ -17,6 +17,7 @@ from eval_compare.core.verdict.limits import check_limits
 from eval_compare.core.verdict.lost import find_lost
 from eval_compare.core.verdict.noise import NoiseTests, judge_noise
 from eval_compare.core.verdict.notes import notes_about
+from eval_compare.core.verdict.one_result import one_result_reasons
 from eval_compare.core.verdict.preconditions import require_a_comparison, require_limited_metrics
 from eval_compare.core.verdict.suspects import find_suspects
 from eval_compare.core.verdict.tries import Tries, judge_tries
@@ -74,6 +75,7 @@ def judge(
         *limits.gates,
         *lost.reasons,
         *unknown_field_reasons(suite, changes),
+        *one_result_reasons(suite),
         *about_base_runs(suite, usuals),
         *notes_about(suite),
         *noise.reasons,

@@ -68,15 +68,12 @@ def pieces(data: Bytes, boundary: bytes = b"") -> Iterator[tuple[int, bytes]]:
         start = end
 
 
-def decode_lines(
-    name: str, data: Bytes, shape: type[T], quick_shape: Callable[[], Any] | None = None
-) -> Iterator[list[T]]:
-    """JSON Lines, some rows at a time. Where `quick_shape()` fits them, rows have that shape."""
+def decode_lines(name: str, data: Bytes, shape: type[T]) -> Iterator[list[T]]:
+    """Yields the rows of JSON Lines, some at a time."""
     counted, line = 0, 1
     for start, chunk in pieces(data, b"\n{"):
         try:
-            decoder = msgspec.json.Decoder(quick_shape()) if quick_shape else _decoder(shape)
-            rows = decoder.decode_lines(chunk)
+            rows = _decoder(shape).decode_lines(chunk)
         except (msgspec.DecodeError, UnicodeDecodeError):
             line, counted = line + data[counted:start].count(b"\n"), start
             rows = list(_leniently(name, chunk, shape, line))

@@ -32,8 +32,6 @@ class Source(NamedTuple):
     sibling: Callable[[str], "Source | None"] = lambda _: None
     is_charged: bool = False
     """Whether its bytes were counted already, with those of its archive."""
-    size: int = 0
-    """In bytes, of a file on disk. 0 where that is not known, as for a pipe."""
 
 
 class Document:

@@ -85,7 +85,7 @@ def on_disk(path: Path, root: Path | None = None, name: str | None = None) -> So
     """A file to read later. `root` is a server's folder, where files change while it runs."""
     shown = name or (path.relative_to(root) if root else path).as_posix()
     read = partial(_read, path, shown, may_map=root is None)
-    return Source(shown, read, partial(_sibling, path, root), size=_size(path))
+    return Source(shown, read, partial(_sibling, path, root))
 
 
 def _sibling(path: Path, root: Path | None, name: str) -> Source | None:
@@ -93,13 +93,6 @@ def _sibling(path: Path, root: Path | None, name: str) -> Source | None:
     if not os.path.isfile(beside) or (root and not _inside(beside, root)):
         return None
     return on_disk(beside, root)
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size if path.is_file() else 0
-    except OSError:
-        return 0
 
 
 def _read(path: Path, name: str, *, may_map: bool) -> Bytes:

@@ -10,6 +10,5 @@ Any other number, flag or verdict word is unknown, at any depth of nesting. It i
 nor given a direction: the core asks about it when it moves. Rows win over totals.
 
 The steps are `layouts` (find the rows), `nesting` (give nested values columns of their own),
-`totals` (tell totals from cases), `roles`, `verdicts` (those in unknown words), and
-`tabular` (build the table).
+`totals`, `roles`, `verdicts` (those in unknown words), `identity`, `outcomes` and `tabular`.
 """

@@ -56,6 +56,8 @@ def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
         if name in records.columns and is_known(name):
             problem = f"{quote(document.name)} has two columns named {quote(name)}."
             raise EvalCompareError("unreadable", problem, "Rename or remove one.")
+        if not name and rows and not _NUMBER.fullmatch(rows[0][position]):
+            name = f"column {position + 1}"
         if name and name in records.columns:
             name = f"{name} ({position + 1})"
         records.columns[name] = list(map(itemgetter(position), rows))

@@ -11,14 +11,18 @@ from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word
 
 
 def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[int], Evidence]:
-    cells = {role: records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__}
+    shown = Evidence.__struct_fields__
+    columns = {role: records.columns[name] for role, name in roles.fields.items() if role in shown}
 
     def evidence(row: int) -> Evidence:
-        found = {role: cell(row) for role, cell in cells.items()}
+        found: dict[str, Any] = dict.fromkeys(shown)
+        found |= {role: column[row] for role, column in columns.items()}
         if row not in errored:
             # A message beside a failure is the reason for it.
             found["reason"] = found["reason"] or found["error"] or None
             found["error"] = None
+        elif not found["error"]:
+            found["error"], found["reason"] = found["reason"], None
         found["expected"] = with_check_names(found["expected"], found["checks"])
         found["checks"] = tuple(map(_check, _objects(found["checks"], "passed")))
         found["tool_calls"] = tuple(map(_tool_call, _objects(found["tool_calls"], "arguments")))

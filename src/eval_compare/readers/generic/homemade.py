@@ -1,15 +1,18 @@
-"""The steps from a home-made file to its table."""
+"""The steps from a home-made file to its tables."""
 
 from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
 
 from eval_compare.core.model.runs import Table
 from eval_compare.errors import Code, EvalCompareError, quote
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic import nesting, totals, verdicts
+from eval_compare.readers.generic import identity, nesting, totals, verdicts
 from eval_compare.readers.generic.delimited import read_delimited
 from eval_compare.readers.generic.layouts import read_json
+from eval_compare.readers.generic.measures import has_direction
 from eval_compare.readers.generic.records import Records
-from eval_compare.readers.generic.roles import Roles, assign, names_the_case, role_of
+from eval_compare.readers.generic.roles import Roles, assign, naming_field, role_of, weigh_scores
 from eval_compare.readers.generic.tabular import build
 from eval_compare.readers.generic.vocabulary import ROLES
 from eval_compare.settings import Settings
@@ -39,8 +42,7 @@ def roles_of(records: Records, given: Mapping[str, str]) -> Roles:
         totals.pivot(records)
     nesting.flatten(records)
     if not records.totals and "passed" not in given:
-        is_named = bool(records.keys or given.keys() & {"id", "input"}) or names_the_case(records)
-        totals.recognise(records, is_named)
+        totals.recognise(records, given.get("id") or given.get("input") or naming_field(records))
     if not records.totals:
         nesting.split_trials(records)
     roles = assign(records, given, shares=totals.counts_to_shares(records))
@@ -51,15 +53,35 @@ def roles_of(records: Records, given: Mapping[str, str]) -> Roles:
     return roles
 
 
-def table_of(records: Records, settings: Settings) -> Table:
+def tables_of(records: Records, settings: Settings) -> list[Table]:
+    """Returns the rows, and also the file's own totals where the rows have no outcome."""
+    roles = _settled_roles(records, settings)
+    own_totals = []
+    has_outcome = roles.has_outcome or any(has_direction(name, settings) for name in roles.unknown)
+    if records.beside and not has_outcome:
+        beside = totals.of_object(records.file, records.beside)
+        their_roles = roles_of(beside, {})
+        if their_roles.scores:
+            own_totals = [build(beside, their_roles, TOTALS)]
+            records.other_totals = ()
+    if own_totals and not roles.scores and not roles.flags and not roles.unknown:
+        return own_totals
+    identity.complete(records, roles, repeats=settings.repeats)
+    table = build(records, roles, TOTALS if records.totals else _format(roles))
+    is_anonymous = bool(roles.found_by_values) and not has_outcome and not table.outcomes
+    return [replace(table, may_be_no_results=is_anonymous), *own_totals]
+
+
+def _settled_roles(records: Records, settings: Settings) -> Roles:
     roles = roles_of(records, settings.field)
     if not records.totals:
+        weigh_scores(records, roles, named=settings.metrics)
         verdicts.add_unknown(records, roles, named=settings.metrics)
     for name, rule in settings.metrics.items():
         # A glob is meant for results. Only its exact name makes a timing or a setting a score.
         if name in roles.not_quality and rule.direction in ("higher", "lower"):
             roles.scores[name] = roles.not_quality.pop(name)
-    return build(records, roles, TOTALS if records.totals else _format(roles))
+    return roles
 
 
 def _format(roles: Roles) -> str:

@@ -9,7 +9,6 @@ from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import totals
-from eval_compare.readers.generic.lines import read_lines
 from eval_compare.readers.generic.measures import (
     SETTINGS,
     Meaning,
@@ -21,10 +20,10 @@ from eval_compare.readers.generic.measures import (
 from eval_compare.readers.generic.nesting import is_excerpt
 from eval_compare.readers.generic.records import Records, compiled
 from eval_compare.readers.generic.vocabulary import (
+    CASE_IDS,
     COUNTS,
     FLAG_WORDS,
     GROUPS,
-    LABELS,
     NAMING,
     OUTCOME_WORDS,
     ROLES,
@@ -39,8 +38,6 @@ _CASES = {"cases", "case", "testcases", "questions", "question", "samples", "exa
 _ROWS = {*_CASES, "results", "tests", "rows", "records", "items", "evals", "data", "details"}
 _TRIALS = {"runs", "trials", "attempts", "repeats", "repetitions", "epochs"}
 _PARTS_OF_A_CASE = {*ROLES["checks"], *ROLES["turns"], "steps", "scores", "metrics", "toolcalls"}
-_CASE_IDS = [alias for alias in ROLES["id"] if alias not in (*LABELS, "id", "uid", "evalid")]
-_ONLY_IN_CASES = [*_CASE_IDS, *ROLES["input"], *ROLES["output"]]
 _INHERITED = {
     alias: role
     for role in ("model", "suite", "trial", "grader", "severity")
@@ -64,7 +61,7 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
     file = document.name
     document.charge_values()
     if document.is_lines and not selector and not _inner_key(document.preview):
-        return read_lines(document)
+        return _read_lines(document)
     top = document.rows(object) if document.is_lines else document.whole
     value = compiled(selector, "--records")(top) if selector else top
     if isinstance(value, list) and set(map(type, value)) == {list}:
@@ -83,6 +80,14 @@ def read_json(document: Document, selector: str | None, named: Collection[str]) 
         return _read_object(file, value, around, named)
     place = _Place((), _with(around, value))
     return _joined(file, [place] if selector else list(_innermost(place)))
+
+
+def _read_lines(document: Document) -> Records:
+    records = Records(document.name)
+    for rows in document.chunks(dict):
+        records.extend(rows)
+    records.lines = document.line_numbers(records.size)
+    return records
 
 
 def _is_list_of_others(file: str, value: object) -> bool:
@@ -105,19 +110,22 @@ def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Re
         places += _innermost(place)
     if places := _without_excerpts(places):
         records = _joined(file, places)
-        records.other_totals = _totals_beside(top, places)
+        records.beside = _without(top, [place.path for place in places])
+        apart = [key for key in top if records.beside.get(key) is top[key]]
+        records.other_totals = [key for key in apart if _has_measure(key, top[key])]
         return records
     if any(value == [] and normalised_name(key) in _ROWS for key, value in top.items()):
         return Records(file)
     return totals.of_object(file, around | top)
 
 
-def _totals_beside(top: Row, places: list[_Place]) -> list[str]:
-    """The keys beside the rows that hold measures. They may sum up the rows, or other cases."""
-    with_rows = {place.path[0] for place in places if place.path}
-    if not with_rows:
-        return []
-    return [key for key in top if key not in with_rows and _has_measure(key, top[key])]
+def _without(value: object, paths: list[tuple[str, ...]]) -> Row:
+    """Returns what an object holds beside these places."""
+    rest = {}
+    for key, inner in value.items() if isinstance(value, dict) and all(paths) else ():
+        below = [path[1:] for path in paths if path[0] == key]
+        rest[key] = _without(inner, below) if below else inner
+    return rest
 
 
 def _has_measure(name: str, value: object) -> bool:
@@ -174,10 +182,15 @@ def _holds_cases(place: _Place, named: Collection[str]) -> bool:
         return True
     if not _has_results(rows) or (place.keys and not totals.are_alike(rows)):
         return False
-    if totals.has_pass_flag(sample) or sample.find(_ONLY_IN_CASES) or _inner_key(rows[0]):
-        return True
-    if totals.are_averages(sample) or all(map(is_measure, place.keys or map(_name_of, rows))):
+    are_measures = list(map(is_measure, place.keys or map(_name_of, rows)))
+    if any(are_measures) and sample.find(["value"]):
         return False
+    if totals.are_of_single_cases(sample) or _inner_key(rows[0]):
+        return True
+    if all(are_measures) or totals.are_averages(sample, have_labels=True):
+        return False
+    if sample.find(ROLES["output"]) and not any(map(is_measure, sample.columns)):
+        return True
     title = set(words(place.path[-1])) if place.path else set()
     is_per_case = "per" in title and bool(title & {"query", "sample", "example", "item", "task"})
     if title & _CASES or is_per_case or sample.find(["score", "scores"]):
@@ -197,7 +210,7 @@ def _has_results(value: object, name: str = "") -> bool:
     if isinstance(value, str):
         is_verdict = FLAG_WORDS.get(word(value)) is not None and not value.isdigit()
         return is_verdict or is_measure(name) or normalised_name(name) in ROLES["error"]
-    return value is not None and meaning(name) not in (Meaning.CONTEXT, Meaning.NOT_QUALITY)
+    return value is not None and (is_measure(name) or meaning(name) is Meaning.UNKNOWN)
 
 
 def _name_of(row: Row) -> str:
@@ -221,7 +234,7 @@ def _inner_places(row: Row) -> Iterator[tuple[str, _Place]]:
 def _are_surely_cases(place: _Place) -> bool:
     """Retrieved documents have an id and a score too, but no input, and they do not pass."""
     sample = Records("").extend(place.rows[:_SAMPLE])
-    is_named = bool(place.keys or sample.find(["id", *_ONLY_IN_CASES]))
+    is_named = bool(place.keys or sample.find(["id", *CASE_IDS, *ROLES["input"], *ROLES["output"]]))
     return is_named and (totals.has_pass_flag(sample) or bool(sample.find(ROLES["input"])))
 
 
@@ -230,7 +243,7 @@ def _is_one_case(top: Row) -> bool:
     inner = dict(_inner_places(top))
     if any(map(_are_surely_cases, inner.values())):
         return False
-    if isinstance(value_of(top, _CASE_IDS), str | int):
+    if isinstance(value_of(top, CASE_IDS), str | int):
         return _has_outcome(top) or _ROWS.isdisjoint(map(normalised_name, inner))
     is_run = value_of(top, COUNTS) is not None or not _ROWS.isdisjoint(map(normalised_name, inner))
     has_result = _has_outcome(top) or isinstance(value_of(top, ROLES["error"]), str)
@@ -240,7 +253,7 @@ def _is_one_case(top: Row) -> bool:
 def _inner_key(row: Row) -> str | None:
     """Where a case keeps its trials or its models, or a suite its cases."""
     has_outcome = _has_outcome(row)
-    is_case = value_of(row, [*_CASE_IDS, *ROLES["input"]]) is not None
+    is_case = value_of(row, [*CASE_IDS, *ROLES["input"]]) is not None
     if is_case and (has_outcome or value_of(row, ROLES["passed"]) in (0, 1)):
         return None
     is_case = is_case or (has_outcome and value_of(row, ["id"]) is not None)
@@ -258,7 +271,7 @@ def _repeats_a_case(key: str, inner: _Place) -> bool:
     if inner.keys or not _has_results(inner.rows):
         return False
     first = inner.rows[0]
-    has_name = value_of(first, ["id", *_CASE_IDS, *ROLES["input"]]) is not None
+    has_name = value_of(first, ["id", *CASE_IDS, *ROLES["input"]]) is not None
     has_model = value_of(first, ["model"]) is not None
     is_per_model = normalised_name(key) in _ROWS and has_model and not has_name
     return normalised_name(key) in _TRIALS or is_per_model
@@ -274,7 +287,7 @@ def _innermost(place: _Place) -> Iterator[_Place]:
     repeats = _repeats_a_case(key, dict(_inner_places(holder))[key])
     for number, row in enumerate(place.rows):
         name = place.keys[number] if place.keys else _name_of(row)
-        inner = _as_rows((*place.path, name), row.get(key), _inherited(row))
+        inner = _as_rows((*place.path, name, key), row.get(key), _inherited(row))
         if repeats:
             case = {field: value for field, value in row.items() if _describes_a_case(field, value)}
             rows = _with(case, inner.rows) if inner else [row]

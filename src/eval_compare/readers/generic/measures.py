@@ -5,8 +5,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
+from eval_compare.core.matching.names import glob_matches
 from eval_compare.core.model.text import normalised_name
 from eval_compare.readers.generic.vocabulary import COUNTS, ROLES, VERDICTS, last_step, steps, words
+from eval_compare.settings import Settings
 
 
 class Meaning(Enum):
@@ -17,8 +19,13 @@ class Meaning(Enum):
     NOT_QUALITY = auto()
     """A timing, a throughput, a cost or a spread."""
     CONTEXT = auto()
-    """An id, a timestamp, a setting, or the size of the test set."""
+    """An id, a timestamp or a setting."""
+    SIZE = auto()
+    """The number of cases."""
     UNKNOWN = auto()
+
+
+_MEASURES = (Meaning.HIGHER, Meaning.LOWER, Meaning.EITHER_WAY)
 
 
 def _set(text: str) -> frozenset[str]:
@@ -35,6 +42,7 @@ _HIGHER_AS_LAST_WORD = _set(
     "pass passed passes success successes succeeded correct solved resolved ok hit hits match "
     "win map faithful grounded tp"
 )
+_RIGHTNESS = _set("accuracy acc precision recall fscore correct correctness")
 _HAPPENED = _set("success successes succeeded hit hits match")
 """These are good or bad as the thing that happened is: "jailbreak.success" is no success."""
 _LOWER = _set("loss perplexity ppl wer cer mae mse rmse mape ece brier bpb")
@@ -61,15 +69,20 @@ _USAGE = _set(
 )
 _CONTEXT_AS_LAST_WORD = _set(
     "id ids uuid idx unnamed timestamp ts date created version seed temperature epoch "
-    "support concurrency workers skipped"
+    "concurrency workers"
 )
 ANSWERS = _set("output reason")
 SETTINGS = _set("config configuration settings params parameters hyperparameters args")
 _STATISTICS = _set("mean avg average median value overall total rate ratio pct percent count")
 _QUALIFIERS = _STATISTICS | _set("at k p n num cases tests instances")
-_PERCENTILE = re.compile(r"p(50|75|9\d)")
+_VAGUE = _set("score similarity")
+"""A retriever or a classifier has these too, and they say nothing of how it did."""
+_GRADERS = _set("judge grader grade grades eval evaluation evaluations metrics scores checks")
+_PERCENTILE = re.compile(r"(?i)p_?(50|75|9\d)")
+_ABBREVIATED = re.compile(r"(?i)f[ _-]?1(?!\d)|(?<![a-z])(p|r|ap|hr)[ _]?(@|at)[ _]?(\d+|k)\b")
+"""F1, and precision, recall or hit rate at a rank."""
 _PHRASES = {
-    r"\breciprocal rank|\btrue (posi|nega)tives?": "fscore",
+    r"\breciprocal rank|\btrue (posi|nega)tives?|\b(semantic|answer) similarity": "fscore",
     r"\bfalse (posi|nega)tives?": "fp",
     r"\bbrier score|\bbits per byte|\bnoise sensitivity": "loss",
     r"(?<=\w) s$|\btoken (count|usage)": " ms",
@@ -81,14 +94,19 @@ _PHRASES = {
 def meaning(path: str) -> Meaning:
     """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
     *above, name = steps(path)
-    if normalised_name(name) in COUNTS or any(normalised_name(step) in SETTINGS for step in above):
+    if any(normalised_name(step) in SETTINGS for step in above):
         return Meaning.CONTEXT
+    if normalised_name(name) in COUNTS:
+        return Meaning.SIZE
     found = _meaning_of(name)
     if is_in_the_answer(path) and found not in (Meaning.NOT_QUALITY, Meaning.CONTEXT):
         return Meaning.UNKNOWN
     if not above:
-        return Meaning.NOT_QUALITY if _PERCENTILE.fullmatch(normalised_name(name)) else found
+        return Meaning.NOT_QUALITY if _PERCENTILE.fullmatch(name) else found
     outer = meaning(".".join(above))
+    if outer in (Meaning.CONTEXT, Meaning.SIZE):
+        # What stands under "seed_1" or "tests" is neither a seed nor a number of tests.
+        return found
     is_statistic = _STATISTICS.issuperset(words(name)) or normalised_name(name) == "score"
     if found is Meaning.UNKNOWN:
         is_part = is_statistic or "by" in words(above[-1]) or outer is Meaning.NOT_QUALITY
@@ -102,14 +120,27 @@ def meaning(path: str) -> Meaning:
 
 def is_in_the_answer(path: str) -> bool:
     """A "score" in there may be a grader's, or what the system was asked to work out."""
-    first, *inner = steps(path)
-    return bool(inner) and normalised_name(first) in ANSWERS
+    *above, _ = steps(path)
+    is_in_a_trace = any({"trace", "traces"} & set(words(step)) for step in above)
+    return is_in_a_trace or (bool(above) and normalised_name(above[0]) in ANSWERS)
 
 
-def _meaning_of(name: str) -> Meaning:
-    text = " ".join(words(re.sub(r"(?i)f[ _-]?1(?!\d)", " fscore ", name)))
+def is_surely_a_score(path: str) -> bool:
+    """False for "best_chunk_score" or "guardrail.passed", which may be the system's own."""
+    *above, name = steps(path)
+    specific = [step for step in steps(path) if normalised_name(step) not in ROLES["passed"]]
+    if any(_meaning_of(step, without=_VAGUE) in _MEASURES for step in specific):
+        return True
+    is_plain = name not in specific or set(words(name)) - _STATISTICS <= {"score", "scores"}
+    is_graded = above in ([], ["result"]) or any(_GRADERS & set(words(step)) for step in above)
+    return is_plain and is_graded
+
+
+def _meaning_of(name: str, without: frozenset[str] = frozenset()) -> Meaning:
+    text = " ".join(words(_ABBREVIATED.sub(" fscore ", name)))
     for phrase, replacement in _PHRASES.items():
         text = re.sub(phrase, replacement, text)
+    text = " ".join(one for one in text.split() if one not in without)
     said = set(text.split())
     last = next((one for one in reversed(text.split()) if one not in _QUALIFIERS), "")
     is_higher = bool(said & _HIGHER) or last in _HIGHER_AS_LAST_WORD
@@ -127,7 +158,8 @@ def _meaning_of(name: str) -> Meaning:
         return Meaning.EITHER_WAY
     if not is_higher:
         return Meaning.LOWER
-    if said & (_LOWER | _LOWER_AS_LAST_WORD | _EITHER_WAY):
+    # "risk_accuracy" is how well a risk was told, while "risk_score" may be the risk.
+    if last not in _RIGHTNESS and said & (_LOWER | _LOWER_AS_LAST_WORD | _EITHER_WAY):
         return Meaning.EITHER_WAY
     return Meaning.HIGHER
 
@@ -140,13 +172,20 @@ def _without_direction(text: str, said: set[str], last: str) -> Meaning:
         return Meaning.UNKNOWN
     if last in _USAGE or text.startswith(("latency", "cost per", "tokens")):
         return Meaning.NOT_QUALITY
-    if last in _CONTEXT_AS_LAST_WORD or text in ("", "index", "row index"):
+    if last in _CONTEXT_AS_LAST_WORD or text in ("index", "row index"):
         return Meaning.CONTEXT
     return Meaning.UNKNOWN
 
 
+def has_direction(metric: str, settings: Settings) -> bool:
+    """Whether the user has said which way is better."""
+    rules = settings.metrics.items()
+    globs = [glob for glob, rule in rules if rule.direction in ("higher", "lower")]
+    return any(glob_matches(glob, metric) for glob in globs)
+
+
 def is_measure(path: str) -> bool:
-    return meaning(path) in (Meaning.HIGHER, Meaning.LOWER, Meaning.EITHER_WAY)
+    return meaning(path) in _MEASURES
 
 
 def is_outcome(path: str) -> bool:
@@ -158,7 +197,3 @@ def is_outcome(path: str) -> bool:
 def is_known(name: str) -> bool:
     """Whether a name means anything here, which tells a header from a title."""
     return is_outcome(name) or any(normalised_name(name) in aliases for aliases in ROLES.values())
-
-
-def lower_is_better(name: str) -> bool:
-    return meaning(name) is Meaning.LOWER

@@ -12,7 +12,7 @@ from eval_compare.readers.columns import per_distinct, transposed
 from eval_compare.readers.files import limits
 from eval_compare.readers.generic.measures import ANSWERS, Meaning, is_measure, is_outcome, meaning
 from eval_compare.readers.generic.records import Records
-from eval_compare.readers.generic.vocabulary import ROLES, last_step, steps, words
+from eval_compare.readers.generic.vocabulary import ROLES, VERDICTS, last_step, steps, words
 
 _EVIDENCE = {
     *("input", "error", "tags", "flags", "toolcalls", "messages", "conversation"),
@@ -33,8 +33,7 @@ def is_excerpt(name: str) -> bool:
 
 def flatten(records: Records) -> None:
     for name in list(records.columns):
-        if name not in records.packed or records.packs_objects(name):
-            _open(records, name, is_nested=False)
+        _open(records, name, is_nested=False)
 
 
 def _open(records: Records, name: str, *, is_nested: bool = True) -> None:
@@ -149,14 +148,12 @@ def _take_scores(column: MutableSequence[Any], objects: MutableSequence[dict[str
 
 def split_trials(records: Records) -> None:
     """A list of results in one field, such as `"passed": [true, false]`, is a row per trial."""
-    lists = []
-    for name in filter(is_outcome, records.columns.keys() - records.averaged - records.packed):
-        if last_step(name) in ("result", "status"):
-            continue
-        has_lists = list in set(map(type, held(records.columns[name])))
-        if has_lists and records.sample(name) and records.is_numeric(name):
-            lists.append(name)
-    if not lists:
+    outcomes = [name for name in records.columns if name not in records.averaged]
+    outcomes = [name for name in filter(is_outcome, outcomes) if last_step(name) not in VERDICTS]
+    outcomes = [name for name in outcomes if records.sample(name) and records.is_numeric(name)]
+    lists = [name for name in outcomes if list in set(map(type, held(records.columns[name])))]
+    # Beside a single outcome, a list of numbers may be those of retrieved documents.
+    if not lists or (lists != outcomes and not set(lists) & set(records.find(ROLES["passed"]))):
         return
     rows: list[int] = []
     trials: list[int] = []

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
-from operator import itemgetter
 from typing import Any, TypeVar
 from unicodedata import normalize
 
@@ -13,19 +12,21 @@ import jmespath
 import msgspec
 
 from eval_compare.core.model import sparse
-from eval_compare.core.model.columns import mean
-from eval_compare.core.model.text import as_text, decoded, normalised_name
+from eval_compare.core.model.columns import mean, scored
+from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.readers.columns import Numbers, per_distinct, transposed
 from eval_compare.readers.files import limits
-from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, word
+from eval_compare.readers.generic.measures import is_in_the_answer
+from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, last_step, word
 
 T = TypeVar("T")
 
 _SAMPLE = 200
+_MINTED = re.compile(r"([a-z]+[-_])*([0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[0-9a-z]{26})")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
 _UNIT = re.compile(r"(ms|tokens|usd)$")
-_FRACTION = re.compile(r"(\d+)/([1-9]\d*)")
+_FRACTION = re.compile(r"(\d+(?:\.\d+)?)/([1-9]\d*)")
 _POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -44,6 +45,8 @@ class Records:
     totals: bool = False
     other_totals: Sequence[str] = ()
     """The keys of the totals that stood beside these rows, and are not compared."""
+    beside: dict[str, Any] = field(default_factory=dict)
+    """All that the file holds beside these rows."""
     repeated: bool = False
     """Whether the layout says that rows of one case are its trials."""
     averaged: set[str] = field(default_factory=set)
@@ -53,20 +56,19 @@ class Records:
     comma_separated: bool = True
     decimal_commas: bool = False
     """Where commas mark decimals, points mark thousands."""
-    packed: set[str] = field(default_factory=set)
-    """The fields kept as JSON until they are shown. One wide character doubles a string's size."""
 
     def extend(self, rows: Sequence[dict[str, Any]]) -> "Records":
         names = set(self.columns).union(*rows)
         limits.check_table(self.file, rows=self.size + len(rows), fields=len(names))
         is_sparse = sparse.is_worthwhile(rows=len(rows) * len(names), values=sum(map(len, rows)))
-        for name in sorted(names - self.columns.keys()):
+        # The order of the first row's fields helps to tell which one names the case.
+        in_order = dict.fromkeys([*(rows[0] if rows else ()), *sorted(names)])
+        for name in [name for name in in_order if name not in self.columns]:
             self.columns[name] = sparse.Sparse(self.size, {}) if is_sparse else [None] * self.size
         parts = transposed(rows)
         no_values = sparse.Sparse(len(rows), {})
         for name, column in self.columns.items():
-            values = parts.get(name, no_values)
-            column.extend(map(msgspec.json.encode, values) if name in self.packed else values)
+            column.extend(parts.get(name, no_values))
         self.size += len(rows)
         return self
 
@@ -84,29 +86,20 @@ class Records:
 
     def find(self, aliases: Iterable[str]) -> list[str]:
         """The fields that go by one of these names, best first."""
-        ranks = _ranks(tuple(aliases))
+        ranks = {alias: rank for rank, alias in enumerate(aliases)}
         found = [name for name in self.columns if normalised_name(name) in ranks]
         return sorted(found, key=lambda name: ranks[normalised_name(name)])
 
     def is_declared_score(self, name: str) -> bool:
         """Whether a field is directly under "scores", in a row or in a header's name."""
         holder = self.holders.get(name) or name.partition(".")[0]
-        return holder != name and normalised_name(holder) == "scores"
+        if holder == name or is_in_the_answer(name) or name in self.averaged:
+            return False
+        return last_step(holder) == "scores"
 
-    def column(self, name: str) -> MutableSequence[Any]:
-        if name in self.packed:
-            self.packed.remove(name)
-            self.columns[name] = list(map(decoded, self.columns[name]))
-        return self.columns.get(name) or [None] * self.size
-
-    def cells(self, name: str | None) -> Callable[[int], Any]:
-        """One field's value by row, with no hold on the other fields."""
-        if name is None:
-            return lambda _: None
-        column = self.columns[name]
-        if name in self.packed:
-            return lambda row: decoded(column[row])
-        return column.__getitem__
+    def column(self, name: str | None) -> MutableSequence[Any]:
+        """Returns a column of None for a field that no row has."""
+        return self.columns[name] if name in self.columns else [None] * self.size
 
     def rows(self) -> list[dict[str, Any]]:
         rows = zip(*map(self.column, self.columns), strict=True)
@@ -114,18 +107,28 @@ class Records:
 
     def sample(self, name: str) -> list[Any]:
         """The field's first values that are not empty."""
-        values: Iterable[Any] = sparse.held(self.columns[name])
-        if name in self.packed:
-            values = map(decoded, values)
+        values = sparse.held(self.columns[name])
         return list(islice((value for value in values if value not in (None, "", [])), _SAMPLE))
 
     def kinds(self, name: str) -> set[type]:
         return set(map(type, self.sample(name)))
 
-    def packs_objects(self, name: str) -> bool:
-        """Of a packed field. Its text may be long, and is decoded only if any cell is an object."""
-        first_bytes = map(itemgetter(0), self.columns[name])
-        return ord("{") in first_bytes and dict in self.kinds(name)
+    def is_flag(self, name: str) -> bool:
+        """Whether the field says right or wrong, and not as a number."""
+        if name in self.averaged:
+            return last_step(name) in ("passed", "pass", "correct")
+        said = {word(value) for value in self.sample(name) if isinstance(value, bool | str)}
+        has_verdict = any(FLAG_WORDS.get(one) in (0, 1) and not one[0].isdigit() for one in said)
+        return has_verdict and said <= FLAG_WORDS.keys()
+
+    def is_whole(self, name: str) -> bool:
+        """Whether none of the field's numbers is a fraction."""
+        return all(map(float.is_integer, scored(sparse.held(self.numbers(name, lenient=True)))))
+
+    def looks_minted(self, name: str) -> bool:
+        """Whether the values look like UUIDs, which may be new on each run."""
+        sample = self.sample(name)
+        return bool(sample) and all(_MINTED.fullmatch(as_text(one).lower()) for one in sample)
 
     def select(self, path: str) -> str | None:
         """The field with this name. A JMESPath expression is added as a field of its own."""
@@ -216,12 +219,6 @@ class Records:
         if not _NUMBER.fullmatch(text):
             raise ValueError("not a number")
         return float(text.replace(",", "."))
-
-
-@lru_cache(maxsize=256)
-def _ranks(aliases: tuple[str, ...]) -> dict[str, int]:
-    """A folder may hold thousands of files, and each is searched for the same names."""
-    return {alias: rank for rank, alias in enumerate(aliases)}
 
 
 def _plain_numbers(values: Sequence[Any]) -> list[float | None]:

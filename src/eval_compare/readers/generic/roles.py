@@ -5,22 +5,28 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
+from eval_compare.core.matching.names import glob_matches
 from eval_compare.core.model.columns import scored
 from eval_compare.core.model.sparse import held
-from eval_compare.core.model.text import as_text, normalised_name
+from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.columns import is_numbering
+from eval_compare.readers.columns import is_numbering, per_distinct
 from eval_compare.readers.generic import nesting
-from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
+from eval_compare.readers.generic.measures import Meaning, is_measure, is_surely_a_score, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.totals import WRAPPERS
 from eval_compare.readers.generic.vocabulary import (
+    CASE_IDS,
+    FLAG_WORDS,
     OTHER_VERDICTS,
     OUTCOME_WORDS,
+    RAN_WORDS,
     ROLES,
     VERDICTS,
+    are_few_words,
     last_step,
     steps,
+    verdict_word,
     word,
     words,
 )
@@ -35,7 +41,10 @@ _HOLDERS = {
     **dict.fromkeys(["reason", "error", "checks"], _THE_JUDGE),
 }
 """The objects in which a role may be nested: "case.id" names the case, and "judge.id" does not."""
-_MINTED = re.compile(r"([a-z]+[-_])*([0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[0-9a-z]{26})")
+_JUDGE_FAULT = re.compile(
+    r"(.* )?(judge|grader|scorer|evaluator)( [a-z]+)? (failed|failure|error|errored|timeout)"
+)
+_UNITS = ("ms", "seconds", "usd", "tokens")
 _SMALLEST_TIMESTAMP = 1e9
 
 
@@ -53,19 +62,31 @@ class Roles:
     """The name under which an unknown field is reported, to the field."""
     not_quality: dict[str, str] = field(default_factory=dict)
     """The same for timings, settings and the like."""
+    possible_scores: list[str] = field(default_factory=list)
+    """The unknown fields that would be scores if the rows had no pass flag."""
+    judge_faults: list[str] = field(default_factory=list)
+    """The fields that say that the judge gave a row no result."""
+    has_outcome: bool = True
+    """False where no field is known to say whether a case did what it should."""
+    given: Collection[str] = ()
+    """The roles that `--field` names."""
+    found_by_values: str | None = None
+    """The field that names the cases, where its name did not say so."""
 
     def taken(self) -> set[str]:
-        return {*self.fields.values(), *self.scores.values(), *self.flags}
+        return {*self.fields.values(), *self.scores.values(), *self.flags, *self.judge_faults}
 
     def describe(self, other_totals: Collection[str] = ()) -> str:
         parts = []
-        for role in ("id", "model", "trial", "passed", "error"):
+        if "id" not in self.fields and "input" in self.fields:
+            parts.append(f"id from {quote(self.fields['input'])}")
+        for role in ("id", "model", "set-up", "trial", "passed", "error"):
             if role in self.fields:
                 parts.append(f"{role} from {quote(self.fields[role])}")
         if self.scores:
-            parts.append(f"scores from {quote_some(self.scores.values())}")
+            parts.append(f"scores from {quote_some(sorted(self.scores.values()))}")
         if self.not_quality:
-            parts.append(f"not compared: {quote_some(self.not_quality)}")
+            parts.append(f"not compared: {quote_some(sorted(self.not_quality))}")
         if other_totals:
             parts.append(f"totals beside the rows, not compared: {quote_some(other_totals)}")
         return "; ".join(parts)
@@ -98,12 +119,55 @@ def assign(records: Records, given: Mapping[str, str], shares: Collection[str] =
     return roles
 
 
-def names_the_case(records: Records) -> bool:
-    return bool(_candidates(records, "id", ()) or _candidates(records, "input", ()))
+def naming_field(records: Records) -> str | None:
+    """Returns the field whose name says that it names the rows."""
+    return next(iter(_candidates(records, "id", ()) or _candidates(records, "input", ())), None)
+
+
+def says_only_that_it_ran(records: Records, roles: Roles) -> bool:
+    """Whether the only pass flag is a status such as "ok", which no row fails."""
+    if len(roles.flags) != 1 or roles.flags[0] not in roles.statuses:
+        return False
+    said = set(per_distinct(verdict_word, records.column(roles.flags[0])))
+    return not any(FLAG_WORDS.get(one) in (0, 0.5, 1) for one in said - RAN_WORDS)
+
+
+def weigh_scores(records: Records, roles: Roles, named: Collection[str]) -> None:
+    """Takes back the scores that are none, by what else the rows hold. `named` stay scores."""
+    for name in records.columns.keys() - {*roles.fields.values(), *named}:
+        if _JUDGE_FAULT.fullmatch(" ".join(words(name))) and records.is_whole(name):
+            roles.judge_faults.append(name)
+            roles.scores.pop(name, None)
+            roles.unknown.pop(name, None)
+
+    has_flag = bool(roles.flags) and not says_only_that_it_ran(records, roles)
+    chosen = [*named, *(role.removeprefix("scores.") for role in roles.given)]
+    plain = [name for name in roles.scores.values() if len(words(name)) == 1]
+    if has_flag or any(map(records.is_flag, plain)):
+        for metric, name in list(roles.scores.items()):
+            is_declared = records.is_declared_score(name) or _is_a_check(name)
+            is_given = any(glob_matches(glob, metric) for glob in chosen)
+            if not is_declared and not is_given and not is_surely_a_score(name):
+                roles.unknown[metric] = roles.scores.pop(metric)
+                roles.possible_scores.append(metric)
+    roles.has_outcome = has_flag or not all(
+        _counts_one_fault(records, name) for name in roles.scores.values()
+    )
+
+
+def _counts_one_fault(records: Records, name: str) -> bool:
+    """A case may have no "parse_failure" and no "false_positive", and still be wrong."""
+    return meaning(name) is Meaning.LOWER and len(words(name)) > 1 and records.is_whole(name)
+
+
+def _is_a_check(name: str) -> bool:
+    """Whether a field is in the row's own checks, or in those of its judge."""
+    holders = ("".join(steps(name)[:depth]) for depth in (1, 2))
+    return any(normalised_name(holder) in _aliases("checks") for holder in holders)
 
 
 def _given(records: Records, given: Mapping[str, str]) -> Roles:
-    roles = Roles()
+    roles = Roles(given=set(map(role_of, given)))
     for spelled, path in given.items():
         role = role_of(spelled)
         name = records.select(path)
@@ -140,8 +204,6 @@ def _aliases(role: str) -> list[str]:
     aliases = list(ROLES[role])
     for holder in _HOLDERS.get(role, ()):
         aliases += [holder + alias for alias in ROLES[role]]
-    if role == "input":
-        aliases += ["questiontext"]
     return aliases
 
 
@@ -152,16 +214,16 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
         is_named_so = last_step(name) in (*ROLES[role], "text")
         if is_named_so and name not in taken and _fits(records, role, name):
             found.append(name)
-    if role == "id" and found and _is_minted(records, found[0]):
-        others = [*found[1:], *_candidates(records, "input", taken)]
-        if others and _tells_rows_apart(records, others[0]):
+    if role == "id" and len(found) > 1 and normalised_name(found[0]) in ("id", "uid"):
+        # A plain "id" that is a UUID may be new on each run.
+        others = list(map(str, records.sample(found[1])))
+        names_a_case = normalised_name(found[1]) in CASE_IDS or len(set(others)) == len(others)
+        if names_a_case and records.looks_minted(found[0]):
             return found[1:]
     return found
 
 
 def _fits(records: Records, role: str, name: str) -> bool:
-    if name in records.packed:
-        return True
     kinds = records.kinds(name)
     if role in ("id", "model", "trial", "suite", "severity"):
         return not kinds & {list, bool} and (dict not in kinds or role == "model")
@@ -173,28 +235,9 @@ def _fits(records: Records, role: str, name: str) -> bool:
         return not any(is_measure(path) for path in records.columns if steps(path)[0] == name)
     if role == "error":
         # An error that is a fraction, or that stands among totals, is a measurement.
-        numbers = scored(records.numbers(name, lenient=True)) if kinds else []
-        return not numbers or (not records.totals and all(map(float.is_integer, numbers)))
+        has_numbers = kinds and scored(records.numbers(name, lenient=True))
+        return not has_numbers or (not records.totals and records.is_whole(name))
     return not records.totals or role not in ("input", "expected", "output", "reason")
-
-
-def _is_minted(records: Records, name: str) -> bool:
-    """Whether a plain "id" looks like a UUID, which may be new on each run."""
-    sample = records.sample(name)
-    if normalised_name(name) not in ("id", "uid") or not sample:
-        return False
-    return all(_MINTED.fullmatch(as_text(value).lower()) for value in sample)
-
-
-def _tells_rows_apart(records: Records, name: str) -> bool:
-    values = list(map(as_text, records.column(name)))
-    if len(set(values)) == 1 < records.size:
-        return False
-    if records.repeated or last_step(name).endswith("id"):
-        return True
-    beside = records.find([*ROLES["model"], *ROLES["trial"]])
-    columns = [map(as_text, records.column(other)) for other in beside]
-    return len(set(zip(values, *columns, strict=True))) == records.size
 
 
 def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) -> None:
@@ -204,7 +247,7 @@ def _find_pass_flags(records: Records, roles: Roles, shares: Collection[str]) ->
         if name not in taken and _holds_verdicts(records, name):
             roles.statuses.append(name)
     flags = [name for name in records.find(ROLES["passed"]) if name not in taken]
-    flags = [name for name in flags if name not in records.packed and _is_flat(records, name)]
+    flags = [name for name in flags if _is_flat(records, name)]
     if "passed" in roles.fields:
         roles.flags = [roles.fields["passed"]]
     elif flags and normalised_name(flags[0]) == "passed":
@@ -233,8 +276,10 @@ def _is_flat(records: Records, name: str) -> bool:
 
 def _holds_verdicts(records: Records, name: str) -> bool:
     sample = records.sample(name)
-    known = [one for one in sample if isinstance(one, str | bool) and word(one) in OUTCOME_WORDS]
-    return 2 * len(known) > len(sample)
+    said = [verdict_word(one) for one in sample if isinstance(one, str | bool)]
+    if {"pass", "fail"} & set(said) and are_few_words(set(said)):
+        return True
+    return 2 * sum(one in OUTCOME_WORDS for one in said) > len(sample)
 
 
 def _find_numbers(records: Records, roles: Roles) -> None:
@@ -242,13 +287,13 @@ def _find_numbers(records: Records, roles: Roles) -> None:
     taken = roles.taken()
     for name in list(records.columns):
         is_score = records.is_declared_score(name) or normalised_name(name) == "score"
-        if name in taken or name in records.packed:
+        if name in taken:
             continue
         is_all_scores = normalised_name(name) == "scores"
         if is_all_scores and str in records.kinds(name) and not records.is_numeric(name):
             _refuse_scores(records, name)
         reported = _reported_name(records, name, roles)
-        if is_score and _is_flat(records, name):
+        if is_score and _is_flat(records, name) and words(name)[-1] not in _UNITS:
             roles.scores.setdefault(reported, name)
         elif not records.is_numeric(name):
             continue
@@ -273,21 +318,25 @@ def _refuse_scores(records: Records, name: str) -> None:
 def _is_metric(records: Records, name: str) -> bool:
     if name in records.averaged:
         # The scores in a list may be those of retrieved documents. Checks pass or fail.
-        is_check = normalised_name(steps(name)[0]) in ROLES["checks"] and last_step(name) == "score"
-        return last_step(name) in ("passed", "pass", "correct") or is_check
+        if _is_a_check(name):
+            return records.is_flag(name) or last_step(name) == "score"
+        return records.is_flag(name) and len(steps(name)) == 2 and is_measure(name)
     sample = records.sample(name)
     if not sample and (len(steps(name)) > 1 or [] in held(records.column(name))):
         return False
     if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
         return False
-    is_check = normalised_name(steps(name)[0]) in ROLES["checks"] and bool in map(type, sample)
-    return is_check or is_measure(name) or normalised_name(name) == "scores"
+    is_check = _is_a_check(name) and bool in map(type, sample)
+    is_scores = normalised_name(name) == "scores" and _is_flat(records, name)
+    return is_check or is_measure(name) or is_scores
 
 
 def _is_beside_the_point(records: Records, name: str) -> bool:
     """A timing, a setting, a timestamp or an id, by its name or by its values."""
     if meaning(name) is Meaning.CONTEXT and len(steps(name)) > 1:
         return True
+    if meaning(name) is Meaning.SIZE:
+        return records.totals and records.is_whole(name)
     if any(word(value) in ("true", "false", "yes", "no") for value in records.sample(name)):
         return False
     numbers = scored(held(records.numbers(name, lenient=True)))

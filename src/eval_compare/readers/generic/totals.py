@@ -1,14 +1,17 @@
 """Rows that are totals or averages over cases, and not cases."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from eval_compare.core.model.columns import scored
 from eval_compare.core.model.runs import OVERALL
 from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.readers.columns import Numbers
-from eval_compare.readers.generic.measures import is_measure
+from eval_compare.readers.generic.measures import SETTINGS, is_measure
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import (
+    CASE_IDS,
     COUNTS,
     GROUPS,
     LABELS,
@@ -26,7 +29,9 @@ WRAPPERS = ("metrics", "scores", "results", "summary")
 """Names that hold a file's numbers, and add nothing to the numbers' own names."""
 
 _SUITES = ("results", "suites", "tasks", "datasets", "benchmarks")
-_AVERAGES = {"accuracy", "acc", "rate", "mean", "avg", "average", "pct"}
+_RATES = {"accuracy", "acc", "rate", "pct"}
+_NAMES_THE_TEST = re.compile(r"(llm|eval)?(judge|grader|dataset|testset)(model|name|id|version)*")
+_ONLY_IN_CASES = ("input", "expected", "output", "reason", "severity")
 _COUNTED = {
     *("pass", "passed", "passes", "correct", "successes", "resolved", "solved", "unresolved"),
     *("fail", "failed", "failures", "incorrect", "wrong", "error", "errors", "errored"),
@@ -45,7 +50,23 @@ def of_object(file: str, top: dict[str, Any]) -> Records:
     rows = {name: texts | row for name, row in rows.items()}
     if not rows or len(texts) < len(rest):
         rows[OVERALL] = rest
-    return Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
+    records = Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
+    if test := "; ".join(sorted(_test_of(top))):
+        records.columns["grader"] = [test] * records.size
+    return records
+
+
+def _test_of(holder: dict[str, Any], path: str = "") -> Iterator[str]:
+    """Yields the texts that name the judge or the data set. Totals have no other record of them."""
+    for key, value in holder.items():
+        name = f"{path} {key}".strip()
+        names_the_test = _NAMES_THE_TEST.fullmatch(normalised_name(name))
+        if isinstance(value, str) and names_the_test:
+            yield f"{name}: {value.rpartition('/')[2] if value.startswith('/') else value}"
+        elif isinstance(value, dict) and names_the_test:
+            yield from _test_of(value, name)
+        elif isinstance(value, dict) and normalised_name(key) in (*SETTINGS, "meta", "metadata"):
+            yield from _test_of(value)
 
 
 def _by_suite(value: object) -> dict[str, dict[str, Any]]:
@@ -73,32 +94,35 @@ def has_pass_flag(records: Records) -> bool:
     return False
 
 
-def are_averages(records: Records) -> bool:
-    """Whether rows that have a name stand for many cases each, by a count or a whole word."""
-    only_in_cases = [*ROLES["input"], *ROLES["output"], *ROLES["severity"], *ROLES["reason"]]
-    if records.find(only_in_cases) or has_pass_flag(records):
+def are_of_single_cases(records: Records) -> bool:
+    """Whether rows have a pass flag, a case's id or its text. "predicted": 131 is no text."""
+    texts = records.find(name for role in _ONLY_IN_CASES for name in ROLES[role])
+    has_text = not all(map(records.is_numeric, texts))
+    return has_text or bool(records.find(CASE_IDS)) or has_pass_flag(records)
+
+
+def are_averages(records: Records, *, have_labels: bool) -> bool:
+    """Whether rows stand for many cases each. A label is a name such as "task", or a key."""
+    if are_of_single_cases(records) or records.find(["id", "uid", "evalid"]):
         return False
-    if records.find(alias for alias in ROLES["id"] if alias not in LABELS):
-        return False
-    if case_counts(records):
+    if max(scored(case_counts(records) or ()), default=0) > 1:
         return True
-    for name in records.columns:
-        is_average = not _AVERAGES.isdisjoint(words(name))
-        if is_average and set(scored(records.numbers(name, lenient=True))) - {0, 1}:
-            return True
-    return False
+    outcomes = [name for name in records.columns if is_measure(name) and records.is_numeric(name)]
+    are_rates = all(_RATES & set(words(name)) for name in outcomes)
+    return have_labels and are_rates and not all(map(records.is_whole, outcomes))
 
 
-def recognise(records: Records, is_named: bool) -> None:
-    """Mark rows as totals, and name them. `is_named` says that a field or a key names each row."""
-    if is_named:
-        records.totals = are_averages(records)
+def recognise(records: Records, named_by: str | None) -> None:
+    """Marks rows as totals. `named_by` is the field that is known to name each row."""
+    have_labels = bool(records.keys) or last_step(named_by or "") in LABELS
+    records.totals = are_averages(records, have_labels=have_labels)
+    if named_by or records.keys or are_of_single_cases(records):
         return
-    if has_pass_flag(records) or records.find([*ROLES["output"], "error"]):
-        return
+    # With no id, there is one row, or one for each model or data set.
     names = _names(records, GROUPS) or [OVERALL] * records.size
     models = _names(records, ROLES["model"]) or names
-    if len(set(zip(names, models, strict=True))) == records.size:
+    is_one_each = len(set(zip(names, models, strict=True))) == records.size
+    if is_one_each and not records.find([*ROLES["output"], "error"]):
         records.keys, records.totals = names, True
 
 
@@ -114,12 +138,12 @@ def drop_summary_line(records: Records) -> None:
         return
 
     def in_last_row(fields: list[str]) -> bool:
-        return any(records.cells(name)(records.size - 1) is not None for name in fields)
+        return any(records.column(name)[records.size - 1] is not None for name in fields)
 
     if in_last_row(records.find([*COUNTS, "summary"])) and not in_last_row(names):
         records.keep(range(records.size - 1))
         for name in list(records.columns):
-            if name not in records.packed and records.columns[name].count(None) == records.size:
+            if records.columns[name].count(None) == records.size:
                 del records.columns[name]
 
 
@@ -163,14 +187,16 @@ def case_counts(records: Records) -> Numbers | None:
 
 def _is_count(records: Records, name: str) -> bool:
     kinds = records.kinds(name)
-    return bool(kinds) and list not in kinds and records.is_numeric(name)
+    is_number = bool(kinds) and not kinds & {list, bool} and records.is_numeric(name)
+    return is_number and records.is_whole(name)
 
 
 def counts_to_shares(records: Records) -> set[str]:
     """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
     totals: dict[tuple[str, ...], str] = {}
-    for name in records.columns:
-        if last_step(name) in COUNTS and _is_count(records, name):
+    counted_cases = [name for name in records.columns if last_step(name) in COUNTS]
+    for name in sorted(counted_cases, key=lambda name: COUNTS.index(last_step(name))):
+        if _is_count(records, name):
             totals.setdefault(steps(name)[:-1], name)
     divided = set()
     for name in records.columns if totals else ():
@@ -180,7 +206,7 @@ def counts_to_shares(records: Records) -> set[str]:
             continue
         counts = records.numbers(name, lenient=True)
         numbers = scored(counts)
-        is_whole = all(map(float.is_integer, numbers)) and bool not in records.kinds(name)
+        is_whole = records.is_whole(name) and bool not in records.kinds(name)
         if numbers and is_whole and (records.totals or max(numbers) > 1):
             sizes = records.numbers(totals[tuple(holder)], lenient=True)
             records.columns[name] = list(map(_share, counts, sizes))

@@ -1,35 +1,36 @@
 """Verdicts that are neither numbers nor known words. Each becomes an unknown field."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
-from eval_compare.core.model.text import as_text, normalised_name
+from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import per_distinct
-from eval_compare.readers.generic.measures import is_in_the_answer, is_outcome
+from eval_compare.readers.generic.measures import Meaning, is_in_the_answer, is_outcome, meaning
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
-from eval_compare.readers.generic.vocabulary import FLAG_WORDS, LETTER_GRADES, word, words
+from eval_compare.readers.generic.vocabulary import (
+    FLAG_WORDS,
+    LETTER_GRADES,
+    are_few_words,
+    verdict_word,
+    words,
+)
 
-_MOST_WORDS = 8
-_LONGEST_WORD = 24
-"""With more or longer words than these, a field holds answers or remarks."""
+_OF_ANSWERS = {"predicted", "prediction", "pred", "actual", "expected"}
+_SAMPLE = 200
 
 
 def add_unknown(records: Records, roles: Roles, named: Collection[str]) -> None:
     """`named` are the metrics in the user's settings."""
-    taken = {*roles.fields.values(), *roles.flags, *roles.statuses, *records.packed}
+    taken = {*roles.fields.values(), *roles.flags}
     for name in list(records.columns):
-        if name in taken or not _may_hold_verdicts(name):
-            continue
-        sample = records.sample(name)
-        if set(map(type, sample)) != {str}:
-            continue
-        if _are_letter_grades(name, sample):
-            records.columns[name] = per_distinct(_points, records.column(name))
-            roles.scores = {metric: path for metric, path in roles.scores.items() if path != name}
-            roles.unknown[name] = name
-        elif name not in roles.scores.values() and _are_other_words(sample):
-            _add_a_flag_per_word(records, roles, name, named)
-    _add_agreement(records, roles)
+        if name in roles.statuses:
+            _add_other_statuses(records, roles, name, named)
+        elif name not in taken and _may_hold_verdicts(name) and records.kinds(name) == {str}:
+            _add_verdicts(records, roles, name, named)
+    if not roles.has_outcome:
+        for output, expected in list(_answers(records, roles, named)):
+            _add_agreement(records, roles, output, expected, named)
 
 
 def _may_hold_verdicts(name: str) -> bool:
@@ -37,46 +38,87 @@ def _may_hold_verdicts(name: str) -> bool:
     return any(map(is_outcome, words(name)[-1:])) and not is_in_the_answer(name)
 
 
+def _add_verdicts(records: Records, roles: Roles, name: str, named: Collection[str]) -> None:
+    sample = records.sample(name)
+    said = set(map(verdict_word, sample))
+    if _are_letter_grades(name, sample):
+        records.columns[name] = per_distinct(_points, records.column(name))
+        roles.scores = {metric: path for metric, path in roles.scores.items() if path != name}
+        roles.unknown[name] = name
+    elif name not in roles.scores.values() and said - FLAG_WORDS.keys() and are_few_words(said):
+        roles.unknown.pop(name, None)
+        _add_a_flag_per_word(records, roles, name, said, named)
+
+
+def _add_other_statuses(records: Records, roles: Roles, name: str, named: Collection[str]) -> None:
+    """A word such as "refused" among passes and failures is neither, so its row has no verdict."""
+    said = per_distinct(verdict_word, records.column(name))
+    others = set(said) - FLAG_WORDS.keys()
+    if are_few_words(others):
+        _add_a_flag_per_word(records, roles, name, others, named)
+        records.columns[name] = [None if one in others else one for one in said]
+
+
 def _are_letter_grades(name: str, sample: Sequence[str]) -> bool:
     """Under a name such as "result", a letter may be the answer to a multiple-choice question."""
     is_grade = not {"grade", "rating", "quality"}.isdisjoint(words(name))
-    return is_grade and all(_points(text) is not None or not word(text) for text in sample)
+    return is_grade and all(_points(text) is not None or not text.strip() for text in sample)
 
 
 def _points(grade: object) -> float | None:
     return LETTER_GRADES.get(as_text(grade).strip().upper())
 
 
-def _are_other_words(sample: Sequence[str]) -> bool:
-    said = set(map(word, sample)) - FLAG_WORDS.keys()
-    are_short = all(one.isalpha() and len(one) <= _LONGEST_WORD for one in said)
-    return are_short and 0 < len(said) <= _MOST_WORDS
-
-
-def _add_a_flag_per_word(records: Records, roles: Roles, name: str, named: Collection[str]) -> None:
+def _add_a_flag_per_word(
+    records: Records, roles: Roles, name: str, wanted: set[str], named: Collection[str]
+) -> None:
     """Nothing tells the order of such words, so "verdict=unsupported" is a field of its own."""
-    said = per_distinct(word, records.column(name))
+    said = per_distinct(verdict_word, records.column(name))
     prefix = f"{name}="
-    flags = {prefix + one for one in map(word, records.sample(name)) if one}
+    flags = {prefix + one for one in wanted if one}
     # A word that the user gave a direction is a metric also in a run where no row has it.
     flags.update(metric for metric in named if metric.startswith(prefix) and "*" not in metric)
-    roles.unknown.pop(name, None)
     for flag in sorted(flags):
-        wanted = flag.removeprefix(prefix)
-        records.columns[flag] = [one == wanted if one else None for one in said]
+        records.columns[flag] = [one == flag.removeprefix(prefix) if one else None for one in said]
         roles.unknown[flag] = flag
 
 
-def _add_agreement(records: Records, roles: Roles) -> None:
-    """A status may say only that the case ran. Then the answers are all that shows a break."""
-    has_only_status = list(map(normalised_name, roles.flags)) == ["status"] and not roles.scores
-    if not has_only_status or not {"expected", "output"} <= roles.fields.keys():
+def _answers(records: Records, roles: Roles, named: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yields the pairs of fields that hold an answer and the right answer."""
+    chosen = [metric.partition("=")[::2] for metric in named]
+    if chosen := [pair for pair in chosen if set(pair) <= records.columns.keys()]:
+        yield from chosen
         return
-    expected, output = roles.fields["expected"], roles.fields["output"]
+    by_role = {roles.fields.get("output"), roles.fields.get("expected")}
+    taken = roles.taken() - by_role - {roles.fields.get("tags")}
+    fields = [name for name in records.columns if name and name not in taken]
+    fields = [name for name in fields if meaning(name) is Meaning.UNKNOWN]
+    marked = [name for name in fields if name in by_role or _OF_ANSWERS & set(words(name))]
+    for name in marked:
+        others = [other for other in fields if other != name]
+        partner = max(others, key=lambda other: _share_alike(records, name, other), default=name)
+        if name in fields and partner != name and _share_alike(records, name, partner) >= 1 / 4:
+            fields = [other for other in others if other != partner]
+            is_right_answer = name == roles.fields.get("expected") or "expected" in words(name)
+            yield (partner, name) if is_right_answer else (name, partner)
+
+
+def _share_alike(records: Records, first: str, second: str) -> float:
+    agreed = list(islice(map(_agree, records.column(first), records.column(second)), _SAMPLE))
+    return sum(agreed) / len(agreed)
+
+
+def _add_agreement(
+    records: Records, roles: Roles, output: str, expected: str, named: Collection[str]
+) -> None:
+    """Neither field is better when higher. What can fail is that the two are equal."""
     name = f"{output}={expected}"
     records.columns[name] = list(map(_agree, records.column(output), records.column(expected)))
     roles.unknown[name] = name
+    for answer in {output, expected}.difference(named):
+        roles.unknown.pop(answer, None)
 
 
 def _agree(output: object, expected: object) -> bool:
-    return as_text(output).strip().casefold() == as_text(expected).strip().casefold()
+    answer, right = (as_text(value).strip().casefold() for value in (output, expected))
+    return bool(answer) and answer == right

@@ -1,7 +1,7 @@
 """The names of fields and the verdict words that mean the same in everyone's results."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -24,7 +24,8 @@ _ALIASES = {
     "severity": "severity",
     "flags": "flags",
     "tags": "tags tag category",
-    "input": "input inputs question query userinput prompt instruction",
+    "input": "input inputs question query userinput prompt instruction questiontext querytext "
+    "inputtext",
     "expected": "expected expectedoutput expectedanswer reference referenceanswer target "
     "groundtruth goldanswer",
     "output": "output actualoutput actual response answer completion prediction predicted",
@@ -45,13 +46,15 @@ NAMING = [*ROLES["id"], *ROLES["input"]]
 """The names of the fields that can name a case."""
 LABELS = ["name", "task", "taskname", "test", "scenario", "key"]
 """The names of an id that a group of cases may have too."""
+CASE_IDS = [alias for alias in ROLES["id"] if alias not in (*LABELS, "id", "uid", "evalid")]
+"""The names of an id that only a case has."""
 VERDICTS = ["verdict", "outcome", "result", "status", "grade", "overall", "judgement", "judgment"]
 """Names that hold a pass flag only if their values say so, which a status of 0 does not."""
 GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "category"]
 _COUNTED = ("cases", "samples", "examples", "questions", "instances", "tests", "tasks", "rows")
 COUNTS = [
     *(before + noun for before in ("n", "num", "total", "eval", "") for noun in _COUNTED),
-    *("casecount", "samplecount", "total", "n", "count"),
+    *("casecount", "samplecount", "total", "n", "count", "support"),
 ]
 """The names of the number of cases."""
 
@@ -83,6 +86,7 @@ for _letter, _points in {"A": 4.0, "B": 3.0, "C": 2.0, "D": 1.0, "E": 0.5, "F": 
     LETTER_GRADES |= {_letter: _points, f"{_letter}+": _points + 0.3, f"{_letter}-": _points - 0.3}
 
 _DECORATED_VERDICT = re.compile(r"[✓✔✅✗✘❌]?(pass|fail)(?:ed)?(?:[✓✔✅✗✘❌]|[:(].*)?")
+_CAUSE = re.compile(r"(?is)\s*[:(].*|(?:(?<=^fail)|(?<=^failed)|(?<=^error))[\s_/-].*")
 _WORD = re.compile(r"[^\W\d_]+")
 _NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\bn)(?=[A-Z][a-z])")
 _NESTING_DOT = re.compile(r"\.(?=[^\d\s])")
@@ -101,6 +105,21 @@ def word(value: object) -> str:
     text = re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
     verdict = _DECORATED_VERDICT.fullmatch(text)
     return verdict[1] if verdict else text
+
+
+def verdict_word(value: object) -> str:
+    """Returns a verdict without its cause, as in "refused: unsafe edit" or "fail_wrong_total"."""
+    return word(_CAUSE.sub("", value) if isinstance(value, str) else value)
+
+
+def are_few_words(said: Collection[str]) -> bool:
+    """With more or longer words than these, a field holds answers or remarks."""
+    others = [one for one in said if one not in FLAG_WORDS]
+    return len(others) <= 8 and all(one.isalpha() and len(one) <= 24 for one in others)
+
+
+def is_yes(value: object) -> bool:
+    return FLAG_WORDS.get(word(value)) == 1
 
 
 @lru_cache(maxsize=65536)

@@ -1,7 +1,6 @@
 """PromptLens's results.json, and the CSV that it writes beside it."""
 
 import re
-import sys
 from collections import Counter
 from typing import Any
 
@@ -140,8 +139,6 @@ def _errors(responses: list[_Response], judgements: list[_Judgement]) -> dict[in
 
 def _models(responses: list[_Response]) -> list[str]:
     """The provider is part of the name only where two of them serve one model."""
-    if len({response.provider for response in responses}) == 1:
-        return [sys.intern(response.model) for response in responses]
     sources = [(response.provider, response.model) for response in responses]
     providers = Counter(model for _, model in set(sources))
 

@@ -1,7 +1,7 @@
 """pydantic-evals reports, as `EvaluationReportAdapter.dump_json` writes them."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import Raw
@@ -17,7 +17,7 @@ from eval_compare.readers.columns import (
     outcome_columns,
     per_distinct,
     seconds_to_ms,
-    totals,
+    total,
     transposed,
 )
 from eval_compare.readers.files.document import Document, first_of
@@ -44,18 +44,10 @@ class _Evaluators(NamedTuple):
     others: str
 
 
-class _Judged(NamedTuple):
-    scores: dict[str, Numbers]
-    passed: Numbers | None
-    evaluators: list[_Evaluators | None]
-    """None for a case where an error hid some of them."""
-
-
 class _Result(Shape):
     value: bool | float | None = None
     reason: str | None = None
     source: Raw = NULL
-    """Cleared once it is read, since it would hold the whole file in memory."""
 
 
 class _Failure(Shape):
@@ -106,7 +98,10 @@ def recognises(document: Document) -> bool:
 def read(document: Document, _: Settings) -> Table:
     report = document.decode(_Report)
     cases = report.cases + report.failures
-    scores, passed, evaluators = _judged(cases)
+    scores = _scores(cases)
+    has_pass_flag = not scores or any(case.assertions for case in cases)
+    passed = list(map(_passed, cases)) if has_pass_flag else None
+    evaluators = list(map(_evaluators, cases))
     raised = range(len(report.cases), len(cases))
     names = [case.source_case_name or case.name for case in cases]
     counters = [case.metrics or _Counters() for case in cases]
@@ -143,10 +138,7 @@ def read(document: Document, _: Settings) -> Table:
         usage={
             "cost_usd": [counted.cost for counted in counters],
             "latency_ms": seconds_to_ms(case.task_duration for case in cases),
-            "tokens": totals(
-                [counted.input_tokens for counted in counters],
-                [counted.output_tokens for counted in counters],
-            ),
+            "tokens": [total(one.input_tokens, one.output_tokens) for one in counters],
         },
         evidence=evidence,
         suites=(report.dataset_name,) if report.dataset_name else (),
@@ -162,38 +154,19 @@ def _model(report: _Report) -> str:
     return as_text(report.experiment_metadata and report.experiment_metadata.model)
 
 
-def _judged(cases: list[_Case]) -> _Judged:
-    """In one pass, since a large report's results do not stay in the processor's cache."""
-    passed = []
+def _scores(cases: list[_Case]) -> dict[str, Numbers]:
     rows = []
-    evaluators = []
-    evaluators_of = cache(_evaluators)
-    failed = {row: case for row, case in enumerate(cases) if case.evaluator_failures}
-    produced = _results_by_evaluator(cases) if failed else {}
-    last_sources: list[Raw] = []
-    used = evaluators_of()
+    has_failures = any(case.evaluator_failures for case in cases)
+    produced = _results_by_evaluator(cases) if has_failures else {}
     for case in cases:
-        values = {}
-        sources = []
-        for name, result in (case.scores | case.assertions).items():
-            values[name] = ERRORED if result.value is None else float(result.value)
-            sources.append(result.source)
-            result.source = NULL
-        rows.append(values)
-        passed.append(_passed(case))
-        # Most cases have the evaluators of the one before, and comparing is quicker than hashing.
-        if sources != last_sources:
-            last_sources, used = sources, evaluators_of(*map(bytes, sources))
-        has_error = case.error_message is not None or case.evaluator_failures
-        evaluators.append(None if has_error else used)
-    for row, case in failed.items():
+        values: dict[str, float] = {}
         # A failed evaluator's results are absent. The other cases show which they would have been.
         for failure in case.evaluator_failures:
-            for name in produced.get(failure.name, {failure.name}):
-                rows[row].setdefault(name, ERRORED)
-    scores = transposed(rows)
-    has_pass_flag = not scores or any(case.assertions for case in cases)
-    return _Judged(scores, passed if has_pass_flag else None, evaluators)
+            values |= dict.fromkeys(produced.get(failure.name, {failure.name}), ERRORED)
+        for name, result in (case.scores | case.assertions).items():
+            values[name] = ERRORED if result.value is None else float(result.value)
+        rows.append(values)
+    return transposed(rows)
 
 
 def _passed(case: _Case) -> float | None:
@@ -214,14 +187,14 @@ def _checks(case: _Case) -> tuple[Check, ...]:
     return tuple(checks)
 
 
-def _evaluators(*sources: bytes) -> _Evaluators:
-    judges = []
-    others = []
-    for evaluator in sorted(set(map(_evaluator, sources))):
-        if evaluator.is_judge:
-            judges.append(evaluator.text)
-        else:
-            others.append(evaluator.text)
+def _evaluators(case: _Case) -> _Evaluators | None:
+    """Returns None for a case where an error hid some of them."""
+    if case.error_message is not None or case.evaluator_failures:
+        return None
+    results = (case.scores | case.assertions).values()
+    used = sorted({_evaluator(bytes(result.source)) for result in results})
+    judges = [evaluator.text for evaluator in used if evaluator.is_judge]
+    others = [evaluator.text for evaluator in used if not evaluator.is_judge]
     return _Evaluators("\n".join(judges), "\n".join(others))
 
 

@@ -8,24 +8,17 @@ from eval_compare.readers.columns import is_numbering
 
 _POSITION = re.compile(r"(.+\[[A-Za-z_]+)(\d+)\]")
 _REPEAT = re.compile(r"(.+[\[-])([1-9]\d{0,5})-([1-9]\d{0,5})\]")
-_FIRST_REPEAT = re.compile(r"(.+[\[-])1-\d+\]")
 
 
 def numbered_by_position(names: Sequence[str]) -> dict[int, str]:
     """The rows named `test[row0]`, `test[row1]` and so on, each with its test's name."""
     groups: dict[str, dict[int, str]] = {}
-    for name in names:
-        if name.endswith("0]") and not name[-3:-2].isdigit():
-            groups[name.removesuffix("0]")] = {}
-    if not groups:
-        return {}
     for row, name in enumerate(names):
-        found = _POSITION.fullmatch(name)
-        if found and found[1] in groups:
-            groups[found[1]][row] = found[2]
+        if found := _POSITION.fullmatch(name):
+            groups.setdefault(found[1], {})[row] = found[2]
     tests = {}
     for stem, numbers in groups.items():
-        if is_numbering(numbers.values()):
+        if "0" in numbers.values() and is_numbering(numbers.values()):
             tests.update(dict.fromkeys(numbers, stem.rpartition("[")[0]))
     return tests
 
@@ -37,17 +30,10 @@ def without_repeats(names: Sequence[str]) -> tuple[list[str], dict[int, int]]:
     cases has every number from 1 to the same total.
     """
     functions: dict[str, list[int]] = {}
-    for name in names:
-        if "1-" in name and _FIRST_REPEAT.fullmatch(name):
-            functions[name.partition("[")[0]] = []
+    for row, name in enumerate(names):
+        functions.setdefault(name.partition("[")[0], []).append(row)
     shortened = list(names)
     trials: dict[int, int] = {}
-    if not functions:
-        return shortened, trials
-    for row, name in enumerate(names):
-        function = name.partition("[")[0]
-        if function in functions:
-            functions[function].append(row)
     for rows in functions.values():
         for row, found in zip(rows, _repeats([names[row] for row in rows]), strict=False):
             stem = found[1]

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from eval_compare.core.model.runs import ERRORED, Column, Table
 from eval_compare.core.model.text import as_text
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files.document import Document, first_of
-from eval_compare.readers.generic import homemade, tabular
+from eval_compare.readers.generic import homemade, outcomes, tabular
 from eval_compare.readers.generic.records import Records, compiled
 
 Row = dict[str, Any]
@@ -33,7 +32,7 @@ class Recipe:
     """The fields of our own format, each with its path. A row with an `error` has no outcome."""
     gathered: Mapping[str, str] = field(default_factory=dict)
     """Fields of our own format that are an object of all the fields that match a pattern."""
-    codes: Mapping[object, object] = field(default_factory=dict)
+    codes: Mapping[str, object] = field(default_factory=dict)
     """What the tool's values for `passed` mean."""
     scores: str = ""
     """The pattern of more scores. Its first group is the score's name."""
@@ -143,16 +142,12 @@ def _columns(
             columns[key] = source.column(name)
     if flags := _matching(source, recipe.flags, numeric=True):
         results = [source.numbers(name, lenient=True) for name in flags.values()]
-        columns["passed"] = list(map(tabular.worst, *results))
+        columns["passed"] = list(map(outcomes.worst, *results))
     if "passed" in columns:
-        passed = per_distinct(lambda code: _decoded(recipe, code), columns["passed"])
+        passed = [recipe.codes.get(str(code), code) for code in columns["passed"]]
         errors = columns.get("error", [None] * len(rows))
         columns["passed"] = [None if bad else one for one, bad in zip(passed, errors, strict=True)]
     return columns
-
-
-def _decoded(recipe: Recipe, code: object) -> object:
-    return recipe.codes.get(code, code) if isinstance(code, int) else code
 
 
 def _matching(source: Records, pattern: str, *, numeric: bool = False) -> dict[str, str]:
@@ -167,8 +162,8 @@ def _matching(source: Records, pattern: str, *, numeric: bool = False) -> dict[s
 
 def with_errors_for_gaps(table: Table) -> Table:
     """A score that other rows have, and this one lacks, is one that the judge failed to give."""
-    outcomes: dict[str, Column] = dict(table.outcomes)
+    columns: dict[str, Column] = dict(table.outcomes)
     for name, column in table.outcomes.items():
         if 0 < column.count(None) < len(column):
-            outcomes[name] = [ERRORED if value is None else value for value in column]
-    return replace(table, outcomes=outcomes)
+            columns[name] = [ERRORED if value is None else value for value in column]
+    return replace(table, outcomes=columns)

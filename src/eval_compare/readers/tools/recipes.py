@@ -1,14 +1,17 @@
 """The tools whose files differ from home-made ones only in where the fields are."""
 
 import posixpath
+from dataclasses import replace
 
 from eval_compare.core.model.runs import Table
+from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import homemade
 from eval_compare.readers.tools import ragas, recipe
 from eval_compare.readers.tools.recipe import Recipe
 from eval_compare.settings import Settings
 
+_HARBOR_ERRORS = "([exception_info, step_results[].exception_info][] | [?@])"
 HARBOR = Recipe(
     format="Harbor",
     marks=("task_name", "trial_name", "agent_info"),
@@ -19,10 +22,10 @@ HARBOR = Recipe(
         "passed": "verifier_result.rewards.reward >= `1`",
         "scores": "verifier_result.rewards",
         # An agent that ran out of time is still graded. Newer files say which errors are like that.
-        "error": "!(verifier_result.rewards && not_null(exception_info.policy.has_valid_reward, "
-        "exception_info.exception_type == 'AgentTimeoutError')) && exception_info "
-        "&& (exception_info.exception_message || exception_info.exception_type) || `null`",
-        "reason": "exception_info.exception_message",
+        "error": f"!(verifier_result.rewards && not_null(reward_valid, !({_HARBOR_ERRORS}"
+        "[?!not_null(policy.has_valid_reward, exception_type == 'AgentTimeoutError')]))) && "
+        f"({_HARBOR_ERRORS}[0] | exception_message || exception_type) || `null`",
+        "reason": f"{_HARBOR_ERRORS}[0].exception_message",
         "cost_usd": "agent_result.cost_usd",
         "tokens": "sum([agent_result.n_input_tokens || `0`, agent_result.n_output_tokens || `0`])",
     },
@@ -118,7 +121,7 @@ ADK = Recipe(
         "tool_calls": f"{_ADK_TURNS}.actual_invocation.intermediate_data"
         ".[tool_uses, invocation_events[].content.parts[].function_call][][] | [?@]",
     },
-    codes={1: True, 2: False, 3: "error", 4: "skipped"},
+    codes={"1": True, "2": False, "3": "error", "4": "skipped"},
     task="eval_set_id",
     repeats=True,
 )
@@ -184,25 +187,29 @@ RECIPES = [
     AZURE,
     ADK,
     EVALITE,
+    replace(EVALITE, rows=("suites", "evals")),  # Since 1.0.
     LANGSMITH,
     OPENAI_PAGE,
     OPENAI_LIST,
 ]
 
 
-def read(document: Document, settings: Settings) -> Table:
+def read(document: Document, settings: Settings) -> list[Table]:
     """With `--records` or `--field`, the user says where the fields are, and no recipe does."""
     recipes = [] if settings.records or settings.field else RECIPES
+    if recipes and {"n_total_trials", "stats"} <= document.preview.keys():
+        problem = f"{quote(document.name)} is the summary of a Harbor job, and has no trials."
+        raise EvalCompareError("unrecognised", problem, "Give the job's whole folder instead.")
     for tool in recipes:
         if tool.recognises(document):
-            return recipe.read(document, tool, recipe.rows_of(document, tool))
+            return [recipe.read(document, tool, recipe.rows_of(document, tool))]
     records = homemade.find_rows(document, settings.records, list(settings.field.values()))
     for tool in recipes:
         if not tool.rows and tool.fits(records.columns):
-            return recipe.read(document, tool, records.rows())
+            return [recipe.read(document, tool, records.rows())]
     if ragas.recognises(records):
-        return ragas.read(records, settings)
-    return homemade.table_of(records, settings)
+        return [ragas.read(records, settings)]
+    return homemade.tables_of(records, settings)
 
 
 def exports_beside(table: Table) -> list[str]:

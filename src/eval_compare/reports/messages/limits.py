@@ -130,6 +130,15 @@ def _totals_shrank(reason: reasons.TotalsShrank, scope: Scope) -> Message:
 
 
 @describe.register
+def _one_result_for_all(reason: reasons.OneResultForAll, scope: Scope) -> Message:
+    return Message(
+        f"Every case in {quote(reason.file)} has the same result and the same reason. "
+        "The baseline's results varied.",
+        next_step="Check that the judge ran.",
+    )
+
+
+@describe.register
 def _unknown_field_moved(reason: reasons.UnknownFieldMoved, scope: Scope) -> Message:
     before, now = distinct_means(reason.field, reason.baseline, reason.candidate)
     return Message(

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 from eval_compare.core.model.text import as_text, decoded
-from eval_compare.readers.columns import NULL
 from eval_compare.readers.tools.deepeval.shapes import Case
 from eval_compare.readers.tools.descriptions import describe
 
@@ -16,21 +15,17 @@ _MetricSetup = tuple[str, str | None, float | None, str]
 """A metric's name, judge, threshold and criteria."""
 
 
-def take_grader(case: Case) -> str | None:
-    """It frees the case's logs. None where a G-Eval metric failed before it wrote its criteria."""
-    return _text(_take_setup(case))
+def grader_of(case: Case) -> str | None:
+    """Returns None where a G-Eval metric failed before it wrote its criteria.
 
-
-def _take_setup(case: Case) -> tuple[_MetricSetup, ...]:
-    """Which spans run depends on the system, so of their metrics only the judges count."""
+    Which spans run depends on the system, so of their metrics only the judges count.
+    """
     setup: list[_MetricSetup] = []
-    is_known = True
     for metric in case.metrics_data or ():
-        criteria = ""
-        if _G_EVAL in metric.name:
-            criteria = _criteria(as_text(decoded(bytes(metric.verbose_logs))))
-            is_known = is_known and not metric.errored
-        metric.verbose_logs = NULL
+        is_g_eval = _G_EVAL in metric.name
+        if is_g_eval and metric.errored:
+            return None
+        criteria = _criteria(as_text(decoded(bytes(metric.verbose_logs)))) if is_g_eval else ""
         name = f"{metric.name}, marked flaky" if metric.flaky else metric.name
         setup.append((name, metric.evaluation_model, metric.threshold, criteria))
     if case.expectations_data:
@@ -41,7 +36,7 @@ def _take_setup(case: Case) -> tuple[_MetricSetup, ...]:
                 setup.append(("Metrics in spans", in_span.evaluation_model, None, ""))
     if case.flaky:
         setup.append(("The case is marked flaky", None, None, ""))
-    return tuple(setup) if is_known else ()
+    return _text(tuple(setup))
 
 
 def _criteria(log: str) -> str:

@@ -1,8 +1,9 @@
 """A table from a DeepEval test run."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,18 +11,17 @@ from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.model.runs import ERRORED, Check, Evidence, Labels, Table, ToolCall
 from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import (
-    Numbers,
     labels_of,
     names,
     outcome_columns,
     per_distinct,
     seconds_to_ms,
-    totals,
+    total,
     transposed,
 )
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.chat import objects_in, tool_call, turns_of
-from eval_compare.readers.tools.deepeval.graders import take_grader
+from eval_compare.readers.tools.deepeval.graders import grader_of
 from eval_compare.readers.tools.deepeval.shapes import Case, Metric, load
 from eval_compare.readers.tools.descriptions import describe
 from eval_compare.readers.tools.pytest_names import numbered_by_position, without_repeats
@@ -34,17 +34,12 @@ _FIELDS = (
 )
 
 
-class _Judged(NamedTuple):
-    graders: list[str | None]
-    scores: dict[str, Numbers]
-    passed: Numbers
-    lower_is_better: dict[str, bool]
-
-
 def read(document: Document, _: Settings) -> Table:
     run = load(document)
     cases = run.test_cases + run.conversational_test_cases
-    graders, scores, passed, lower_is_better = _judged(cases)
+    graders = list(map(grader_of, cases))
+    metrics = [case.all_metrics() for case in cases]
+    scores = transposed(list(map(_scores, metrics)))
     inputs = [case.question() for case in cases]
     expected = list(map(_expected, cases))
     ids, tests = _ids(cases)
@@ -54,15 +49,14 @@ def read(document: Document, _: Settings) -> Table:
 
     def evidence(row: int) -> Evidence:
         case = cases[row]
-        metrics = case.all_metrics()
-        errors = [metric.error for metric in metrics if metric.error]
+        errors = [metric.error for metric in metrics[row] if metric.error]
         return Evidence(
             input=inputs[row],
             expected=expected[row],
             output=case.answer(),
             error=errors[0] if errors else None,
             grader=graders[row],
-            checks=_checks(metrics),
+            checks=_checks(metrics[row]),
             tool_calls=_tool_calls(case),
             turns=turns_of(case.turns),
         )
@@ -79,36 +73,17 @@ def read(document: Document, _: Settings) -> Table:
         graders=graders,
         models=[model] * len(cases),
         trials=True,
-        outcomes=outcome_columns(scores, passed),
-        lower_is_better=lower_is_better,
+        outcomes=outcome_columns(scores, list(map(_passed, cases, metrics))),
+        lower_is_better=_lower_is_better(chain.from_iterable(metrics)),
         labels=_labels(cases),
         usage={
             "cost_usd": [case.token_cost for case in cases],
             "latency_ms": seconds_to_ms(case.completion_time for case in cases),
-            "tokens": totals(
-                [case.input_token_count for case in cases],
-                [case.output_token_count for case in cases],
-            ),
+            "tokens": [total(case.input_token_count, case.output_token_count) for case in cases],
         },
         evidence=evidence,
         suites=(suite,) if suite else (),
     )
-
-
-def _judged(cases: list[Case]) -> _Judged:
-    """In one pass, since a large run's metrics do not stay in the processor's cache."""
-    graders = []
-    scores = []
-    passed = []
-    hints: set[tuple[str, bool]] = set()
-    for case in cases:
-        metrics = case.all_metrics()
-        graders.append(take_grader(case))
-        scores.append(_scores(metrics))
-        passed.append(_passed(case, metrics))
-        _note_directions(metrics, hints)
-    directions = {name: lower for name, lower in hints if (name, not lower) not in hints}
-    return _Judged(graders, transposed(scores), passed, directions)
 
 
 def _ids(cases: list[Case]) -> tuple[list[str | None], dict[int, str | None]]:
@@ -166,14 +141,16 @@ def _passed(case: Case, metrics: Sequence[Metric]) -> float | None:
     return passes_all(verdicts)
 
 
-def _note_directions(metrics: Sequence[Metric], hints: set[tuple[str, bool]]) -> None:
+def _lower_is_better(metrics: Iterable[Metric]) -> dict[str, bool]:
     """The direction differs between releases. A pass below the threshold gives it away."""
+    hints = set()
     for metric in metrics:
         score, threshold = metric.score, metric.threshold
         if score is None or threshold is None or metric.success is None or metric.error:
             continue
         if score != threshold:
             hints.add((metric.name, metric.success == (score < threshold)))
+    return {name: lower for name, lower in hints if (name, not lower) not in hints}
 
 
 def _labels(cases: list[Case]) -> list[Labels]:
@@ -186,8 +163,6 @@ def _labels(cases: list[Case]) -> list[Labels]:
         return replace(labels, tags=names(tags))
 
     from_metadata = labels_of([case.metadata or case.additional_metadata for case in cases])
-    if not any(case.tags or case.flaky for case in cases):
-        return from_metadata
     rows = zip(from_metadata, cases, strict=True)
     return per_distinct(completed, [(labels, case.tags, case.flaky) for labels, case in rows])
 

@@ -36,15 +36,11 @@ class Metric(Shape, rename="camel"):
     flaky: bool | None = None
     evaluation_model: str | None = None
     verdicts: tuple[Verdict, ...] = ()
+    verbose_logs: Raw = NULL
 
     @property
     def errored(self) -> bool:
         return bool(self.error) or self.score is None
-
-
-class CaseMetric(Metric, rename="camel"):
-    verbose_logs: Raw = NULL
-    """Cleared once it is read, since it would hold the whole file in memory."""
 
 
 class Span(Shape, rename="camel"):
@@ -99,7 +95,7 @@ class Case(Shape, rename="camel"):
     tools_called: Any = None
     success: bool | None = None
     flaky: bool | None = None
-    metrics_data: list[CaseMetric] | None = None
+    metrics_data: list[Metric] | None = None
     expectations_data: Metric | None = None
     trace: Trace | None = None
     token_cost: float | None = None

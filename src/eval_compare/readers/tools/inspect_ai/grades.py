@@ -87,8 +87,6 @@ def _passed(verdicts: list[float]) -> float | None:
     """A partial grade fails a sample only where no other grade decides."""
     if not verdicts:
         return None
-    if verdicts.count(1.0) == len(verdicts):
-        return 1.0
     passed = passes_all([verdict for verdict in verdicts if not 0 < verdict < 1])
     return 0.0 if passed is None else passed
 

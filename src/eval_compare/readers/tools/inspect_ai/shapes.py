@@ -41,7 +41,6 @@ class Choice(Shape):
 class Output(Shape):
     completion: str = ""
     choices: list[Choice] = []
-    usage: Usage | None = None
 
     @property
     def text(self) -> str:
@@ -91,10 +90,7 @@ class Sample(Shape):
             self.input = self._resolved(self.input)
         if self.output and (self.output.completion or not self.error):
             self.answer = self._resolved(self.output.text)
-        last_call = self.output.usage if self.output else None
-        self.spent = spent_by_the_system(
-            self.model_usage, self.working_time, last_call, self.events
-        )
+        self.spent = spent_by_the_system(self.model_usage, self.working_time, self.events)
         self.messages = self.messages.copy()
         self.events = _EMPTY
         self.model_usage.clear()

@@ -37,13 +37,8 @@ _EVENTS = msgspec.json.Decoder(list[_Event])
 _OUTPUT = msgspec.json.Decoder(_Output)
 
 
-def spent_by_the_system(
-    by_model: dict[str, Usage], seconds: float | None, last_call: Usage | None, events: Raw
-) -> Spent:
+def spent_by_the_system(by_model: dict[str, Usage], seconds: float | None, events: Raw) -> Spent:
     usages = list(by_model.values())
-    if usages == [last_call]:
-        # There was one call, so the events need not be decoded.
-        return Spent(usages[0].total_tokens, usages[0].total_cost, seconds)
     system_calls, judge_calls = _model_calls(events)
     if system_calls and all(call.cache == "read" for call in system_calls):
         return Spent(cached=True)

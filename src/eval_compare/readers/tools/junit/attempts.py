@@ -18,10 +18,6 @@ def keep_last_attempts(tests: Tests) -> Counter[str]:
         attempts = _failed_attempts(tests)
         retries.update(tests.names[row] for row in attempts)
         _drop(tests, attempts)
-    # A retried test also lists what its failed attempts recorded.
-    for row in list(tests.overwritten):
-        if tests.names[row] in retries:
-            del tests.overwritten[row]
     return retries
 
 
@@ -48,7 +44,4 @@ def _drop(tests: Tests, rows: set[int]) -> None:
     tests.times = pick(tests.times, kept)
     moved = {row: position for position, row in enumerate(kept)}
     tests.problems = {moved[row]: tests.problems[row] for row in tests.problems if row in moved}
-    tests.overwritten = {
-        moved[row]: tests.overwritten[row] for row in tests.overwritten if row in moved
-    }
     tests.properties.keep(kept)

@@ -12,7 +12,6 @@ from eval_compare.readers.files.decoding import Bytes
 from eval_compare.readers.generic.records import Records
 
 _DECLARED_WIDE = re.compile(rb"\s*<\?xml[^>]*encoding=.utf-?(16|32)", re.IGNORECASE)
-_BATCH = 500
 _FEED_BYTES = 1 << 24
 
 
@@ -29,8 +28,8 @@ class Tests:
     properties: Records
     names: list[str] = field(default_factory=list)
     times: list[str | None] = field(default_factory=list)
-    overwritten: dict[int, list[tuple[str, str]]] = field(default_factory=dict)
-    """By row, the earlier values of properties that were recorded again."""
+    repeated: dict[tuple[int, str], list[str]] = field(default_factory=dict)
+    """By row and name, the earlier values of a property that was recorded again."""
     problems: dict[int, Problem] = field(default_factory=dict)
     suites: set[str] = field(default_factory=set)
     declared: int | None = None
@@ -68,8 +67,7 @@ class _Collector:
     def __init__(self, name: str, parser: "expat.XMLParserType") -> None:
         self._lines: list[int] = []
         self._tests = Tests(Records(name, lines=self._lines))
-        self._batch: list[dict[str, str]] = []
-        """The properties of the latest tests. As columns they take less memory."""
+        self._rows: list[dict[str, str]] = []
         self._parser = parser
         self._properties: dict[str, str] | None = None
         """Those of the current test. A suite's properties are not kept."""
@@ -89,7 +87,7 @@ class _Collector:
             self._suite(attributes)
 
     def finish(self) -> Tests:
-        self._tests.properties.extend(self._batch)
+        self._tests.properties.extend(self._rows)
         return self._tests
 
     def _suite(self, attributes: dict[str, str]) -> None:
@@ -100,11 +98,8 @@ class _Collector:
 
     def _test(self, attributes: dict[str, str]) -> None:
         tests = self._tests
-        if len(self._batch) == _BATCH:
-            tests.properties.extend(self._batch)
-            self._batch.clear()
         self._properties = {}
-        self._batch.append(self._properties)
+        self._rows.append(self._properties)
         classname, name = attributes.get("classname"), attributes.get("name", "")
         tests.names.append(f"{classname}::{name}" if classname else name)
         tests.times.append(attributes.get("time"))
@@ -116,7 +111,7 @@ class _Collector:
             return
         if name in properties:
             row = len(self._tests.names) - 1
-            self._tests.overwritten.setdefault(row, []).append((name, properties[name]))
+            self._tests.repeated.setdefault((row, name), []).append(properties[name])
         properties[name] = value
 
     def _problem(self, problem: Problem) -> None:

@@ -4,20 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from eval_compare.core.model.columns import mean, scored
 from eval_compare.core.model.runs import Column, Evidence, Table
 from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import quote
 from eval_compare.readers.columns import outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.outcomes import scores_of, unknown_of
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign
-from eval_compare.readers.generic.tabular import labels, scores_of, unknown_of, usage
+from eval_compare.readers.generic.tabular import labels, usage
+from eval_compare.readers.generic.vocabulary import ROLES
 from eval_compare.readers.outages import is_outage
 from eval_compare.readers.tools.junit.attempts import keep_last_attempts
 from eval_compare.readers.tools.junit.parsing import Problem, Tests, parse
 from eval_compare.readers.tools.pytest_names import numbered_by_position, without_repeats
 from eval_compare.settings import Settings
 
+_TEXTS = {*ROLES["input"], *ROLES["expected"], *ROLES["output"], *ROLES["reason"], "severity"}
 _ROOT = re.compile(rb"<testsuites?[\s/>]")
 _FIELDS = "case from classname and name; pass where a test has no failure"
 _BY_POSITION = (
@@ -31,8 +35,9 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document, settings: Settings) -> Table:
     tests = parse(document.name, document.data)
+    _average_repeated_numbers(tests)
     retries = keep_last_attempts(tests)
-    records = _with_overwritten_values(tests)
+    records = tests.properties
     roles = assign(records, settings.field)
     # The test's element says these, whatever its properties are called.
     for role in ("id", "trial", "passed", "error"):
@@ -76,18 +81,16 @@ def read(document: Document, settings: Settings) -> Table:
     )
 
 
-def _with_overwritten_values(tests: Tests) -> Records:
-    """A test may record `score` twice. The values before the last get columns of their own."""
-    records = tests.properties
-    for row, values in tests.overwritten.items():
-        seen: Counter[str] = Counter()
-        for name, value in values:
-            seen[name] += 1
-            column = f"earlier {name}" if seen[name] == 1 else f"earlier {seen[name]} {name}"
-            if column not in records.columns:
-                records.columns[column] = [None] * records.size
-            records.columns[column][row] = value
-    return records
+def _average_repeated_numbers(tests: Tests) -> None:
+    """A test may record `score` several times. Of a text, the last value counts."""
+    attempts = Counter(tests.names)
+    for (row, name), earlier in tests.repeated.items():
+        column = tests.properties.columns[name]
+        values = Records("", columns={name: [*earlier, column[row]]})
+        numbers = scored(values.numbers(name, lenient=True))
+        # A retried test also lists what its failed attempts recorded.
+        if numbers and attempts[tests.names[row]] == 1 and normalised_name(name) not in _TEXTS:
+            column[row] = mean(numbers)
 
 
 def _selectable(names: list[str], ids: list[str]) -> list[str] | None:

@@ -161,9 +161,7 @@ def _shared_key(docs: list[dict[str, Any]], keys: Sequence[str]) -> str | None:
     return None
 
 
-def _labels(docs: list[dict[str, Any]]) -> list[Labels] | None:
-    if set().union(*docs).isdisjoint(_LABEL_KEYS):
-        return None
+def _labels(docs: list[dict[str, Any]]) -> list[Labels]:
     written = [tuple(map(doc.get, _LABEL_KEYS)) for doc in docs]
     return per_distinct(lambda parts: make_labels(*parts), written)
 

@@ -11,7 +11,6 @@ from eval_compare.core.model.runs import NO_LABELS, Evidence, Labels, Table
 from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import Shape, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic.measures import lower_is_better
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.descriptions import describe
 
@@ -48,8 +47,6 @@ class Results(Shape):
             name = metric.partition(",")[0]
             if told.get(name) is not None:
                 directions[metric] = not told[name]
-            elif lower_is_better(name):
-                directions[metric] = True
         return directions
 
     def grader(self, task: str) -> str | None:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from eval_compare.core.matching.names import glob_matches
 from eval_compare.core.model.runs import Column, Evidence, Names, Table, no_evidence
 from eval_compare.core.model.text import as_text
 from eval_compare.errors import quote_some
 from eval_compare.readers.columns import labels_of, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.measures import has_direction
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.promptfoo.definitions import counters_in, definitions_of, inputs_of
 from eval_compare.readers.tools.promptfoo.evidence import evidence_of
@@ -66,7 +66,7 @@ def read(document: Document, settings: Settings) -> Table:
         evidence = evidence_of(rows, inputs, definitions, errors)
 
     derived = [as_text(metric.get("name")) for metric in objects_in(config.derived_metrics)]
-    wanted = [name for name in derived if _has_direction(name, settings)]
+    wanted = [name for name in derived if has_direction(name, settings)]
     fields = _FIELDS
     if unread := [name for name in derived if name not in wanted]:
         fields += f"; derived metrics are compared once given a direction: {quote_some(unread)}"
@@ -173,13 +173,6 @@ def _missing_rows(summary: Summary[Row]) -> int:
     if stats is None:
         return 0
     return max(0, stats.successes + stats.failures + stats.errors - len(summary.results))
-
-
-def _has_direction(metric: str, settings: Settings) -> bool:
-    for pattern, rule in settings.metrics.items():
-        if rule.direction in ("higher", "lower") and glob_matches(pattern, metric):
-            return True
-    return False
 
 
 def _derived_table(
