@@ -3,16 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
-from functools import partial
 from pathlib import Path
 
 from eval_compare import readers
-from eval_compare.api.rechecks import with_rechecks
+from eval_compare.api.rechecks import UNKNOWN_COMMIT, BaseCommit, with_rechecks
 from eval_compare.api.report import Report
 from eval_compare.api.sides import Reference, Side, load_history_run, load_side
 from eval_compare.core import compare as core
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import Rules, Runs
+from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote
@@ -61,15 +61,20 @@ def compare_sides(
     context: Context,
     recheck: Sequence[Side] = (),
     base_recheck: Sequence[Side] = (),
+    commit: BaseCommit = UNKNOWN_COMMIT,
 ) -> Report:
     """`history`, `recheck` and `base_recheck` take the place of those in the settings."""
     baseline = load_side(baseline, settings)
     candidate = load_side(candidate, settings)
     earlier = [load_history_run(side, settings) for side in history or settings.history]
     runs = Runs(candidate=candidate, baseline=baseline, history=earlier)
-    judge = partial(compare_runs, rules=Rules(settings, today()))
-    comparison = with_rechecks(judge, runs, settings, os.environ, recheck, base_recheck).comparison
-    return Report(comparison, context, settings.fail_on)
+    rules = Rules(settings, today())
+
+    def judge(runs: Runs, reasons: Sequence[Reason]) -> Comparison:
+        return compare_runs(runs, rules, Circumstances(reasons=reasons))
+
+    judged = with_rechecks(judge, runs, settings, os.environ, recheck, base_recheck, commit)
+    return Report(judged.comparison, context, settings.fail_on)
 
 
 def compare_runs(runs: Runs, rules: Rules, known: Circumstances | None = None) -> Comparison:

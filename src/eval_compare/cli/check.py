@@ -1,10 +1,11 @@
 """`check`: a local run against the baseline and history that the action would find."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,30 +14,43 @@ from eval_compare.action import provenance
 from eval_compare.action.baseline import BaseRuns
 from eval_compare.action.configuration import policy_in
 from eval_compare.api import Report, library
-from eval_compare.api.rechecks import with_rechecks
+from eval_compare.api.rechecks import BaseCommit, Judged, with_rechecks
+from eval_compare.api.rechecks.checkout import AUTO
 from eval_compare.api.sides import load_history_run, load_side
 from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.core.compare import Circumstances
-from eval_compare.core.matching.match import Rules, Runs
+from eval_compare.core.matching.match import NO_BASELINE, Rules, Runs
 from eval_compare.core.model import circumstances
 from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
-from eval_compare.reports.context import Context
+from eval_compare.reports.context import Context, Origin
 from eval_compare.settings import Policy, Settings, find_file
 
 _MOST_COMMITS = 3000
 
 
+class _Stored(NamedTuple):
+    """What is known of the base branch before anything is run on it."""
+
+    sha: str
+    base_runs: BaseRuns
+    origins: list[Origin]
+    notes: tuple[str, ...]
+
+
 def check_results(results: str, settings: Settings, context: Context) -> Report:
-    if settings.baseline:
-        return library.compare_sides(settings.baseline, results, (), settings, context)
     clone = Repository(Path())
+    is_auto = settings.base_checkout == AUTO
+    if settings.baseline:
+        commit = BaseCommit(sha=_local_base(clone, settings) if is_auto else None)
+        return library.compare_sides(
+            settings.baseline, results, (), settings, context, commit=commit
+        )
     candidate = load_side(results, settings)
-    with connect(clone, settings) as github:
-        base, notes = _find_base(clone, github)
-        base_runs = github.search.find(base, candidate, settings)
-    origins = provenance.origins(github.site, base_runs)
+    base, base_runs, origins, notes = _find_stored(clone, candidate, settings)
     history = base_runs.history
     if settings.history:
         del origins[1:]
@@ -47,20 +61,63 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
         # What was accepted since the baseline still shows against it.
         at_baseline = _policy_at(clone, base_runs.uploads[0].commit.sha, context.settings_path)
         base_policy = base_policy.model_copy(update={"accept": at_baseline.accept})
-    judge = partial(
-        library.compare_runs,
-        rules=Rules(settings, library.today(), base_policy),
-        known=Circumstances(reasons=_reasons(base_runs, settings)),
-    )
+    rules = Rules(settings, library.today(), base_policy)
+
+    def judge(runs: Runs, reasons: Sequence[Reason]) -> Comparison:
+        known = [*base_runs.reasons, *reasons]
+        if base_runs.absence and not runs.baseline.tables:
+            known.append(_without_baseline(base_runs.absence, settings))
+        return library.compare_runs(runs, rules, Circumstances(reasons=known))
+
     runs = Runs(candidate=candidate, baseline=base_runs.baseline, history=history)
-    comparison = with_rechecks(judge, runs, settings, os.environ).comparison
+    commit = BaseCommit(sha=base if is_auto else None, may_be_baseline=True)
+    judged = with_rechecks(judge, runs, settings, os.environ, commit=commit)
+    if not base_runs.absence:
+        _require_a_baseline(judged)
     context = replace(
         context,
         origin=origins[0] if origins else None,
         history_origins=tuple(origins[1:]),
         notes=notes,
     )
-    return Report(comparison, context, settings.fail_on)
+    return Report(judged.comparison, context, settings.fail_on)
+
+
+def _find_stored(clone: Repository, candidate: Run, settings: Settings) -> _Stored:
+    """With a base checkout it can do without GitHub, since the baseline can be made there."""
+    try:
+        with connect(clone, settings) as github:
+            base, notes = _find_base(clone, github)
+            base_runs = github.search.find(base, candidate, settings)
+    except EvalCompareError as error:
+        if not settings.base_checkout or not settings.max_rechecks:
+            raise
+        note = f"No results were read from GitHub. {error.problem}"
+        return _Stored(_local_base(clone, settings), BaseRuns("", NO_BASELINE), [], (note,))
+    return _Stored(base, base_runs, provenance.origins(github.site, base_runs), notes)
+
+
+def _local_base(clone: Repository, settings: Settings) -> str:
+    """Returns the newest commit that HEAD shares with the base branch, as the clone knows it."""
+    branch = settings.baseline_branch or clone.default_branch()
+    # The local branch comes last, since it may hold commits that are not pushed yet.
+    for ref in (f"remotes/upstream/{branch}", f"remotes/origin/{branch}", f"heads/{branch}"):
+        if sha := clone.git("merge-base", "HEAD", f"refs/{ref}"):
+            return sha
+    raise EvalCompareError(
+        "usage",
+        f"The base commit is not known: git finds none that HEAD shares with {quote(branch)}.",
+        "Run the command in a git clone. If the clone is shallow, run git fetch --unshallow. "
+        "--baseline-branch names another branch.",
+    )
+
+
+def _require_a_baseline(judged: Judged) -> None:
+    """Without GitHub it is not known that there is no baseline, so having none is an error."""
+    for reason in judged.reasons:
+        if isinstance(reason, circumstances.BaselineNotMade):
+            problem = "No baseline was read from GitHub, and the base commit could not make one."
+            raise EvalCompareError("recheck", f"{problem} {reason.problem}", reason.fix)
 
 
 def _find_base(clone: Repository, github: Connection) -> tuple[str, tuple[str, ...]]:
@@ -102,11 +159,7 @@ def _policy_at(clone: Repository, sha: str, settings_path: str) -> Policy:
     return policy_in(file.values if file else None)
 
 
-def _reasons(base_runs: BaseRuns, settings: Settings) -> list[Reason]:
-    absence = base_runs.absence
-    if absence is None:
-        return base_runs.reasons
-    reason: Reason = circumstances.BaselineRequired(absence=absence)
+def _without_baseline(absence: circumstances.Absence, settings: Settings) -> Reason:
     if settings.on_missing_baseline == "pass":
-        reason = circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
-    return [*base_runs.reasons, reason]
+        return circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
+    return circumstances.BaselineRequired(absence=absence)

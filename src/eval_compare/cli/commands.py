@@ -116,7 +116,12 @@ def _report(
 
 
 @commands.command(
-    epilog=_examples("check results.json", "check results.json --artifact evals --html report.html")
+    epilog=_examples(
+        "check results.json",
+        "check results.json --artifact evals --html report.html",
+        "check results.xml --base-checkout auto "
+        "--recheck-command 'python -m pytest {select} --junitxml={output}'",
+    )
 )
 @click.argument("results")
 @search_flags(SEARCHING)
@@ -124,7 +129,8 @@ def _report(
 def check(results: str, **flags: Any) -> int:
     """Compare RESULTS with the base branch's results on GitHub, as the action would.
 
-    Run it in a clone. The token comes from GH_TOKEN, GITHUB_TOKEN or gh.
+    Run it in a clone. The token comes from GH_TOKEN, GITHUB_TOKEN or gh. With
+    --base-checkout it needs no token and no network, and runs the evals on the base commit.
     """
     from eval_compare.cli.check import check_results
 

@@ -30,6 +30,8 @@ PER_COMPARISON = (
     "base-recheck",
     "recheck-command",
     "max-rechecks",
+    "base-checkout",
+    "base-setup",
     "partial",
 )
 SEARCHING = ("artifact", "baseline-branch", "history-runs")

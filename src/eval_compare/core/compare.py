@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from eval_compare.core import listing
+from eval_compare.core.controls import find_controls
 from eval_compare.core.details import CaseDetails
 from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.suite import Suite
@@ -14,7 +15,7 @@ from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.circumstances import AcceptedInPart
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
 from eval_compare.core.model.reasons import Effect, Reason
-from eval_compare.core.model.result import Comparison, Rechecks
+from eval_compare.core.model.result import Comparison, Controls, Rechecks
 from eval_compare.core.summaries import overall_pass_rate, rises, summarise
 from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.base_now import on_the_base_as_it_is_now
@@ -36,6 +37,7 @@ class _Judged(NamedTuple):
     suite: Suite
     usuals: Usuals
     verdict: Verdict
+    controls: Controls
 
 
 def compare(runs: Runs, rules: Rules, known: Circumstances) -> Comparison:
@@ -64,16 +66,17 @@ def _judge(runs: Runs, rules: Rules, known: Circumstances) -> _Judged:
     suite = match(runs, rules)
     usuals = learn_usual(suite)
     verdict = judge(suite, usuals, known.attempt, known.reasons, rules.waiver)
+    controls = find_controls(suite, verdict.tries)
     if rebased := on_the_base_as_it_is_now(runs, rules, suite, verdict):
         suite = match(rebased.runs, rules)
         usuals = learn_usual(suite)
         notices = [*known.reasons, *rebased.notices]
         verdict = judge(suite, usuals, known.attempt, notices, rules.waiver)
-    return _Judged(suite, usuals, verdict)
+    return _Judged(suite, usuals, verdict, controls)
 
 
 def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
-    suite, usuals, verdict = judged
+    suite, usuals, verdict, controls = judged
     cases = listing.listed_cases(suite, verdict)
     with_findings = [cases[case] for case in verdict.findings]
     models = summarise(suite, usuals, verdict)
@@ -86,6 +89,7 @@ def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
         waiver=None,
         suspects=listing.suspects(suite, suite.candidate, verdict.suspects),
         base_suspects=listing.suspects(suite, suite.baseline, verdict.base_suspects),
+        controls=controls,
         rechecks=Rechecks(
             runs=len(runs.rechecks),
             attempts=attempt.earlier.attempts,

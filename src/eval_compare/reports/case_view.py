@@ -172,8 +172,8 @@ class CaseView:
         remarks = []
         if self.kind in (Kind.CONFIRMED, Kind.CLEARED, Kind.BECAME_SERIOUS):
             remarks.append(self.kind_label)
-        if self.tally:
-            remarks.append(words.tally_text(self._case, self.tally))
+        if tries := self._tries:
+            remarks.append(tries)
         if self.edited:
             remarks.append(words.edit_text(self.edited))
         if self.renamed_from:
@@ -183,6 +183,17 @@ class CaseView:
         if self.accepted:
             remarks.append(f"accepted: {quote(self.accepted)}")
         return remarks
+
+    @property
+    def _tries(self) -> str:
+        """Such as: failed 3 of 3 tries here, and passed 3 of 3 on "main"."""
+        case = self._case
+        here = words.tally_text(case, self.tally) if self.tally else ""
+        if not case.finding or not case.finding.base_tally:
+            return here
+        base = self._redact_name(self._scope.base)
+        on_base = words.base_tally_text(case, case.finding.base_tally, base)
+        return f"{here} here, and {on_base}" if here else on_base
 
     @property
     def record(self) -> str:

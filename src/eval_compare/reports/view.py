@@ -160,6 +160,13 @@ class View:
         """Such as: 6 extra case runs in 2 rechecks. Empty where there were none."""
         return verdict.rechecks_sentence(self._comparison)
 
+    @property
+    def baseline_may_be_stale(self) -> bool:
+        """Whether it blocks on cases that nobody has run on the base commit since the baseline."""
+        comparison = self._comparison
+        is_untried = bool(comparison.base_suspects) and not comparison.rechecks.base_runs
+        return self.verdict == "block" and is_untried
+
     # What to paste.
 
     @property

@@ -10,6 +10,7 @@ from eval_compare.settings.policy import Policy
 
 _ACTION = Place.INPUT | Place.FILE
 _PER_CALL = Place.FLAG | Place.INPUT
+_NOT_REPEATED = ("json", "markdown", "html", "recheck-command", "base-checkout", "base-setup")
 
 
 class Settings(Policy):
@@ -46,7 +47,19 @@ class Settings(Policy):
         "A command that runs the suspects again. It may use {output}, {cases} and {select}.",
         _PER_CALL,
     )
-    max_rechecks: kinds.UpTo20 = option(4, "N", "How many times the recheck command may run.")
+    max_rechecks: kinds.UpTo20 = option(
+        4, "N", "How many rounds of the recheck command each side may have."
+    )
+    base_checkout: kinds.Text | None = option(
+        None,
+        "DIR|auto",
+        "A folder that holds the base commit, in which the recheck command runs too. "
+        "With auto, the host action and check make one when it is needed.",
+        _PER_CALL,
+    )
+    base_setup: kinds.Text | None = option(
+        None, "CMD", "A command to run once in the base checkout first, such as npm ci.", _PER_CALL
+    )
     config: kinds.Text | None = option(
         None,
         "FILE",
@@ -126,7 +139,7 @@ def options_in(place: Place) -> list[Option]:
 def as_flags(given: Mapping[str, object]) -> Iterator[str]:
     """The flags that repeat these settings, but for those that name outputs or run a command."""
     for flag in options_in(Place.FLAG):
-        if flag.name not in given or flag.name in ("json", "markdown", "html", "recheck-command"):
+        if flag.name not in given or flag.name in _NOT_REPEATED:
             continue
         value = given[flag.name]
         if isinstance(flag.default, bool):

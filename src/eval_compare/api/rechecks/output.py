@@ -23,9 +23,13 @@ class CommandOutput:
         self._is_in_key = False
         self._follows_material = False
 
+    def say(self, line: str) -> None:
+        """Writes a line of our own."""
+        click.echo(inert(line, self._redact), err=True)
+
     def show(self, line: str) -> None:
         shown = self._without_key(click.unstyle(line))
-        click.echo(inert(f"  | {shown}", self._redact), err=True)
+        self.say(f"  | {shown}")
 
     def _without_key(self, line: str) -> str:
         """Short words stay, since a message may quote a key's first line and never its last."""

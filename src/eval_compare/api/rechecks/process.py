@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import IO
 
 from eval_compare.errors import EvalCompareError, quote
@@ -40,10 +41,17 @@ def without_github_token(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def run_command(
-    words: Sequence[str], variables: Mapping[str, str], show_line: Callable[[str], None]
+    name: str,
+    words: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str],
+    show_line: Callable[[str], None],
 ) -> int:
-    """Returns the exit code. Each line that the command prints goes to `show_line` as it comes."""
-    process = _start(words, variables)
+    """Returns the exit code. Each line that the command prints goes to `show_line` as it comes.
+
+    `name` is what an error calls the command.
+    """
+    process = _start(name, words, folder, variables)
     ended = threading.Event()
     relay = threading.Thread(target=_relay, args=(process.stdout, show_line, ended), daemon=True)
     try:
@@ -59,18 +67,21 @@ def run_command(
     return process.returncode
 
 
-def _start(words: Sequence[str], variables: Mapping[str, str]) -> subprocess.Popen[str]:
-    program = shutil.which(words[0], path=variables.get("PATH"))
+def _start(
+    name: str, words: Sequence[str], folder: Path, variables: Mapping[str, str]
+) -> subprocess.Popen[str]:
+    program = _find_program(words[0], folder, variables)
     if program is None:
         raise EvalCompareError(
             "recheck",
-            f"The recheck command starts with {quote(words[0])}, which is not a program here.",
+            f"{name} starts with {quote(words[0])}, which is not a program here.",
             "Install it in an earlier step, or check its path and that it is executable. "
             "There is no shell, so set variables outside the command.",
         )
     try:
         return subprocess.Popen(
             _command_line([program, *words[1:]]),
+            cwd=folder,
             env=variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -82,9 +93,17 @@ def _start(words: Sequence[str], variables: Mapping[str, str]) -> subprocess.Pop
     except (OSError, ValueError) as error:
         raise EvalCompareError(
             "recheck",
-            f"The recheck command did not start: {quote(error)}.",
+            f"{name} did not start: {quote(error)}.",
             "If it is a script, put its interpreter first, as in: python recheck.py",
         ) from None
+
+
+def _find_program(word: str, folder: Path, variables: Mapping[str, str]) -> str | None:
+    """A relative path, also one in PATH, starts from the folder that the command runs in."""
+    if os.path.dirname(word):
+        return shutil.which(folder / word)
+    entries = [str(folder / entry) for entry in os.get_exec_path(variables)]
+    return shutil.which(word, path=os.pathsep.join(entries))
 
 
 def _command_line(words: list[str]) -> list[str] | str:

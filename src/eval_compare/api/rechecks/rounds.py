@@ -1,155 +1,94 @@
-"""The loop: compare, run the command on the suspects, and compare again."""
+"""The loop of either side: run the command on some cases, and compare again."""
 
-import posixpath
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
-import click
-import msgspec
-
-from eval_compare import readers
-from eval_compare.api.rechecks.output import CommandOutput
-from eval_compare.api.rechecks.process import run_command, without_github_token
-from eval_compare.api.rechecks.selection import Request, Selector, selector_for
-from eval_compare.api.rechecks.template import SELECT, Template
-from eval_compare.api.rechecks.usable import NoUsableResults, refuse_unchecked_pass, refuse_unusable
+from eval_compare.api.rechecks.command import Command, Site
+from eval_compare.api.rechecks.usable import NoUsableResults, refuse_unusable
 from eval_compare.core.matching.match import Runs
+from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison, Suspect
 from eval_compare.core.model.runs import Run
-from eval_compare.core.model.text import decoded
-from eval_compare.errors import EvalCompareError, plural, quote_some
-from eval_compare.reports.redact import Redactor
-from eval_compare.reports.terminal import inert
-from eval_compare.settings import Settings
+from eval_compare.errors import plural, quote_some
 
-_EVENTS_WITH_SECRETS_FOR_FORKS = ("workflow_run", "pull_request_target")
-_FORMATS_IN_FOLDERS = ("Inspect AI", "lm-evaluation-harness")
 _FIRST_ROUND = 10
+_SMALLEST_BUDGET = 16
 
-Judge = Callable[[Runs], Comparison]
+Judge = Callable[[Runs, Sequence[Reason]], Comparison]
+"""It compares the runs, and adds the given reasons to its own."""
 
 
-class Judged(NamedTuple):
+@dataclass(frozen=True)
+class Judged:
+    judge: Judge
     runs: Runs
+    reasons: tuple[Reason, ...]
+    """What only the rechecks know. Whoever compares these runs again must pass them on."""
     comparison: Comparison
+
+    @classmethod
+    def of(cls, judge: Judge, runs: Runs, reasons: tuple[Reason, ...] = ()) -> Self:
+        return cls(judge, runs, reasons, judge(runs, reasons))
+
+    def with_runs(self, runs: Runs, *reasons: Reason) -> Self:
+        return self.of(self.judge, runs, (*self.reasons, *reasons))
+
+    def with_reason(self, reason: Reason) -> Self:
+        return self.with_runs(self.runs, reason)
+
+    def with_recheck(self, run: Run, *, on_base: bool) -> Self:
+        runs = self.runs
+        if on_base:
+            judged = self.with_runs(replace(runs, base_rechecks=[*runs.base_rechecks, run]))
+        else:
+            judged = self.with_runs(replace(runs, rechecks=[*runs.rechecks, run]))
+        refuse_unusable(run, judged.comparison)
+        return judged
 
 
 class Rounds:
-    def __init__(
-        self, command: str, candidate: Run, settings: Settings, variables: Mapping[str, str]
-    ) -> None:
-        """A command that can never work is refused here, and not on the day of the first flake."""
-        _refuse_untrusted_event(variables)
-        self._template = Template(command)
-        self._selector: Selector | None = None
-        if self._template.uses(SELECT):
-            self._selector = selector_for(candidate)
-        self._candidate = candidate
-        self._settings = settings
-        self._variables = without_github_token(variables)
-        self._redact = Redactor(variables)
-        self._narrow = True
-        self._was_narrowed = False
+    """One side's rounds. Together they ask for at most as many cases as one run has, or 16."""
 
-    def run(self, judge: Judge, runs: Runs) -> Judged:
-        comparison = judge(runs)
-        asked: list[Suspect] = []
-        for number in range(1, self._settings.max_rechecks + 1):
-            suspects = comparison.suspects[: self._next_size(len(asked))]
-            if not suspects:
-                break
-            asked += suspects
-            self._announce(number, suspects)
+    def __init__(self, command: Command, site: Site, most: int, first: Comparison) -> None:
+        self.asked: list[Suspect] = []
+        self._command = command
+        self._site = site
+        self._most = most
+        self._budget = max(_SMALLEST_BUDGET, first.cases.matched + len(first.cases.added))
+        self._number = 0
+        self._narrow = True
+
+    def run(
+        self, judged: Judged, wanted: Callable[[Judged], Sequence[Suspect]]
+    ) -> Iterator[Judged]:
+        """Yields what is known before the first round, and after each."""
+        yield judged
+        while self._number < self._most and (cases := wanted(judged)[: self._next_size()]):
+            self._number += 1
+            self.asked += cases
+            name = f"{'base recheck' if self._site.is_base else 'recheck'} {self._number}"
+            self._announce(name, cases)
             try:
-                recheck = self._run_once(f"recheck {number}", suspects)
-                with_recheck = replace(runs, rechecks=[*runs.rechecks, recheck])
-                judged = judge(with_recheck)
-                refuse_unusable(recheck, judged)
+                recheck = self._command.run(name, self._site, cases, narrow=self._narrow)
+                judged = judged.with_recheck(recheck, on_base=self._site.is_base)
             except NoUsableResults:
-                if not self._was_narrowed or number == self._settings.max_rechecks:
+                if not self._command.was_narrowed or self._number == self._most:
                     raise
                 # A provider can have one name in the configuration and another in the results.
-                self._say("That gave no results. The next recheck selects more widely.")
+                self._command.output.say("That gave no results. The next one selects more widely.")
                 self._narrow = False
                 continue
-            runs, comparison = with_recheck, judged
-        refuse_unchecked_pass(asked, comparison)
-        return Judged(runs, comparison)
+            yield judged
 
-    def _next_size(self, spent: int) -> int:
+    def _next_size(self) -> int:
         """A few of the likeliest suspects often settle a large break, so rounds start small."""
-        return max(_FIRST_ROUND, 3 * spent)
+        spent = len(self.asked)
+        return min(max(_FIRST_ROUND, 3 * spent), self._budget - spent)
 
-    def _announce(self, number: int, suspects: Sequence[Suspect]) -> None:
-        cases = plural(len(suspects), "case")
-        names = quote_some(dict.fromkeys(suspect.case_id for suspect in suspects), 5)
-        self._say(f"Recheck {number} of at most {self._settings.max_rechecks}, of {cases}: {names}")
-
-    def _run_once(self, name: str, suspects: Sequence[Suspect]) -> Run:
-        with tempfile.TemporaryDirectory(prefix="recheck-", ignore_cleanup_errors=True) as temp:
-            folder = Path(temp)
-            cases = folder / "cases.json"
-            cases.write_bytes(_cases_json(suspects))
-            output = folder / "results" / _output_name(self._candidate)
-            output.parent.mkdir()
-            selection = self._select(suspects, folder)
-            words = self._template.fill(output=output, cases=cases, selection=selection)
-            exit_code = run_command(words, self._variables, CommandOutput(self._redact).show)
-            return self._load(name, output, exit_code)
-
-    def _select(self, suspects: Sequence[Suspect], folder: Path) -> list[str]:
-        if self._selector is None:
-            return []
-        request = Request(suspects=suspects, candidate=self._candidate, folder=folder, narrow=False)
-        wide = self._selector(request)
-        selection = self._selector(replace(request, narrow=self._narrow))
-        self._was_narrowed = selection != wide
-        return selection
-
-    def _load(self, name: str, output: Path, exit_code: int) -> Run:
-        """The exit code decides nothing: eval tools exit with an error when a case fails."""
-        ended = f"The recheck command exited with {exit_code}"
-        fix = "See its output in the log, and check that it writes its results to {output}."
-        if not output.exists():
-            raise NoUsableResults(f"{ended} and wrote no results.", fix)
-        try:
-            found = readers.resolve(str(output), self._settings.output_dir)
-            return readers.load_run(name, [found], self._settings)
-        except EvalCompareError as error:
-            problem = f"{ended}, and its results cannot be read. {error.problem}"
-            raise NoUsableResults(problem, fix) from None
-
-    def _say(self, line: str) -> None:
-        click.echo(inert(line, self._redact), err=True)
-
-
-def _refuse_untrusted_event(variables: Mapping[str, str]) -> None:
-    event = variables.get("GITHUB_EVENT_NAME")
-    if event in _EVENTS_WITH_SECRETS_FOR_FORKS:
-        raise EvalCompareError(
-            "recheck",
-            f"A recheck command is never run under {event}, where the job has the repository's "
-            "secrets and the results may come from a fork.",
-            "Remove recheck-command from this workflow, or run it on pull_request.",
+    def _announce(self, name: str, cases: Sequence[Suspect]) -> None:
+        count = plural(len(cases), "case")
+        names = quote_some(dict.fromkeys(case.case_id for case in cases), 5)
+        self._command.output.say(
+            f"{name.capitalize()} of at most {self._most}, of {count}: {names}"
         )
-
-
-def _cases_json(suspects: Sequence[Suspect]) -> bytes:
-    cases = []
-    for suspect in suspects:
-        given = suspect.input
-        if isinstance(given, bytes):
-            given = decoded(given)
-        cases.append({"case_id": suspect.case_id, "model": suspect.model, "input": given})
-    return msgspec.json.encode(cases)
-
-
-def _output_name(candidate: Run) -> str:
-    """The candidate's own file name, since tools choose their format by the extension."""
-    largest = max(candidate.tables, key=lambda table: len(table.ids))
-    if largest.format in _FORMATS_IN_FOLDERS:
-        return "logs"
-    return posixpath.basename(largest.file)

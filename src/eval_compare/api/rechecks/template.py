@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eval_compare.errors import EvalCompareError, quote
@@ -12,38 +12,38 @@ OUTPUT = "{output}"
 CASES = "{cases}"
 SELECT = "{select}"
 
+_NAME = "The recheck command"
 _PATH_PLACEHOLDER = re.compile(r"\{output\}|\{cases\}")
 _SHELL_OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>&1"}
 
 
 class Template:
     def __init__(self, text: str) -> None:
-        self._words = _split(text)
+        self._words = split_command(_NAME, text)
         for word in self._words:
-            if word in _SHELL_OPERATORS:
-                raise _invalid(
-                    f"is run with no shell, so {quote(word)} does not work in it",
-                    "Put the steps in a script, and pass it {output} and {cases} or {select}.",
-                )
             if SELECT in word and word != SELECT:
-                raise _invalid(
-                    f"has {{select}} inside the word {quote(word)}",
+                raise EvalCompareError(
+                    "recheck",
+                    f"{_NAME} has {{select}} inside the word {quote(word)}.",
                     "It becomes several arguments, so give it as a word by itself.",
                 )
         if not self.uses(OUTPUT):
-            raise _invalid(
-                "does not say where to write its results",
+            raise EvalCompareError(
+                "recheck",
+                f"{_NAME} does not say where to write its results.",
                 "Add {output} where the eval tool takes that path, as in: --output {output}",
             )
 
     def uses(self, placeholder: str) -> bool:
         return any(placeholder in word for word in self._words)
 
-    def fill(self, *, output: Path, cases: Path, selection: Sequence[str]) -> list[str]:
+    def fill(
+        self, *, output: Path, cases: Path, selection: Sequence[str], relocate: Callable[[str], str]
+    ) -> list[str]:
         """The words were split before this, so what is filled in is never split or read again."""
         paths = {OUTPUT: str(output), CASES: str(cases)}
         words: list[str] = []
-        for word in self._words:
+        for word in map(relocate, self._words):
             if word == SELECT:
                 words += selection
             else:
@@ -51,7 +51,7 @@ class Template:
         return words
 
 
-def _split(text: str) -> list[str]:
+def split_command(name: str, text: str) -> list[str]:
     """Quotes group words as in a shell. On Windows a backslash belongs to a path."""
     lexer = shlex.shlex(text.replace("\\\n", " "), posix=True)
     lexer.whitespace_split = True
@@ -59,11 +59,12 @@ def _split(text: str) -> list[str]:
     if os.name == "nt":
         lexer.escape = ""
     try:
-        return list(lexer)
+        words = list(lexer)
     except ValueError as error:
-        problem = f"cannot be split into words: {str(error).lower()}"
-        raise _invalid(problem, "Check its quotes and backslashes.") from None
-
-
-def _invalid(problem: str, fix: str) -> EvalCompareError:
-    return EvalCompareError("recheck", f"The recheck command {problem}.", fix)
+        problem = f"{name} cannot be split into words: {str(error).lower()}."
+        raise EvalCompareError("recheck", problem, "Check its quotes and backslashes.") from None
+    for word in words:
+        if word in _SHELL_OPERATORS:
+            problem = f"{name} is run with no shell, so {quote(word)} does not work in it."
+            raise EvalCompareError("recheck", problem, "Put the steps in a script, and run that.")
+    return words

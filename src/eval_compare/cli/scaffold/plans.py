@@ -39,11 +39,30 @@ class Plan:
     python: bool = True
     guesses: list[str] = field(default_factory=list)
     """What the user has to check."""
+    installs_everything: bool = True
+    """False where the user may have to add a step, which the base commit would then lack."""
+
+    @property
+    def has_base_rechecks(self) -> bool:
+        return self.recheck is not None and self.installs_everything
+
+    @property
+    def has_venv(self) -> bool:
+        """Whether pip installs into the workspace, so that the base commit can have its own."""
+        return self.has_base_rechecks and self.python and bool(self.install)
+
+    @property
+    def base_setup(self) -> str:
+        lines = ["python -m venv .venv", *self.install] if self.has_venv else self.install
+        if len(lines) > 1:
+            return shlex.join(["bash", "-c", " && ".join(lines)])
+        return "".join(lines)
 
 
 def _promptfoo(repository: Repository, suite: Suite) -> Plan:
     install = []
     guesses = []
+    installs_everything = True
     run = ["npx", "--yes"]
     project = repository.nearest_with(suite.folder, "package.json")
     if project is not None:
@@ -51,6 +70,7 @@ def _promptfoo(repository: Repository, suite: Suite) -> Plan:
             install.append(line)
             run += npm_prefix(project)
         else:
+            installs_everything = False
             guesses.append("whether it needs a step that installs your Node.js packages")
     run += ["promptfoo", "eval"]
     if suite.files:
@@ -71,6 +91,7 @@ def _promptfoo(repository: Repository, suite: Suite) -> Plan:
         node=True,
         python=uses_python,
         guesses=guesses,
+        installs_everything=installs_everything,
     )
 
 

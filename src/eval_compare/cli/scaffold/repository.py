@@ -5,6 +5,8 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
+from eval_compare.api.rechecks.git import find_root
+
 _DEEPEST = 5
 _MOST_CHARACTERS = 200_000
 _NEVER_SUITES = ("node_modules", "site-packages", "__pycache__", "build", "dist")
@@ -13,10 +15,9 @@ _NEVER_SUITES = ("node_modules", "site-packages", "__pycache__", "build", "dist"
 class Repository:
     def __init__(self, working_folder: Path) -> None:
         working_folder = working_folder.resolve()
-        folders = (working_folder, *working_folder.parents)
-        roots = [folder for folder in folders if os.path.exists(folder / ".git")]
-        self.is_git = bool(roots)
-        self.root = roots[0] if roots else working_folder
+        root = find_root(working_folder)
+        self.is_git = root is not None
+        self.root = root or working_folder
         self.working_folder = working_folder.relative_to(self.root)
 
     @cached_property

@@ -108,6 +108,50 @@ class NewerShardsUsed(Reason, frozen=True):
     shards: Names
 
 
+# Running the evals on the base commit.
+
+
+class BaselineMadeNow(Reason, frozen=True):
+    """There was no baseline, so a whole run of the base commit is the baseline."""
+
+    commit: str | None
+    case_runs: int
+
+
+class BaselineNotMade(Reason, frozen=True):
+    """There is no baseline, and the base commit could not run the evals."""
+
+    problem: str
+    fix: str
+
+
+class FailOnBothSides(Doubt, frozen=True):
+    """With no stored run, nothing shows that these cases failed before this change."""
+
+    case_ids: Names
+
+
+class BaseRecheckFailed(Reason, frozen=True):
+    problem: str
+    fix: str
+
+
+class ControlsFailed(Reason, frozen=True):
+    """Cases that pass here and in every base run fail in the base checkout."""
+
+    cases: int
+
+
+class WorkflowEdited(Reason, frozen=True):
+    """The pull request edits the running workflow, which a base recheck runs under too."""
+
+
+class BaseRechecksUnused(Reason, frozen=True):
+    """They would have excused something, and another reason says why they may not."""
+
+    case_runs: int
+
+
 # The settings.
 
 

@@ -160,6 +160,15 @@ class Suspect(Struct, frozen=True, kw_only=True):
     tool_variant: str | None
 
 
+class Controls(Struct, frozen=True):
+    """The cases that are good in every base run and every try, and how they did on the base."""
+
+    passed: int
+    failed: int
+    untried: list[Suspect]
+    """The next one to try there, if there is one."""
+
+
 class Rechecks(Struct, frozen=True):
     runs: int
     """Rechecks of this attempt."""
@@ -237,6 +246,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     suspects: list[Suspect]
     base_suspects: list[Suspect]
     """The cases that are worth a try on the base commit, as the baseline has them."""
+    controls: Controls
     rechecks: Rechecks
     noise: Noise | None
     shared_edits: list[SharedEdit]

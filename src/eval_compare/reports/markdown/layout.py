@@ -87,6 +87,11 @@ def _headline(view: View) -> str:
 
 def _what_to_do(view: View, detail: Detail) -> Iterator[str]:
     steps = [gfm.prose(step) for step in view.next_steps[: max(3, detail.visible)]]
+    if view.baseline_may_be_stale and (origin := view.context.origin):
+        steps.append(
+            f"Did the model change? The baseline is from [a run]({origin.run_url}) {origin.age}. "
+            "Re-run that, and then this job."
+        )
     if view.accept_command:
         steps.append(
             "Intended? Someone with write permission can comment "

@@ -146,6 +146,14 @@ def tally_text(case: Case, tally: Tally) -> str:
     return f"{outcome} {tally.failed} of {tally.tries} tries"
 
 
+def base_tally_text(case: Case, tally: Tally, base: str) -> str:
+    """Such as: passed 3 of 3 on "main"."""
+    good, bad = ("passed", "failed") if is_about_passing(case) else ("as usual in", "worse in")
+    if tally.failed:
+        return f"{bad} {tally.failed} of {tally.tries} on {base}"
+    return f"{good} {tally.tries} of {tally.tries} on {base}"
+
+
 def edit_text(parts: Sequence[TestPart]) -> str:
     names = [PART_NAMES[part] for part in parts]
     return f"{listed(names)} edited"

@@ -9,7 +9,7 @@ from eval_compare.reports.messages.scope import Scope
 _WHY_UNUSED = {
     "errored": "the eval tool gave an error",
     "cached": "the eval tool answered from its cache",
-    "another-test": "the model, input, expected answer or grader is not the candidate's",
+    "another-test": "the model, input, expected answer or grader is not that of the first run",
 }
 
 

@@ -10,10 +10,14 @@ from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.result import Case, Comparison, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages import findings
-from eval_compare.reports.messages.cases import LOST_KINDS, is_about_passing, stopped_passing
+from eval_compare.reports.messages.cases import (
+    LOST_KINDS,
+    is_about_passing,
+    listed,
+    stopped_passing,
+)
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.noise import backing, noise_summary
-from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
 
 _EFFECTS = {"block": Effect.BLOCK, "review": Effect.REVIEW}
@@ -279,9 +283,11 @@ def rechecks_sentence(comparison: Comparison) -> str:
     parts = []
     if rechecks.runs:
         parts.append(plural(rechecks.runs, "recheck"))
+    if rechecks.base_runs:
+        parts.append(plural(rechecks.base_runs, "base recheck"))
     if rechecks.attempts:
         parts.append(plural(rechecks.attempts, "earlier attempt"))
     if not parts:
         return ""
-    runs = agreeing(rechecks.case_runs, "extra case run", "extra case runs")
-    return f"{rechecks.case_runs:,} {runs} in {' and '.join(parts)}"
+    runs = plural(rechecks.case_runs + rechecks.base_case_runs, "extra case run")
+    return f"{runs} in {listed(parts)}"

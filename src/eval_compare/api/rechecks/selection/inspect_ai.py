@@ -10,7 +10,9 @@ _LOST_IN_THE_LIST = re.compile(r",|\A\s|\s\Z")
 
 
 def select(request: Request) -> list[str]:
-    tasks = {table.task for table in request.candidate.tables}
+    if request.whole:
+        return []
+    tasks = {table.task for table in request.first_run.tables}
     selectors = set()
     for suspect in request.suspects:
         selector = _LOST_IN_THE_LIST.sub("?", glob.escape(tool_id_of(suspect)))

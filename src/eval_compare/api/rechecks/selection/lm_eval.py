@@ -7,6 +7,8 @@ from eval_compare.errors import quote
 
 
 def select(request: Request) -> list[str]:
+    if request.whole:
+        return []
     wanted: dict[str, set[int]] = {}
     for suspect in request.suspects:
         position = tool_id_of(suspect)
@@ -18,7 +20,7 @@ def select(request: Request) -> list[str]:
     # from --tasks would also drop the settings that its group gives the others.
     # The harness numbers the results wrongly unless the positions are in order.
     samples = {}
-    for table in request.candidate.tables:
+    for table in request.first_run.tables:
         if table.task:
             samples[table.task] = sorted(wanted.get(table.task, {0}))
     return ["--samples", json.dumps(samples)]

@@ -21,6 +21,8 @@ _LONGEST_NAME = 200
 
 
 def select(request: Request) -> list[str]:
+    if request.whole:
+        return ["--no-cache"]
     arguments = ["--no-cache", *_tests(request)]
     if request.narrow:
         arguments += _providers(request)
@@ -37,7 +39,7 @@ def _tests(request: Request) -> list[str]:
         return []
 
     # promptfoo finds the failures of a results file by their vars, so write one with just these.
-    configured = configured_vars(request.candidate)
+    configured = configured_vars(request.first_run)
     failures = []
     for variables in wanted:
         for source in sources_of(variables, configured) or [variables]:
@@ -61,7 +63,7 @@ def _vars_of(suspect: Suspect) -> Vars:
 def _providers(request: Request) -> list[str]:
     wanted = {suspect.tool_model for suspect in request.suspects}
     present: set[str] = set()
-    for table in request.candidate.tables:
+    for table in request.first_run.tables:
         present.update(table.models)
     if present <= wanted:
         return []
@@ -74,7 +76,7 @@ def _providers(request: Request) -> list[str]:
 def _prompts(request: Request) -> list[str]:
     wanted = {suspect.tool_variant or "" for suspect in request.suspects}
     present: set[str] = set()
-    for table in request.candidate.tables:
+    for table in request.first_run.tables:
         present.update(table.variants or ())
     if present <= wanted or "" in wanted:
         return []

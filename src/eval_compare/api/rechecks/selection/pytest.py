@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eval_compare.api.rechecks.selection.request import Request, cannot_select, tool_id_of
-from eval_compare.errors import quote, quote_some
+from eval_compare.errors import EvalCompareError, quote, quote_some
 
 
 class _Place(NamedTuple):
@@ -21,16 +21,24 @@ class _Place(NamedTuple):
 
 
 def select(request: Request) -> list[str]:
-    files = list(_python_files())
+    """For a whole run it names the files of the suite, since the folder may hold other tests."""
+    folder = request.working_folder
+    files = list(_python_files(folder))
     roots = set()
     node_ids = set()
     for suspect in request.suspects:
         classname, _, name = tool_id_of(suspect).partition("::")
-        place = _locate(classname, files)
+        place = _locate(classname, files, folder)
+        if place is None and request.whole:
+            continue
+        if place is None:
+            raise cannot_select(f"no Python file under the working folder fits {quote(classname)}")
         roots.add(place.root)
         # With ./ in front, no file's name is taken for an option.
-        path = f"./{place.file.relative_to(Path.cwd()).as_posix()}"
-        node_ids.add("::".join([path, *place.classes, name]))
+        path = f"./{place.file.relative_to(folder).as_posix()}"
+        node_ids.add(path if request.whole else "::".join([path, *place.classes, name]))
+    if not node_ids:
+        raise EvalCompareError("recheck", "It has none of the files of these tests.")
 
     # pytest takes its root from its arguments, and another root would rename every test.
     arguments = sorted(node_ids)
@@ -39,8 +47,8 @@ def select(request: Request) -> list[str]:
     return arguments
 
 
-def _python_files() -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(Path.cwd()):
+def _python_files(working_folder: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(working_folder):
         subfolders[:] = [name for name in subfolders if _may_hold_tests(Path(folder, name))]
         for name in names:
             if name.endswith(".py"):
@@ -53,19 +61,17 @@ def _may_hold_tests(folder: Path) -> bool:
     return not os.path.exists(folder / "pyvenv.cfg")
 
 
-def _locate(classname: str, files: list[Path]) -> _Place:
+def _locate(classname: str, files: list[Path], folder: Path) -> _Place | None:
     places = []
     for file in files:
         if file.stem in classname and (place := _place_in(file, classname)):
             places.append(place)
-    named_from_here = [place for place in places if place.root == Path.cwd()]
+    named_from_here = [place for place in places if place.root == folder]
     places = named_from_here or places
-    if not places:
-        raise cannot_select(f"no Python file under the working folder fits {quote(classname)}")
     if len(places) > 1:
-        names = sorted(place.file.relative_to(Path.cwd()) for place in places)
+        names = sorted(place.file.relative_to(folder) for place in places)
         raise cannot_select(f"{quote(classname)} could be any of {quote_some(names)}")
-    return places[0]
+    return places[0] if places else None
 
 
 def _place_in(file: Path, classname: str) -> _Place | None:

@@ -12,11 +12,15 @@ from eval_compare.errors import EvalCompareError, quote
 @dataclass(frozen=True, kw_only=True)
 class Request:
     suspects: Sequence[Suspect]
-    candidate: Run
+    first_run: Run
+    """The run that the suspects are from: the candidate, or for a base recheck the baseline."""
+    working_folder: Path
     folder: Path
     """For a file that the arguments name. It is deleted when the command has run."""
     narrow: bool
     """Whether to use the filters that can miss a suspect, such as a model's name."""
+    whole: bool
+    """Whether to run the whole suite, also any case that is not among the suspects."""
 
 
 def cannot_select(reason: str) -> EvalCompareError:
