@@ -77,7 +77,12 @@ inputs:
   recheck-command:
     description: A command that runs the suspects again. It may use {output}, {cases} and {select}.
   max-rechecks:
-    description: 'How many times the recheck command may run. Default: 4.'
+    description: 'How many rounds of the recheck command each side may have. Default: 4.'
+  base-checkout:
+    description: A folder that holds the base commit, in which the recheck command runs too. With auto, the host
+      action and check make one when it is needed.
+  base-setup:
+    description: A command to run once in the base checkout first, such as npm ci.
   config:
     description: The settings file. Unset, it is eval-compare.toml, else pyproject.toml.
   markdown:

@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 BROKEN = "-refund, partial [EU] (v1.2)"
 FLAKY = '--greeting, "short" [a*b] 100% é'
+GARBLED = "(garbled)"
+"""A request with this in it is answered wrongly."""
 CASES = [BROKEN, FLAKY, *(f"plain {number}" for number in range(10))]
 QUESTIONS = {name: f"Is question {number:02} true?" for number, name in enumerate(CASES)}
 
@@ -24,6 +26,8 @@ class Model(ThreadingHTTPServer):
         text = json.dumps(request)
         [case] = [name for name, question in QUESTIONS.items() if question in text]
         self.calls.append((case, request["model"]))
+        if GARBLED in text:
+            return "no"
         # The second of promptfoo's two prompts is never answered wrongly.
         may_fail = request["model"] == self.failing_model and "Politely" not in text
         if may_fail and self.failures_left[case] > 0:

@@ -23,11 +23,12 @@ def report_on_base_branch(
     if settings.on_main != "report":
         falls = Watch(job, settings).look(loaded.runs.candidate, loaded.base_runs, context)
     known = Circumstances(reasons=[*settings_edits.notes(configuration, gates=False), *falls])
-    _, comparison = with_rechecks(
-        lambda runs: replace(loaded, runs=runs).compare(known),
+    judged = with_rechecks(
+        lambda runs, reasons: replace(loaded, runs=runs).compare(known.with_reasons(reasons)),
         loaded.runs,
         settings,
         job.runner.variables,
     )
     context = provenance.context_of(job, configuration, loaded.base_runs, context)
-    return Report(comparison, context, settings.fail_on), bool(falls) and settings.on_main == "fail"
+    report = Report(judged.comparison, context, settings.fail_on)
+    return report, bool(falls) and settings.on_main == "fail"

@@ -71,4 +71,7 @@ def _under(settings: Settings, job: Job, configuration: Configuration, loaded: L
     runs = replace(
         other.runs, rechecks=loaded.runs.rechecks, base_rechecks=loaded.runs.base_rechecks
     )
+    if not runs.baseline.tables:
+        # A run of the base commit may stand in for it.
+        runs = replace(runs, baseline=loaded.runs.baseline)
     return replace(other, runs=runs)

@@ -120,7 +120,8 @@ class SettingsReader:
         if target.gates:
             return settings
         # The base branch's runs are baselines, so they must be whole, and they wait for no verdict.
-        return settings.model_copy(update={"partial": False, "recheck_command": None})
+        no_commands = dict.fromkeys(("recheck_command", "base_checkout", "base_setup"))
+        return settings.model_copy(update={"partial": False, **no_commands})
 
     def policy_at(self, sha: str) -> Policy:
         return policy_in(self._values_at(sha))

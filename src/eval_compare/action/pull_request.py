@@ -1,5 +1,6 @@
 """A change that is gated: a pull request, in the merge queue too, or another branch."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from msgspec import structs
 from eval_compare.action import provenance, settings_edits
 from eval_compare.action.accepts import AcceptComments, AcceptFinder, accept_command, comment_key
 from eval_compare.action.attempts import ThisAttempt, among_attempts, results_of, stored_record
+from eval_compare.action.base_commit import base_commit_of
 from eval_compare.action.base_settings import held_against_base_settings
 from eval_compare.action.configuration import Configuration
 from eval_compare.action.job import Job
@@ -17,6 +19,7 @@ from eval_compare.api import Report
 from eval_compare.api.rechecks import with_rechecks
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import Runs
+from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Comparison
 from eval_compare.errors import EvalCompareError, quote_some
 from eval_compare.github.client import GitHubError
@@ -39,14 +42,18 @@ def gate_pull_request(
         waiver=accepts.waiver,
     )
 
-    def judge(runs: Runs) -> Comparison:
-        comparison = replace(loaded, runs=runs).compare(known)
-        attempt.leaves = comparison.record
+    def judge(runs: Runs, reasons: Sequence[Reason]) -> Comparison:
+        comparison = replace(loaded, runs=runs).compare(known.with_reasons(reasons))
+        # Base rechecks may yet be set aside, so an interrupt must not leave what they excused.
+        if not runs.base_rechecks:
+            attempt.leaves = comparison.record
         return comparison
 
-    runs, comparison = with_rechecks(judge, loaded.runs, settings, job.runner.variables)
-    loaded = replace(loaded, runs=runs)
-    if runs.rechecks and job.conversation:
+    commit = base_commit_of(job, attempt.base, loaded, settings)
+    judged = with_rechecks(judge, loaded.runs, settings, job.runner.variables, commit=commit)
+    comparison, known = judged.comparison, known.with_reasons(judged.reasons)
+    loaded = replace(loaded, runs=judged.runs)
+    if job.conversation and (judged.runs.rechecks or judged.runs.base_rechecks or judged.reasons):
         job.conversation.forget()  # Rechecks can take minutes.
     if settings_edits.has_edits(configuration) and not comparison.blocks:
         loaded, comparison = held_against_base_settings(job, configuration, loaded, known)

@@ -32,6 +32,9 @@ class Circumstances:
     reasons: Sequence[Reason] = ()
     waiver: Waiver | None = None
 
+    def with_reasons(self, more: Sequence[Reason]) -> "Circumstances":
+        return replace(self, reasons=[*self.reasons, *more])
+
 
 class _Judged(NamedTuple):
     suite: Suite
