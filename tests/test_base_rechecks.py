@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import eval_compare
-from tests.command import invoke, put
+from tests.command import invoke, put, scores
 from tests.evals_in_git import (
     COMMAND,
     EVALS,
@@ -162,6 +162,12 @@ def test_a_base_checkout_that_does_not_work_lifts_nothing_and_says_why(scene, se
     assert cause in result.text
 
 
+def test_a_base_checkout_that_fails_everything_excuses_no_case_beside_a_block(scene):
+    put(scene.base, "evals.py", EVALS.replace("case not in broken", "False"))
+    result = scene.compare(by_change=[1, 2], critical=[1])
+    assert result.findings == {"c1": "confirmed", "c2": "confirmed"}
+
+
 def test_paths_into_the_workspace_lead_into_the_base_checkout(scene):
     work, base = scene.workspace, scene.base
     (scene.folder / "link").symlink_to(work)
@@ -249,6 +255,27 @@ def test_with_no_stored_baseline_a_case_that_fails_on_both_sides_asks_for_review
     assert '1 case ("c2") failed both here and on the base commit' in result.reason
 
 
+def test_a_base_run_that_was_cut_short_is_no_baseline(clone):
+    put(clone.workspace, "evals.py", EVALS + "open(sys.argv[2], 'a').write('{\"case_id\": \"c')")
+    git(clone.workspace, "switch", "--quiet", "main")
+    clone.commit()
+    result = clone.check()
+    assert result.code == 1
+    assert "the base commit could not make one" in result.text
+
+
+def test_after_base_setup_the_candidate_is_not_run_again(clone):
+    """Its score is low, so it is a suspect only once there is a baseline."""
+    scored = EVALS.replace("passed=case not in broken", "score=0.1 if case in broken else 0.9")
+    put(clone.workspace, "evals.py", scored)
+    git(clone.workspace, "switch", "--quiet", "main")
+    clone.commit()
+    low = put(clone.folder, "low", scores(0.1, *[0.9] * 11))
+    flags = ("--base-checkout", "auto", "--base-setup", SETUP)
+    assert clone.run("check", f"../{low}", *flags, by_change=[0]).verdict == "review"
+    assert clone.calls == clone.base_calls
+
+
 def test_check_judges_commits_that_are_on_main_and_not_pushed(clone):
     git(clone.workspace, "switch", "--quiet", "main")
     git(clone.workspace, "update-ref", "refs/remotes/origin/main", "HEAD")
@@ -268,6 +295,13 @@ def test_check_in_a_subfolder_runs_in_the_same_subfolder_of_the_base(clone):
     clone.commit()
     assert clone.check(inside="bot", by_change=[1]).code == 2
     assert clone.base_calls[0]["folder"].endswith("/bot")
+
+
+def test_no_checkout_is_made_inside_the_workspace(clone, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(clone.workspace))
+    result = clone.check()
+    assert (result.code, clone.calls) == (1, [])
+    assert "Set TMPDIR" in result.text
 
 
 def test_check_says_when_it_cannot_tell_the_base_commit(clone):

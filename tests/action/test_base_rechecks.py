@@ -117,6 +117,14 @@ def test_a_pull_request_that_edits_the_workflow_has_no_block_lifted(github, with
     assert "Checking out" not in outcome.log
 
 
+def test_a_pull_request_that_edits_the_workflow_is_not_told_that_the_cause_is_outside(github):
+    github.land(results(0, 2), {WORKFLOW: WITH_THE_ACTION})
+    edited = {WORKFLOW: f"env:\n  PROVIDER_BREAKS: c1\n{WITH_THE_ACTION}"}
+    job = prepare(github, by_provider=[1], files=edited, max_rechecks=1)
+    assert job.run().verdict == "review"
+    assert "their results were not used" in github.comments[0].body
+
+
 @pytest.mark.parametrize(("by_change", "verdict"), [([], "pass"), ([1], "block")])
 def test_the_first_pull_request_is_judged(github, by_change, verdict):
     job = prepare(github, by_change=by_change, files={WORKFLOW: WITH_THE_ACTION})

@@ -78,6 +78,10 @@ class Checkout(ExitStack):
     def _check_out(self) -> Path:
         sha = self._commit.sha or ""
         parent = self._variables.get("RUNNER_TEMP") or tempfile.gettempdir()
+        if Path(parent).resolve().is_relative_to(self._workspace):
+            # npm and pytest look for their settings in the folders above, too.
+            problem = f"The temporary folder {quote(parent)} is inside the workspace."
+            raise EvalCompareError("recheck", problem, "Set TMPDIR to a folder outside it.")
         self._output.say(f"Checking out the base commit, {sha[:7]}.")
         try:
             temp = tempfile.TemporaryDirectory(None, "base-", parent, ignore_cleanup_errors=True)

@@ -15,8 +15,8 @@ def relocated(text: str, workspace: Path, checkout: Path) -> str:
 
 
 def _without_links(entry: str, workspace: Path) -> str:
-    """Returns the real path of an entry that reaches the workspace through a link."""
-    if os.path.isabs(entry) and not Path(entry).is_relative_to(workspace):
+    """Returns the real path of an entry that names the workspace another way, as by a link."""
+    if os.path.isabs(entry) and not entry.startswith(str(workspace)):
         real = os.path.realpath(entry)
         if Path(real).is_relative_to(workspace):
             return real
