@@ -168,6 +168,13 @@ def test_a_base_checkout_that_fails_everything_excuses_no_case_beside_a_block(sc
     assert result.findings == {"c1": "confirmed", "c2": "confirmed"}
 
 
+def test_a_base_checkout_that_fails_everything_does_not_show_that_a_case_is_flaky(scene):
+    put(scene.base, "evals.py", EVALS.replace("case not in broken", "False"))
+    flaky = ("--history", f"../{put(scene.folder, 'flaky.jsonl', results(1))}")
+    without = scene.compare(*flaky, "--base-checkout", "", by_change=[1], history=2)
+    assert scene.compare(*flaky, by_change=[1], history=2).verdict == without.verdict != "pass"
+
+
 def test_paths_into_the_workspace_lead_into_the_base_checkout(scene):
     work, base = scene.workspace, scene.base
     (scene.folder / "link").symlink_to(work)
@@ -256,12 +263,16 @@ def test_with_no_stored_baseline_a_case_that_fails_on_both_sides_asks_for_review
 
 
 def test_a_base_run_that_was_cut_short_is_no_baseline(clone):
-    put(clone.workspace, "evals.py", EVALS + "open(sys.argv[2], 'a').write('{\"case_id\": \"c')")
+    passed = '<testcase classname="test_shop" name="test_total"/>'
+    broken = '<testcase name="test_cart"><error message="collection failure"/></testcase>'
+    on_base = f"<testsuite>{passed}{broken}</testsuite>"
+    put(clone.workspace, "evals.py", f"import sys; open(sys.argv[2], 'w').write({on_base!r})")
     git(clone.workspace, "switch", "--quiet", "main")
     clone.commit()
-    result = clone.check()
+    put(clone.folder, "pr.xml", f"<testsuite>{passed}</testsuite>")
+    result = clone.run("check", "../pr.xml", "--base-checkout", "auto")
     assert result.code == 1
-    assert "the base commit could not make one" in result.text
+    assert "could not make one. The run is incomplete" in result.text
 
 
 def test_after_base_setup_the_candidate_is_not_run_again(clone):

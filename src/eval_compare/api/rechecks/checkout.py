@@ -93,7 +93,8 @@ class Checkout(ExitStack):
         return root
 
     def _require_the_base_commit(self, root: Path, working_folder: Path) -> None:
-        wanted, found = self._commit.sha, git.head_of(root, self._variables)
+        wanted = self._commit.sha
+        found = git.head_of(root, self._variables) if wanted else None
         if wanted and found and found != wanted:
             problem = f"{quote(root)} holds {found[:7]}, and the base commit is {wanted[:7]}."
             fix = "Check out that commit there, or set base-checkout to auto."

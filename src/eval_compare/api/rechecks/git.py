@@ -80,9 +80,10 @@ def _git(folder: Path, variables: Mapping[str, str], command: str, *arguments: s
     words = ["git", "-c", f"core.hooksPath={os.devnull}", command, *arguments]
     lines = [""]
     if run_command("The checkout", words, folder, variables, lines.append):
+        cause = next((line for line in lines if line.startswith("fatal:")), lines[-1])
         raise EvalCompareError(
             "recheck",
-            f"git {command} failed with {quote(lines[-1])}.",
+            f"git {command} failed with {quote(cause)}.",
             "Fetch the base commit first, or set base-checkout to a folder that holds it.",
         )
     return lines[-1]
