@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import msgspec
+
 from eval_compare.action import provenance, settings_edits
 from eval_compare.action.configuration import Configuration
 from eval_compare.action.job import Job
@@ -30,4 +32,6 @@ def report_on_base_branch(
         job.runner.variables,
     )
     context = provenance.context_of(job, configuration, loaded.base_runs, context)
-    return Report(comparison, context, settings.fail_on), bool(falls) and settings.on_main == "fail"
+    fails = bool(falls) and settings.on_main == "fail"
+    context = msgspec.structs.replace(context, is_only_reported=not fails)
+    return Report(comparison, context, settings.fail_on), fails

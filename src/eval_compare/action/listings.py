@@ -121,14 +121,15 @@ class RunList:
         self._branch = branch
         self._newest = client.start(lambda: runs.of_branch(client, branch))
         self._by_id: dict[int, WorkflowRun] = {}
-        self._workflows_listed: set[str] = set()
+        self._pages: dict[str, Iterator[list[WorkflowRun]]] = {}
+        self._oldest_listed: dict[str, int] = {}
         self._commits_listed: set[str] = set()
 
     def get(self, run_id: int) -> WorkflowRun:
         if run_id not in self._known():
             run = runs.by_id(self._client, run_id)
             self._add([run])
-            self._list_workflow(run.workflow)
+            self._list_workflow(run)
         return self._by_id[run_id]
 
     def of_commit(self, sha: str) -> list[WorkflowRun]:
@@ -141,12 +142,17 @@ class RunList:
             self._add(runs.of_commit(self._client, sha))
             self._commits_listed.add(sha)
 
-    def _list_workflow(self, workflow: str) -> None:
-        """Where other workflows crowd the branch's list, this saves a request for each run."""
-        if workflow not in self._workflows_listed:
-            self._workflows_listed.add(workflow)
-            with contextlib.suppress(GitHubError):
-                self._add(runs.of_workflow(self._client, workflow, self._branch))
+    def _list_workflow(self, run: WorkflowRun) -> None:
+        """Reads on in the list of a run's workflow, which saves a request for each run near it."""
+        workflow = run.workflow
+        if workflow not in self._pages:
+            self._pages[workflow] = runs.of_workflow(self._client, workflow, self._branch)
+        elif run.id >= self._oldest_listed.get(workflow, 0):
+            return
+        with contextlib.suppress(GitHubError):
+            page = next(self._pages[workflow], [])
+            self._oldest_listed[workflow] = min((each.id for each in page), default=0)
+            self._add(page)
 
     def _known(self) -> dict[int, WorkflowRun]:
         if not self._by_id:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice, takewhile
 
 from eval_compare.action import falls_record
 from eval_compare.action.accepts import AcceptFinder, comment_key
@@ -10,8 +11,8 @@ from eval_compare.action.falls_record import FallsRecord
 from eval_compare.action.job import Job
 from eval_compare.action.watch_runs import EarlierRuns, run_id
 from eval_compare.api import library
-from eval_compare.core.history.falls import Acceptance, Fall, Falls, RunId
-from eval_compare.core.history.trend import Trend
+from eval_compare.core.history.falls import Acceptance, Fall, RunId, find_down, not_accepted
+from eval_compare.core.history.trend import Trend, find_trend
 from eval_compare.core.model.attempts import Waiver
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.runs import Run
@@ -22,10 +23,12 @@ from eval_compare.github.comments import Conversation
 from eval_compare.github.commits import UNKNOWN_COMMIT
 from eval_compare.github.issues import IssueText, KeptIssue
 from eval_compare.reports.context import Context
-from eval_compare.reports.trend.watch import WatchView
+from eval_compare.reports.trend.watch import Branch, WatchView
 from eval_compare.settings import Settings
 
 _COMMITTED_BASELINE = RunId("", 0)
+_MOST_COMMITS = 20
+"""Of a range. Each costs a request to find its pull request."""
 
 
 class Watch:
@@ -48,12 +51,14 @@ class Watch:
             if record := falls_record.read(issue.current_text()):
                 remembered = record.falls
 
-        found = self._find_falls(candidate, base_runs)
+        found = self._trend(candidate, base_runs)
         if found is None:
             return []
-        falls, trend = found
-        down = falls.not_accepted(falls.down(remembered), self._acceptance)
-        view = WatchView(down, trend, self._branch, context, self._runner.url)
+        trend, runs = found
+        down = find_down(trend, runs, remembered)
+        down = not_accepted(trend, down, self._acceptance, library.today())
+        branch = Branch(self._branch, runs, self._commits_between, self._runner.url)
+        view = WatchView(down, trend, branch, context)
         issue_url = self._keep(issue, view) if issue else None
         if not down:
             return []
@@ -61,25 +66,32 @@ class Watch:
             self._runner.add_summary(view.markdown() + "\n\n")
         return [view.reason(issue_url)]
 
-    def _find_falls(self, candidate: Run, base_runs: BaseRuns) -> tuple[Falls, Trend] | None:
+    def _trend(self, candidate: Run, base_runs: BaseRuns) -> tuple[Trend, list[RunId]] | None:
         """None where there is no earlier run, which shows neither a fall nor a recovery."""
-
-        def falls_in(ids: list[RunId], runs: list[Run]) -> tuple[Falls, Trend]:
-            trend = Trend([*runs, candidate], self._settings)
-            return Falls(trend, [*ids, self._this_run], library.today()), trend
-
         if self._settings.baseline:
             runs = [*reversed(base_runs.history), base_runs.baseline]
-            return falls_in([_COMMITTED_BASELINE] * len(runs), runs)
+            ids = [_COMMITTED_BASELINE] * len(runs) + [self._this_run]
+            return find_trend([*runs, candidate], self._settings), ids
         earlier = EarlierRuns(self._search, self._this_run.commit, self._settings)
-        sample = earlier.oldest_first()
-        if not sample:
-            return None
-        falls, trend = falls_in(list(sample), list(sample.values()))
-        if not earlier.fill_gaps(down.fall for down in falls.down()):
-            return falls, trend
-        sample = earlier.oldest_first()
-        return falls_in(list(sample), list(sample.values()))
+        while sample := earlier.oldest_first():
+            trend = find_trend([*sample.values(), candidate], self._settings)
+            ids = [*sample, self._this_run]
+            if not earlier.narrow_gaps(down.fall for down in find_down(trend, ids)):
+                return trend, ids
+        return None
+
+    def _commits_between(self, last_good: RunId, first_bad: RunId) -> list[str]:
+        """Returns the newest of the commits that may have caused a fall."""
+        if last_good == _COMMITTED_BASELINE:
+            return [first_bad.commit]
+        shas = (commit.sha for commit in self._commits.first_parents(first_bad.commit))
+        try:
+            return list(islice(takewhile(last_good.commit.__ne__, shas), _MOST_COMMITS))
+        except GitHubError as error:
+            # After a force push, the commit can be gone.
+            if error.status not in UNKNOWN_COMMIT:
+                raise
+            return [first_bad.commit]
 
     def _acceptance(self, last_good: RunId, first_bad: RunId) -> Acceptance:
         """An entry that came with the fall still counts after it has been tidied away."""
@@ -87,20 +99,17 @@ class Watch:
             return Acceptance(self._settings.accept, ())
         entries = (*self._settings.accept, *self._reader.policy_at(first_bad.commit).accept)
         spent = self._reader.policy_at(last_good.commit).accept
-        is_new_commit = first_bad.commit != last_good.commit
-        return Acceptance(entries, spent, self._waiver(first_bad.commit) if is_new_commit else None)
+        waivers = map(self._waiver, self._commits_between(last_good, first_bad))
+        return Acceptance(entries, spent, list(filter(None, waivers)))
 
     def _waiver(self, sha: str) -> Waiver | None:
         """Returns the accept comment of a pull request that the commit merged."""
         try:
             for pull in pulls.merged_as(self._client, sha):
                 conversation = Conversation(self._client, pull.number)
-                if (
-                    waiver := AcceptFinder(self._client, conversation, self._settings)
-                    .find(pull)
-                    .waiver
-                ):
-                    return waiver
+                accepts = AcceptFinder(self._client, conversation, self._settings).find(pull)
+                if accepts.waiver:
+                    return accepts.waiver
         except GitHubError as error:
             if not isinstance(error, MissingPermissionError) and error.status != 422:
                 raise

@@ -144,7 +144,7 @@ def check(results: str, **flags: Any) -> int:
 @search_flags(["artifact", "baseline-branch"])
 @setting_flags((*READING, "pair-model", "html").__contains__)
 def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
-    """Show lasting steps, slow drift and the flakiest cases over many runs.
+    """Show whether results are worse than they were, since when, and in which cases.
 
     Each RUN is one run, oldest first. With none, it takes the base branch's runs from GitHub.
     """

@@ -1,6 +1,8 @@
 """`trend`: get the runs, from files or from GitHub, and show their trend."""
 
+import re
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -9,14 +11,17 @@ from eval_compare.api import interrupts, outputs
 from eval_compare.api.sides import load_history_run
 from eval_compare.cli.progress import progress
 from eval_compare.cli.scaffold.repository import Repository
-from eval_compare.core.history.trend import Trend
+from eval_compare.core.history.trend import find_trend
 from eval_compare.core.model.reasons import HistoryRunUnusable
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
 from eval_compare.reports.trend import console, page
-from eval_compare.reports.trend.view import RunLabel, TrendView
+from eval_compare.reports.trend.labels import RunLabel, RunNames
+from eval_compare.reports.trend.view import left_out, view_of
 from eval_compare.settings import Settings
+
+_NUMBER = re.compile("[0-9]+")
 
 
 def show_trend(
@@ -28,8 +33,9 @@ def show_trend(
             outputs.check_paths(paths, files)
             runs = _from_files(files, settings) if files else _from_github(count, settings)
             outputs.check_paths(paths, [table.file for run in runs.runs for table in run.tables])
-            trend = Trend(runs.runs, settings)
-            view = TrendView(trend, runs.labels, runs.unusable, context.redact)
+            trend = find_trend(runs.runs, settings)
+            names = RunNames(runs.labels, runs.repository_url)
+            view = view_of(trend, names, runs.notes, context.redact)
             if html:
                 outputs.write_files({html: page.render(view)})
     except EvalCompareError as error:
@@ -44,7 +50,8 @@ class _Runs:
     def __init__(self) -> None:
         self.runs: list[Run] = []
         self.labels: list[RunLabel] = []
-        self.unusable: list[HistoryRunUnusable] = []
+        self.notes: list[str] = []
+        self.repository_url = ""
 
 
 def _from_files(files: Sequence[str], settings: Settings) -> _Runs:
@@ -55,11 +62,27 @@ def _from_files(files: Sequence[str], settings: Settings) -> _Runs:
             "Name each run by itself, oldest first. Leave a glob unquoted, as in runs/*.json.",
         )
     found = _Runs()
-    for file in files:
+    in_order = _in_order_of_numbers(files)
+    if in_order != list(files):
+        found.notes.append("The files are taken in the order of their numbers, with 9 before 10.")
+    for file in in_order:
         run = load_history_run(file, settings)
         found.runs.append(run)
         found.labels.append(RunLabel(name=run.name))
     return found
+
+
+def _in_order_of_numbers(files: Sequence[str]) -> list[str]:
+    """A shell puts run-10 before run-2. Any order that no shell would give is the user's own."""
+    ordered = []
+    for _, alike in groupby(files, key=_NUMBER.split):
+        names = list(alike)
+        # Most locales sort without regard to punctuation.
+        shell_orders = sorted(names), sorted(names, key=lambda name: re.sub(r"[\W_]", "", name))
+        if names in shell_orders:
+            names.sort(key=lambda name: list(map(int, _NUMBER.findall(name))))
+        ordered += names
+    return ordered
 
 
 def _from_github(count: int, settings: Settings) -> _Runs:
@@ -68,22 +91,23 @@ def _from_github(count: int, settings: Settings) -> _Runs:
 
     found = _Runs()
     with connect(Repository(Path()), settings) as github:
+        found.repository_url = github.site.url("")
         uploads = github.search.recent(github.branch, count)[::-1]
         for upload, run in github.search.load_all(uploads, settings):
             if isinstance(run, HistoryRunUnusable):
-                found.unusable.append(run)
+                found.notes.append(left_out(run))
                 continue
             sha = upload.commit.sha
-            url = github.site.url(f"commit/{sha}")
+            day = f"{upload.created:%Y-%m-%d}"
             found.runs.append(run)
-            found.labels.append(RunLabel(sha[:7], date=f"{upload.created:%Y-%m-%d}", url=url))
+            found.labels.append(RunLabel(sha[:7], day, sha, upload.behind))
     if len(found.runs) < 2:
         problem = (
             f"A trend needs two runs or more, and {quote(github.branch)} has "
             f"{plural(len(found.runs), 'usable run')} with the artifact {quote(settings.artifact)}."
         )
-        if found.unusable:
-            problem += f" {found.unusable[-1].problem}"
+        if found.notes:
+            problem += f" {found.notes[-1]}"
         fix = "Check --artifact and --baseline-branch, or name result files."
         raise EvalCompareError("not-found", problem, fix)
     return found

@@ -1,5 +1,6 @@
 """Workflow runs. Each list holds the newest hundred, and can be days out of date."""
 
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from pydantic import BaseModel
@@ -26,9 +27,11 @@ def of_branch(client: Client, branch: str) -> list[WorkflowRun]:
     return _listed(client, "/actions/runs", branch=branch)
 
 
-def of_workflow(client: Client, workflow: str, branch: str) -> list[WorkflowRun]:
-    file_name = PurePosixPath(workflow).name
-    return _listed(client, f"/actions/workflows/{file_name}/runs", branch=branch)
+def of_workflow(client: Client, workflow: str, branch: str) -> Iterator[list[WorkflowRun]]:
+    """Yields a hundred at a time, newest first."""
+    path = f"/actions/workflows/{PurePosixPath(workflow).name}/runs"
+    for page, _ in client.pages(path, _Runs, _READ, branch=branch):
+        yield page.workflow_runs
 
 
 def _listed(client: Client, path: str, **filters: str) -> list[WorkflowRun]:

@@ -38,5 +38,7 @@ class Context(Struct, frozen=True):
     """Whether running the job again gives the suspects another try."""
     on_base_branch: bool = False
     """Whether the candidate is itself a run of the base branch, where nothing is rechecked."""
+    is_only_reported: bool = False
+    """Whether the job passes whatever the verdict, as it mostly does on the base branch."""
     reserved_characters: int = 0
     """Room to leave in the comment for what the action appends."""

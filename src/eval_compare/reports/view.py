@@ -82,6 +82,8 @@ class View:
     @property
     def qualifier(self) -> str:
         """Goes with the verdict: "confirmed", "unconfirmed", "accepted", or nothing."""
+        if self.context.is_only_reported and self.verdict == "block":
+            return "only reported"
         return verdict.qualifier(self._comparison)
 
     @cached_property

@@ -1,1 +1,1 @@
-"""Many runs of one branch, oldest first: where results stepped or drifted, and what is down."""
+"""Many runs of one branch, oldest first: where results stepped, and what is down now."""

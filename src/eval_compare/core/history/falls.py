@@ -1,64 +1,59 @@
-"""What is below its earlier level in the newest run, and has been neither repaired nor accepted."""
+"""What `on-main` tells of: all that is down in the newest run, and has not been accepted."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from functools import cached_property
-from itertools import accumulate, combinations
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from eval_compare.core.history.changes import SeriesChanges
-from eval_compare.core.history.series import Series, known
+from pydantic import Field, FiniteFloat
+
+from eval_compare.core.history.missing import lasting_errors
+from eval_compare.core.history.series import Series
+from eval_compare.core.history.standing import Drop, Standing, is_still_down, newest_value
 from eval_compare.core.history.trend import Trend
 from eval_compare.core.matching.accepts import Accepts
 from eval_compare.core.model.arrays import where
-from eval_compare.core.model.attempts import Waiver, hashed
-from eval_compare.core.model.columns import pick
+from eval_compare.core.model.attempts import ERRORED, Stored, Waiver, hashed
 from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.settings import Accept
 
 _LARGE_STEP = 0.06
 """Of the metric's scale. A smaller one has to show in a second run."""
-_MOST_CASES_OF_A_MEAN = 100
-_SHARE_THAT_SETTLES_A_MEAN = 0.75
-_RUNS_UNTIL_GONE = 3
-"""One run may lack a case only because its shard failed."""
-_RUNS_KNOWN_TO_BE_LATER = 10
-_NEAR = 2.5
-_CLEARLY_ABOVE = 3.5
-"""Standard errors."""
+_SHARE_THAT_SETTLES = 0.75
 
 
 class RunId(NamedTuple):
-    commit: str
+    commit: Annotated[str, Field(pattern="^[0-9a-f]*$")]
+    """It is empty for a committed baseline."""
     number: int
 
 
-class Fall(NamedTuple):
-    """It can be stored, and judged again when its runs are gone. Names are hashed."""
+class Fall(Stored):
+    """A fall as it is stored, so that it can be judged again when its runs are gone."""
 
+    kind: Literal["case", "mean", "slide", "errors"]
     series: str
-    cases: tuple[str, ...]
-    """The one case, or those that moved a mean most. None where it fell across the board."""
-    is_mean: bool
-    is_drift: bool
-    earlier: float
-    lower: float
+    """The hash of the model and the metric. For errors it is that of the model."""
+    cases: tuple[str, ...] = ()
+    """The hashes of the one case, or of those that moved a mean most."""
+    earlier: FiniteFloat = 0.0
+    lower: FiniteFloat = 0.0
     last_good: RunId
     first_bad: RunId
 
     @property
     def subject(self) -> tuple[str, ...]:
-        return (self.series,) if self.is_mean else (self.series, *self.cases)
+        return (self.series, *self.cases) if self.kind == "case" else (self.series,)
 
 
 class Down(NamedTuple):
     fall: Fall
-    series: Series
-    rows: list[int]
-    """The fall's cases that still count."""
-    now: float
-    is_serious: bool
+    model: str
+    series: Series | None
+    """None for errors."""
+    cases: list[int]
+    """The suite's cases that must be accepted to settle it."""
+    now: float = 0.0
+    is_serious: bool = False
 
 
 class Acceptance(NamedTuple):
@@ -67,152 +62,119 @@ class Acceptance(NamedTuple):
     entries: Sequence[Accept]
     spent: Sequence[Accept]
     """Those that the last good run's commit already had. They were meant for something else."""
-    waiver: Waiver | None = None
-    """The accept comment of the pull request that caused it."""
+    waivers: Sequence[Waiver] = ()
+    """The accept comments of the pull requests that may have caused it."""
 
 
-class Falls:
-    def __init__(self, trend: Trend, runs: Sequence[RunId], today: date) -> None:
-        self._trend = trend
-        self._runs = runs
-        self._today = today
-
-    def down(self, remembered: Sequence[Fall] = ()) -> list[Down]:
-        """The oldest fall of each case and mean comes first."""
-        found: list[Down] = []
-        for changes in self._trend.by_series:
-            judge = _SeriesFalls(self._trend, changes, self._runs)
-            ours = [fall for fall in remembered if fall.series == judge.name]
-            for fall in (*ours, *judge.of_means(), *judge.of_cases()):
-                down = judge.still_down(fall)
-                if down and not self._is_within_limits(down):
-                    found.append(down)
-        return found
-
-    def _is_within_limits(self, down: Down) -> bool:
-        """A drop that the user's limits let a pull request make is no news on the base branch."""
-        limit, on_case, _ = down.series.grid.limits
-        if not down.fall.is_mean:
-            if down.is_serious:
-                return False
-            limit = limit if on_case is None else on_case
-        return limit is not None and down.fall.earlier - down.fall.lower <= limit + TOLERANCE
-
-    def not_accepted(
-        self, found: Sequence[Down], acceptance: Callable[[RunId, RunId], Acceptance]
-    ) -> list[Down]:
-        """One for each case and mean. `acceptance` takes a last good run and a first bad one."""
-        said: dict[tuple[RunId, RunId], tuple[Accepts, Waiver | None]] = {}
-        kept: dict[tuple[str, ...], Down] = {}
-        for down in found:
-            runs = down.fall.last_good, down.fall.first_bad
-            if runs not in said:
-                entries, spent, waiver = acceptance(*runs)
-                said[runs] = Accepts(self._trend.suite.cases, entries, spent, self._today), waiver
-            if not _is_accepted(down, *said[runs]):
-                kept.setdefault(down.fall.subject, down)
-        return list(kept.values())
+def find_down(trend: Trend, runs: Sequence[RunId], remembered: Sequence[Fall] = ()) -> list[Down]:
+    """Returns what is down. The oldest fall of each case and mean comes first."""
+    found = list(_errors(trend, runs, remembered))
+    for standing in trend.standings:
+        drops = [*_still_down(trend, standing, runs, remembered), *_new(trend, standing, runs)]
+        for fall, drop in drops:
+            if not _is_within_limits(standing.series, drop):
+                found.append(_down(standing.series, fall, drop))
+    return found
 
 
-def _is_accepted(down: Down, accepts: Accepts, waiver: Waiver | None) -> bool:
-    series = down.series
-    rows = down.rows or range(len(series.cases))
+def not_accepted(
+    trend: Trend,
+    found: Sequence[Down],
+    acceptance: Callable[[RunId, RunId], Acceptance],
+    today: date,
+) -> list[Down]:
+    """Returns one for each case and mean. `acceptance` takes the last good and first bad run."""
+    said: dict[tuple[RunId, RunId], tuple[Accepts, Sequence[Waiver]]] = {}
+    kept: dict[tuple[str, ...], Down] = {}
+    for down in found:
+        runs = down.fall.last_good, down.fall.first_bad
+        if runs not in said:
+            entries, spent, waivers = acceptance(*runs)
+            said[runs] = Accepts(trend.suite.cases, entries, spent, today), waivers
+        if not _is_accepted(trend, down, *said[runs]):
+            kept.setdefault(down.fall.subject, down)
+    return list(kept.values())
+
+
+def _errors(trend: Trend, runs: Sequence[RunId], remembered: Sequence[Fall]) -> Iterator[Down]:
+    known = {fall.series: fall for fall in remembered if fall.kind == "errors"}
+    for model in trend.suite.cases.numbers:
+        name = hashed(model)
+        if errors := lasting_errors(trend.suite, trend.presence, model, had_results=name in known):
+            last_good, first_bad = runs[errors.first_bad - 1], runs[errors.first_bad]
+            fall = Fall(kind="errors", series=name, last_good=last_good, first_bad=first_bad)
+            yield Down(known.get(name, fall), model, None, errors.cases)
+
+
+def _new(trend: Trend, standing: Standing, runs: Sequence[RunId]) -> Iterator[tuple[Fall, Drop]]:
+    series = standing.series
+    for drop in standing.drops:
+        is_small = drop.earlier - drop.lower < _LARGE_STEP * series.scale
+        if drop.kind != "case" and is_small and drop.first_bad == series.runs[-1]:
+            continue
+        fall = Fall(
+            kind=drop.kind,
+            series=hashed(series.grid.model, series.grid.metric),
+            cases=tuple(_hashed_key(trend, series, row) for row in drop.rows),
+            earlier=drop.earlier,
+            lower=drop.lower,
+            last_good=runs[drop.last_good],
+            first_bad=runs[drop.first_bad],
+        )
+        yield fall, drop
+
+
+def _still_down(
+    trend: Trend, standing: Standing, runs: Sequence[RunId], remembered: Sequence[Fall]
+) -> Iterator[tuple[Fall, Drop]]:
+    """Yields those of the remembered falls that are of this series, and still hold."""
+    series = standing.series
+    name = hashed(series.grid.model, series.grid.metric)
+    row_of = {_hashed_key(trend, series, row): row for row in where(series.still_runs)}
+    for fall in remembered:
+        rows = [row_of[case] for case in fall.cases if case in row_of]
+        is_removed = bool(fall.cases) and _is_settled(len(rows), len(fall.cases))
+        if fall.kind == "errors" or fall.series != name or is_removed:
+            continue
+        earlier_runs = sum(run.number < fall.first_bad.number for run in runs)
+        drop = Drop(fall.kind, rows, earlier_runs - 1, earlier_runs, fall.earlier, fall.lower)
+        if is_still_down(standing.cuts, drop):
+            yield fall, drop
+
+
+def _hashed_key(trend: Trend, series: Series, row: int) -> str:
+    return hashed(trend.suite.cases.keys[series.grid.cases[row]])
+
+
+def _down(series: Series, fall: Fall, drop: Drop) -> Down:
+    rows = drop.rows or where(series.still_runs)
+    cases: list[int] = series.grid.cases[rows].tolist()
+    if drop.kind != "case":
+        return Down(fall, series.grid.model, series, cases, float(series.levels[-1]))
+    now, is_serious = newest_value(series, rows[0]), bool(series.is_serious[rows[0]])
+    return Down(fall, series.grid.model, series, cases, now, is_serious)
+
+
+def _is_within_limits(series: Series, drop: Drop) -> bool:
+    """A drop that the user's limits let a pull request make is no news on the base branch."""
+    limit, on_case, _ = series.grid.limits
+    if drop.kind == "case":
+        if series.is_serious[drop.rows[0]]:
+            return False
+        limit = limit if on_case is None else on_case
+    return limit is not None and drop.earlier - drop.lower <= limit + TOLERANCE
+
+
+def _is_accepted(trend: Trend, down: Down, accepts: Accepts, waivers: Sequence[Waiver]) -> bool:
+    metric = down.series.grid.metric if down.series else None
     left = 0
-    for row in rows:
-        is_waived = waiver and waiver.covers(series.model, series.keys[row], series.metric)
-        left += not is_waived and accepts.find(series.cases[row], series.metric) is None
-    return _is_settled(left, len(down.fall.cases) or len(rows))
+    for case in down.cases:
+        key = trend.suite.cases.keys[case]
+        is_waived = any(waiver.covers(down.model, key, metric or ERRORED) for waiver in waivers)
+        left += not is_waived and accepts.find(case, metric) is None
+    return _is_settled(left, len(down.fall.cases or down.cases))
 
 
 def _is_settled(left: int, cases: int) -> bool:
     """A few of a mean's cases are there by chance. One that really fell is also watched alone."""
-    return left <= (1 - _SHARE_THAT_SETTLES_A_MEAN) * cases
-
-
-class _SeriesFalls:
-    def __init__(self, trend: Trend, changes: SeriesChanges, runs: Sequence[RunId]) -> None:
-        self._trend = trend
-        self._changes = changes
-        self._series = series = changes.series
-        self._runs = pick(runs, series.runs)
-        self.name = hashed(series.model, series.metric)
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        """Of the cases that still run, by their hashed keys."""
-        series = self._series
-        still_runs = self._trend.suite.no_cases()
-        for rows in self._trend.suite.runs[:_RUNS_UNTIL_GONE]:
-            if series.metric in rows.run.metrics:
-                still_runs |= rows.has
-        return {hashed(series.keys[row]): row for row in where(still_runs[series.cases])}
-
-    def of_means(self) -> Iterator[Fall]:
-        series = self._series
-        for shift, moves in self._changes.recent_falls():
-            depth = shift.mean_before - shift.mean_after
-            if len(shift.after) == 1 and depth < _LARGE_STEP * series.scale:
-                continue
-            cases = [hashed(series.keys[move.row]) for move in moves[:_MOST_CASES_OF_A_MEAN]]
-            explained = sum(move.before - move.after for move in moves) / series.sizes[shift.end]
-            yield Fall(
-                series=self.name,
-                cases=tuple(cases) if explained >= depth / 2 else (),
-                is_mean=True,
-                is_drift=shift.is_drift,
-                earlier=shift.mean_before,
-                lower=shift.mean_after,
-                last_good=self._runs[shift.start],
-                first_bad=self._runs[shift.start + 1 if shift.is_drift else shift.end],
-            )
-
-    def of_cases(self) -> Iterator[Fall]:
-        for stretch in self._changes.low_stretches:
-            if stretch.is_open and (before := stretch.before):
-                yield Fall(
-                    series=self.name,
-                    cases=(hashed(self._series.keys[stretch.row]),),
-                    is_mean=False,
-                    is_drift=False,
-                    earlier=self._series.case_mean(stretch.row, before),
-                    lower=self._series.case_mean(stretch.row, stretch.low),
-                    last_good=self._runs[before[-1]],
-                    first_bad=self._runs[stretch.low[0]],
-                )
-
-    def still_down(self, fall: Fall) -> Down | None:
-        series = self._series
-        rows = [self._rows[case] for case in fall.cases if case in self._rows]
-        if not self._rows or (fall.cases and _is_settled(len(rows), len(fall.cases))):
-            return None
-        if fall.is_mean:
-            down = Down(fall, series, rows, series.means[-1], is_serious=False)
-            return None if self._has_recovered(fall) else down
-        now = known(series.records[rows[0]])[-1]
-        if now > (fall.earlier + fall.lower) / 2:
-            return None
-        is_serious = self._trend.is_serious(series.model, series.keys[rows[0]])
-        return Down(fall, series, rows, now, is_serious)
-
-    def _has_recovered(self, fall: Fall) -> bool:
-        """Whether some runs in a row were back at the earlier level. A later fall is a new one."""
-        means = pick(self._series.means, self._columns_after(fall))
-        sums = [0.0, *accumulate(means)]
-        depth = fall.earlier - fall.lower
-        for start, stop in combinations(range(len(sums)), 2):
-            level = (sums[stop] - sums[start]) / (stop - start)
-            error = self._changes.noise / math.sqrt(stop - start)
-            is_back = fall.earlier - level <= max(_NEAR * error, depth / 10)
-            if is_back and level - fall.lower > max(_CLEARLY_ABOVE * error, depth / 2):
-                return True
-        return False
-
-    def _columns_after(self, fall: Fall) -> list[int]:
-        """A drift's first runs are still near the earlier level, so it counts from its low end."""
-        columns = self._series.columns
-        start = max(0, len(columns) - _RUNS_KNOWN_TO_BE_LATER)
-        if fall.first_bad in self._runs:
-            start = self._runs.index(fall.first_bad) + 1
-        if fall.is_drift:
-            start = min(columns[start:] or [len(columns) - 1], key=self._series.means.__getitem__)
-        return [column for column in columns[start:] if column not in self._changes.odd]
+    return left <= (1 - _SHARE_THAT_SETTLES) * cases

@@ -1,74 +1,91 @@
-"""One model's values of one metric, for every case and run."""
+"""One model's values of one metric, by case and run, with the oldest run first."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from eval_compare.core.model.arrays import row_any, row_highest, row_lowest, where
-from eval_compare.core.model.columns import mean, pick
+from eval_compare.core.history.missing import RUNS_UNTIL_GONE, Presence
+from eval_compare.core.history.runs import Runs, carried_forward
+from eval_compare.core.model.arrays import Bools, Floats, divided, row_any, row_means, where
 from eval_compare.core.model.grid import Grid
-from eval_compare.core.statistics.levels import run_levels
 from eval_compare.core.statistics.usual import scale_and_rounding
 
-Record = tuple[float | None, ...]
-"""One case's values, oldest first. None is a run that did not score it."""
+_FAR_LOWER = 0.25
+"""Of the metric's scale."""
 
 
-def known(values: Sequence[float | None]) -> list[float]:
-    return [value for value in values if value is not None]
-
-
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Series:
-    """Values are signed so that higher is better. A case is known by its row in `records`.
-
-    Runs that scored none of its cases are left out, so it counts its runs in `columns`.
-    """
-
-    def __init__(self, grid: Grid, keys: Sequence[str]) -> None:
-        """The grid must have a value. `keys` are those of all cases."""
-        self.grid = grid
-        self.model = grid.model
-        self.metric = grid.metric
-        self.sign = grid.sign
-        is_scored = np.isfinite(grid.values[:, ::-1])
-        self.runs = where(row_any(is_scored.T))
-        """For each column, the run's place among all runs."""
-        self.columns = range(len(self.runs))
-        rows = row_any(is_scored)
-        values = grid.values[rows, ::-1][:, self.runs]
-        self.cases: list[int] = grid.cases[rows].tolist()
-        self.keys = pick(keys, self.cases)
-        self.records: list[Record] = list(
-            map(tuple, np.where(np.isnan(values), np.array(None), values))
-        )
-        self.moved = {
-            row: self.records[row] for row in where(row_highest(values) > row_lowest(values))
-        }
-        """By row, the records that hold more than one value."""
-        self.scale, self.rounding = scale_and_rounding(values)
-        self.sizes: list[int] = np.isfinite(values).sum(axis=0).tolist()
-        """How many cases each run scored."""
-        self.levels = run_levels(values)
+    grid: Grid
+    values: Floats
+    """Higher is better. A result that does not count is NaN."""
+    scale: float
+    rounding: float
+    is_serious: Bools
+    still_runs: Bools
+    """Both by row."""
 
     @cached_property
-    def means(self) -> list[float]:
-        """Each run's mean, as if it had the newest run's cases. So adding a case moves nothing."""
-        newest = known([record[-1] for record in self.records])
-        offset = mean(newest) - self.levels[-1].mean
-        return [level.mean + offset for level in self.levels]
+    def runs(self) -> Runs:
+        """Returns the runs in which some case has a value."""
+        return where(row_any(np.isfinite(self.values).T))
 
-    def mean_over(self, columns: Sequence[int]) -> float:
-        return mean(pick(self.means, columns))
+    @property
+    def all_rows(self) -> Bools:
+        return np.ones(len(self.values), bool)
 
-    def values(self, row: int, columns: Sequence[int]) -> Sequence[float]:
-        return known(pick(self.records[row], columns))
+    def mask(self, rows: Collection[int]) -> Bools:
+        return np.isin(np.arange(len(self.values)), list(rows))
 
-    def case_mean(self, row: int, columns: Sequence[int]) -> float:
-        return mean(self.values(row, columns))
+    def capped(self, runs: Sequence[int]) -> Floats:
+        """Returns these runs' values within the scale, so that one huge score cannot decide."""
+        return self.values[:, runs].clip(-self.scale, self.scale)
+
+    def case_means(self, runs: Sequence[int]) -> Floats:
+        return row_means(self.values[:, runs])
+
+    def means(self, before: Runs, after: Runs, rows: Bools) -> tuple[float, float]:
+        """Returns the plain means of those rows that have a value in both sets of runs."""
+        old, new = self.case_means(before), self.case_means(after)
+        rows = rows & np.isfinite(old + new)
+        return float(divided(old[rows].sum(), rows.sum())), float(
+            divided(new[rows].sum(), rows.sum())
+        )
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Returns each run's mean over the cases that still run, with their gaps filled."""
+        values = carried_forward(self.values[self.still_runs].clip(-self.scale, self.scale))
+        return row_means(carried_forward(values[:, ::-1])[:, ::-1].T)
+
+    def without(self, runs: Runs) -> "Series":
+        values = self.values.copy()
+        values[:, runs] = np.nan
+        return replace(self, values=values)
 
 
-def sum_of_squares(values: Sequence[float]) -> float:
-    """Returns it about their mean."""
-    return math.dist(values, [sum(values) / len(values)] * len(values)) ** 2
+def series_of(grid: Grid, is_serious: Bools, presence: Presence) -> Series:
+    """Returns the series of a grid that has a value. `is_serious` is by case of the suite."""
+    values = grid.values[:, ::-1]
+    scale, rounding = scale_and_rounding(values)
+    has_metric = (grid.errored | (grid.scored > 0))[:, :RUNS_UNTIL_GONE].any()
+    still_runs = presence.still_runs & (has_metric | row_any(presence.errored[:, -1:]))
+    return Series(
+        grid=grid,
+        values=_without_replays(values, presence.is_cached[grid.cases], scale),
+        scale=scale,
+        rounding=rounding,
+        is_serious=is_serious[grid.cases],
+        still_runs=still_runs[grid.cases],
+    )
+
+
+def _without_replays(values: Floats, is_cached: Bools, scale: float) -> Floats:
+    """Keeps a cached result only as a case's first, or where it is far below the last fresh one."""
+    is_first = np.isfinite(values).cumsum(axis=1) == 1
+    is_replay = is_cached & ~is_first
+    last_fresh = carried_forward(np.where(is_replay, np.nan, values))
+    is_far_lower = values < last_fresh - _FAR_LOWER * scale
+    return np.where(is_replay & ~is_far_lower, np.nan, values)

@@ -218,6 +218,14 @@ def _mixed_variance(squares: Floats, runs: Ints, typical: float) -> Floats:
     return divided(squares.clip(min=0) + _PRIOR_RUNS * typical, runs - 1 + _PRIOR_RUNS)
 
 
+def case_variances(moves: Floats, scale: float) -> Floats:
+    """Returns each case's variance, from the differences between its neighbouring runs."""
+    squares, counts = np.nansum(moves**2, axis=1) / 2, row_counts(moves)
+    prior = _PRIOR_RUNS * (_TYPICAL_SPREAD * scale) ** 2
+    typical = float((squares.sum() + prior) / (counts.sum() + _PRIOR_RUNS))
+    return _mixed_variance(squares, counts + 1, typical)
+
+
 def _largest_drop(base: Floats) -> float:
     runs = row_counts(base)
     drops = divided((row_means(base) - row_lowest(base)) * runs, runs - 1)

@@ -47,7 +47,8 @@ def _about_cases(scope: Scope) -> Iterator[str]:
         elif not scope.shared_edits_of(case):
             others.append(case)
     if others:
-        verb = "Fix" if others[0].effect is Effect.BLOCK else "Look at"
+        must_fix = others[0].effect is Effect.BLOCK and not scope.context.is_only_reported
+        verb = "Fix" if must_fix else "Look at"
         yield f"{verb} the {agreeing(count_of(others), 'case', 'cases')} below."
 
 

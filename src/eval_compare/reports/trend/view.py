@@ -1,172 +1,147 @@
-"""A trend in words, grouped and redacted once for the console and the page."""
+"""A trend in words, made and redacted once for the console and the page."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import groupby
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from eval_compare.core.history.changes import Change, Flaky, Move
-from eval_compare.core.history.series import Series
-from eval_compare.core.history.trend import Trend
+from eval_compare.core.history.standing import Standing
+from eval_compare.core.history.trend import Flaky, Trend, flakiest
+from eval_compare.core.model.arrays import where
 from eval_compare.core.model.reasons import HistoryRunUnusable
-from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote
-from eval_compare.reports.messages.numbers import distinct_means, number
+from eval_compare.reports.messages.numbers import agreeing, number
 from eval_compare.reports.redact import Redactor
-from eval_compare.reports.terminal import printable
+from eval_compare.reports.trend.events import Case, Event, Events
+from eval_compare.reports.trend.labels import RunNames, span
+from eval_compare.reports.trend.words import Words, from_to
 
 _MOST_FLAKY = 10
+_MOST_RUNS_NAMED = 5
 _RUNS_FOR_A_TREND = 8
 
 
-class RunLabel(NamedTuple):
-    name: str
-    """A file's, or a commit's."""
-    date: str = ""
-    url: str = ""
+class Level(NamedTuple):
+    """Where one model stands on one metric."""
+
+    subject: str
+    means: str
+    state: str
+    tone: Literal["worse", "better", "quiet"]
+    runs: str = ""
+    """Those that the means are of."""
 
 
-class Event(NamedTuple):
-    """The changes of all models and metrics in one direction at one run."""
-
-    title: str
-    is_down: bool
-    run: RunLabel
-    changes: list[Change]
-
-
-class Words:
-    """Names and numbers of a trend's series."""
-
-    def __init__(self, trend: Trend, redact: Redactor) -> None:
-        self._trend = trend
-        self._redact = redact
-        self._several_models = len({series.model for series in trend.series}) > 1
-
-    def safe(self, text: str) -> str:
-        return printable(self._redact(text))
-
-    def subject(self, series: Series) -> str:
-        name = "Pass rate" if series.metric == PASSED else f"Mean {quote(series.metric)}"
-        return self.safe(name) + self.with_model(series)
-
-    def with_model(self, series: Series) -> str:
-        return self.safe(f" with {quote(series.model)}") if self._several_models else ""
-
-    def case(self, series: Series, row: int) -> str:
-        return self.safe(self._trend.suite.cases.naming.name(series.keys[row]))
-
-    @staticmethod
-    def from_to(series: Series, before: float, after: float) -> str:
-        values = (round(series.sign * value, 9) for value in (before, after))
-        if series.metric == PASSED:
-            values = (min(1.0, max(0.0, value)) for value in values)
-        return " → ".join(distinct_means(series.metric, *values))
-
-    def moved(self, series: Series, before: float, after: float) -> str:
-        """Of one case."""
-        if series.metric == PASSED and {before, after} == {0, 1}:
-            return "pass → fail" if before else "fail → pass"
-        return self.from_to(series, before, after)
+class TrendView(NamedTuple):
+    trend: Trend
+    words: Words
+    names: RunNames
+    headline: str
+    scope: str
+    notes: list[str]
+    open_events: list[Event]
+    """What is still wrong, the largest first."""
+    past_events: list[Event]
+    """Newest first."""
+    levels: list[Level]
+    """One for each standing."""
+    flaky: list[Case]
 
 
-class TrendView:
-    """In its sentences, users' text is quoted."""
-
-    def __init__(
-        self,
-        trend: Trend,
-        labels: Sequence[RunLabel],
-        unusable: Sequence[HistoryRunUnusable],
-        redact: Redactor,
-    ) -> None:
-        self.trend = trend
-        self.words = Words(trend, redact)
-        self.labels = [label._replace(name=self.words.safe(label.name)) for label in labels]
-        self._unusable = [*unusable, *trend.unusable]
-
-    @property
-    def headline(self) -> str:
-        counts = []
-        for is_drift, noun in ((False, "step"), (True, "slow drift")):
-            for is_down, way in ((True, "down"), (False, "up")):
-                kind = (is_drift, is_down)
-                count = sum((e.changes[0].is_drift, e.is_down) == kind for e in self.events)
-                if count:
-                    counts.append(f"{plural(count, noun)} {way}")
-        found = ", ".join(counts) or "No lasting step and no drift"
-        return f"{found} in {self.trend.size:,} runs, from {self._run(0)} to {self._run(-1)}."
-
-    @cached_property
-    def events(self) -> list[Event]:
-        """Oldest first."""
-        events = []
-        for place, changes in groupby(sorted(self.trend.changes, key=_place), key=_place):
-            end, _, is_down = place
-            events.append(Event(self._title(*place), is_down, self.labels[end], list(changes)))
-        return events
-
-    def _title(self, end: int, start: int, is_down: bool) -> str:
-        way = "down" if is_down else "up"
-        if start != end:
-            return f"Slow drift {way}, from about {self._numbered(start)} to {self._numbered(end)}"
-        title = f"Step {way} at {self._numbered(end)}"
-        if end == self.trend.size - 1:
-            title += ", which is the newest, so it may not last"
-        return title
-
-    def _run(self, place: int) -> str:
-        label = self.labels[place]
-        return f"{quote(label.name)} of {label.date}" if label.date else quote(label.name)
-
-    def _numbered(self, place: int) -> str:
-        return f"run {place + 1} ({self._run(place)})"
-
-    def summary(self, change: Change) -> str:
-        series, subject = change.series, self.words.subject(change.series)
-        moved = f"{plural(len(change.moves), 'case')} got {'worse' if change.is_down else 'better'}"
-        if change.shift is None:
-            metric = "" if series.metric == PASSED else f" on {quote(series.metric)}"
-            return f"{moved}{self.words.safe(metric)}{self.words.with_model(series)}."
-        means = self.words.from_to(series, change.shift.mean_before, change.shift.mean_after)
-        if not change.moves:
-            return f"{subject}: {means}. No single case stands out."
-        return f"{subject}: {means}. {moved}."
-
-    def move(self, series: Series, move: Move) -> tuple[str, str]:
-        return self.words.case(series, move.row), self.words.moved(series, move.before, move.after)
-
-    @cached_property
-    def flakiest(self) -> list[tuple[str, str]]:
-        """Each case's name, and how it varies."""
-        rows = []
-        for case in self.trend.flakiest()[:_MOST_FLAKY]:
-            rows.append((self.words.case(case.series, case.row), self._flakiness(case)))
-        return rows
-
-    def _flakiness(self, case: Flaky) -> str:
-        series = case.series
-        text = f"changed its result {case.changes:,} times in {case.runs:,} runs"
-        if series.metric != PASSED:
-            text = f"{quote(series.metric)} moves by {number(case.swing)} from run to run"
-        return self.words.safe(text) + self.words.with_model(series)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        notes = []
-        odd = {found.series.runs[column] for found in self.trend.by_series for column in found.odd}
-        if odd:
-            runs = ", ".join(map(self._numbered, sorted(odd)))
-            notes.append(f"Far off for one run only, and so not counted as a step: {runs}.")
-        for note in self._unusable:
-            notes.append(self.words.safe(f"{quote(note.run)} is left out. {note.problem}"))
-        if self.trend.size < _RUNS_FOR_A_TREND:
-            notes.append(f"With fewer than {_RUNS_FOR_A_TREND} runs, only large steps show.")
-        return notes
+def view_of(trend: Trend, names: RunNames, notes: Sequence[str], redact: Redactor) -> TrendView:
+    """`notes` are sentences on how the runs were found."""
+    words = Words(trend, redact)
+    labels = [label._replace(name=words.safe(label.name)) for label in names.labels]
+    names = names._replace(labels=labels)
+    events = Events(trend, words, names).oldest_first()
+    open_events = sorted((e for e in events if e.summary), key=lambda event: -event.weight)
+    levels = []
+    for place, standing in enumerate(trend.standings):
+        levels.append(_level(standing, [e for e in open_events if place in e.still_down], words))
+    return TrendView(
+        trend=trend,
+        words=words,
+        names=names,
+        headline=_headline(trend, open_events, levels),
+        scope=f"{len(labels):,} runs, from {names.name(0)} to {names.name(-1)}.",
+        notes=[*map(words.safe, notes), *_notes(trend, words, names)],
+        open_events=open_events,
+        past_events=[event for event in reversed(events) if not event.summary],
+        levels=levels,
+        flaky=[_flaky(trend, case, words) for case in flakiest(trend)[:_MOST_FLAKY]],
+    )
 
 
-def _place(change: Change) -> tuple[int, int, bool]:
-    """The runs at which it ends and starts, and its direction. A step has only the one run."""
-    runs = change.series.runs
-    start = change.start if change.is_drift else change.end
-    return runs[change.end], runs[start], change.is_down
+def left_out(note: HistoryRunUnusable) -> str:
+    return f"{quote(note.run)} is left out. {note.problem}"
+
+
+def _headline(trend: Trend, open_events: list[Event], levels: list[Level]) -> str:
+    if not open_events:
+        is_better = any(level.tone == "better" for level in levels)
+        text = "Better than it was." if is_better else "No worse than it was."
+        steps = (step for standing in trend.standings for step in standing.steps)
+        if any(step.is_down and not step.has_cases_that_run for step in steps):
+            return f"{text} That leaves out cases that fell and were then removed."
+        return text
+    largest, *others = open_events
+    opening = "Results are missing." if largest.kind == "errors" else "Worse than it was."
+    text = f"{opening} {largest.summary}"
+    if others:
+        verb = agreeing(len(others), "has", "have")
+        text += f" {plural(len(others), 'smaller fall')} {verb} not recovered either."
+    return text
+
+
+def _level(standing: Standing, open_events: list[Event], words: Words) -> Level:
+    series = standing.series
+    subject = words.subject(series)
+    if not series.still_runs.any():
+        return Level(subject, "", f"removed after run {series.runs[-1] + 1}", "quiet")
+    for event in open_events:
+        if event.kind == "errors":
+            return Level(subject, "", f"results are missing since run {event.runs[0] + 1}", "worse")
+    before, after = standing.means
+    means = from_to(series, before, after) if math.isfinite(before) else ""
+    runs = f"{span(standing.earlier)} → {span(standing.now)}"
+    if open_events:
+        states = [_since(event, standing) for event in open_events]
+        return Level(subject, means, ", ".join(states), "worse", runs)
+    fell = [step for step in standing.steps if step.is_down and step.has_cases_that_run]
+    recovery = f", recovered from the fall at run {fell[-1].run + 1}" if fell else ""
+    if standing.direction > 0:
+        return Level(subject, means, f"better{recovery}", "better", runs)
+    return Level(subject, means, f"no clear change{recovery}", "quiet", runs)
+
+
+def _since(event: Event, standing: Standing) -> str:
+    if event.kind == "slide":
+        return f"slid after run {standing.earlier[-1] + 1}"
+    what = "down" if standing.is_lower else "some cases down"
+    return f"{what} since run {event.runs.start + 1}"
+
+
+def _flaky(trend: Trend, case: Flaky, words: Words) -> Case:
+    series = trend.standings[case.standing].series
+    text = f"changed its result {case.changes:,} times in {case.runs:,} runs"
+    if not series.grid.is_pass_flag:
+        text = f"{words.quoted(series.grid.metric)} moves by {number(case.swing)} from run to run"
+    text += words.with_models([series.grid.model])
+    return Case(words.case(series.grid.cases[case.row]), text, case.standing)
+
+
+def _notes(trend: Trend, words: Words, names: RunNames) -> Iterator[str]:
+    def some(runs: list[int]) -> str:
+        text = ", ".join(map(names.numbered, runs[-_MOST_RUNS_NAMED:]))
+        earlier = len(runs[:-_MOST_RUNS_NAMED])
+        return f"{text}, and {plural(earlier, 'earlier run')}" if earlier else text
+
+    if odd := sorted({run for standing in trend.standings for run in standing.cuts.odd}):
+        yield f"Far off for one run only, and so not counted as a step: {some(odd)}."
+    presence = trend.presence
+    if cached := where(2 * presence.is_cached.sum(axis=0) > presence.has.sum(axis=0)):
+        yield f"Mostly cached results, which recover nothing: {some(cached)}."
+    for note in trend.suite.notes:
+        if isinstance(note, HistoryRunUnusable):
+            yield words.safe(left_out(note))
+    if len(trend.runs) < _RUNS_FOR_A_TREND:
+        yield f"With fewer than {_RUNS_FOR_A_TREND} runs, only large steps show."

@@ -1,17 +1,18 @@
 """What is said while the base branch is down: in the verdict, the job's summary and the issue."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from eval_compare.core.history.falls import Down, Fall, RunId
 from eval_compare.core.history.trend import Trend
 from eval_compare.core.model.reasons import Doubt
-from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.context import Context
 from eval_compare.reports.markdown import gfm
 from eval_compare.reports.messages import Message, Scope, describe
+from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.terminal import one_line
-from eval_compare.reports.trend.view import Words
+from eval_compare.reports.trend.words import Words, case_from_to, from_to
 
 _MOST_ROWS = 40
 _CASES_IN_A_SENTENCE = 3
@@ -19,6 +20,15 @@ _LONGEST_TITLE = 200
 _WHAT_TO_DO = (
     "Repair it, or if it is intended, add an accept entry for these cases to the settings file."
 )
+
+
+class Branch(NamedTuple):
+    name: str
+    runs: Sequence[RunId]
+    """Those of the trend."""
+    commits_between: Callable[[RunId, RunId], Sequence[str]]
+    url_of: Callable[[str], str]
+    """It gives the address of a path in the repository."""
 
 
 class BranchIsDown(Doubt, frozen=True):
@@ -38,36 +48,33 @@ def _(reason: BranchIsDown, scope: Scope) -> Message:
 
 class WatchView:
     def __init__(
-        self,
-        down: Sequence[Down],
-        trend: Trend,
-        branch: str,
-        context: Context,
-        url_of: Callable[[str], str],
+        self, down: Sequence[Down], trend: Trend, branch: Branch, context: Context
     ) -> None:
-        """`url_of` gives the address of a path in the repository."""
         self.down = sorted(down, key=_most_telling)
+        self._trend = trend
         self._words = Words(trend, context.redact)
-        self._branch = self._words.safe(branch)
+        self._branch = branch._replace(name=self._words.safe(branch.name))
         self._context = context
-        self._url_of = url_of
 
     @property
     def title(self) -> str:
         key = f" ({self._words.safe(self._context.title)})" if self._context.title else ""
-        return one_line(f"Evals{key} are down on {self._branch}")[:_LONGEST_TITLE]
+        return one_line(f"Evals{key} are down on {self._branch.name}")[:_LONGEST_TITLE]
 
     @property
     def headline(self) -> str:
-        first = min((down.fall.first_bad for down in self.down), key=lambda run: run.number)
-        text = f"{quote(self._branch)} is below its earlier level, since {quote(first.commit[:7])}."
-        if means := [down for down in self.down if down.fall.is_mean]:
-            text += f" {self._words.subject(means[0].series)}: {self._values(means[0])}."
-        names = dict.fromkeys(self._case(down) for down in self.down if not down.fall.is_mean)
-        if names:
-            text += f" {plural(len(names), 'case')} got worse: "
-            text += f"{quote_some(names, _CASES_IN_A_SENTENCE)}."
-        return text
+        first = min(self.down, key=lambda down: down.fall.first_bad.number)
+        since = self._since(first.fall)
+        sentences = [
+            self._model_change(first),
+            f"{quote(self._branch.name)} is below its earlier level, since {since}.",
+            *(f"{self._what(down)} no result." for down in self._of("errors")[:1]),
+            self._mean(),
+        ]
+        if names := dict.fromkeys(self._words.case(down.cases[0]) for down in self._of("case")):
+            some = quote_some(names, _CASES_IN_A_SENTENCE)
+            sentences.append(f"{plural(len(names), 'case')} got worse: {some}.")
+        return " ".join(filter(None, sentences))
 
     def reason(self, issue_url: str | None) -> BranchIsDown:
         return BranchIsDown(headline=self.headline, issue_url=issue_url)
@@ -83,37 +90,85 @@ class WatchView:
         closing = f"As of {run}. {_WHAT_TO_DO} `eval-compare trend` shows the runs."
         return gfm.blocks([gfm.prose(self.headline), gfm.table(header, rows), closing])
 
+    def _of(self, *kinds: str) -> list[Down]:
+        return [down for down in self.down if down.fall.kind in kinds]
+
+    def _since(self, fall: Fall) -> str:
+        first_bad = quote(fall.first_bad.commit[:7])
+        if fall.kind == "slide":
+            return f"about {first_bad}"
+        if self._is_a_range(fall):
+            return f"one of the commits {quote(_range(fall))}"
+        return first_bad
+
+    def _model_change(self, down: Down) -> str:
+        runs, fall = self._branch.runs, down.fall
+        if fall.kind == "slide" or fall.last_good not in runs or fall.first_bad not in runs:
+            return ""
+        first_bad = runs.index(fall.first_bad)
+        last_good = max(place for place, run in enumerate(runs) if run == fall.last_good)
+        return self._words.model_change(last_good, first_bad, [down.model])
+
+    def _mean(self) -> str:
+        """Returns the sentence on the first mean that fell, by itself or through its cases."""
+        for down in self._of("mean", "slide", "case"):
+            for standing in self._trend.standings:
+                series = standing.series
+                if series is down.series and standing.is_lower:
+                    return f"{self._words.subject(series)}: {from_to(series, *standing.means)}."
+            if down.fall.kind != "case":
+                return f"{self._what(down)}: {_values(down)}."
+        return ""
+
+    def _what(self, down: Down) -> str:
+        with_model = self._words.with_models([down.model])
+        if down.series is None:
+            verb = agreeing(len(down.cases), "has", "have")
+            return f"{plural(len(down.cases), 'case')}{with_model} {verb}"
+        if down.fall.kind != "case":
+            return self._words.subject(down.series)
+        name = quote(self._words.case(down.cases[0]))
+        serious = " (serious)" if down.is_serious else ""
+        return f"{name}{self._words.on_metric(down.series)}{with_model}{serious}"
+
     def _row(self, down: Down) -> list[str]:
-        series, fall = down.series, down.fall
-        what = gfm.prose(self._words.subject(series))
-        if not fall.is_mean:
-            metric = "" if series.metric == PASSED else f" on {quote(series.metric)}"
-            details = self._words.safe(metric) + self._words.with_model(series)
-            what = f"{gfm.code(self._case(down))} {gfm.prose(details)}".strip()
-        if down.is_serious:
-            what += " (serious)"
-        return [what, self._values(down), self._first_bad(fall), self._link(fall.last_good)]
+        what, fall = self._what(down), down.fall
+        if fall.kind == "errors":
+            names = map(self._words.case, down.cases)
+            what += f" errors: {quote_some(names, _CASES_IN_A_SENTENCE)}"
+        return [gfm.prose(what), _values(down), self._first_bad(fall), self._link(fall.last_good)]
 
     def _first_bad(self, fall: Fall) -> str:
         link = self._link(fall.first_bad)
-        if fall.is_drift:
-            return f"a slow drift from about {link}"
+        if fall.kind == "slide":
+            return f"a slide from about {link}"
         if fall.first_bad.commit == fall.last_good.commit:
             return f"{link}, in a later run of the same commit"
+        if self._is_a_range(fall):
+            url = self._branch.url_of(f"compare/{fall.last_good.commit}...{fall.first_bad.commit}")
+            return f"one of [`{_range(fall)}`]({url})"
         return link
 
+    def _is_a_range(self, fall: Fall) -> bool:
+        return len(self._branch.commits_between(fall.last_good, fall.first_bad)) > 1
+
     def _link(self, run: RunId) -> str:
-        if not run.commit.isalnum():
+        if not run.commit:
             return "the baseline file"
-        return f"[`{run.commit[:7]}`]({self._url_of(f'commit/{run.commit}')})"
+        return f"[`{run.commit[:7]}`]({self._branch.url_of(f'commit/{run.commit}')})"
 
-    def _case(self, down: Down) -> str:
-        return self._words.case(down.series, down.rows[0])
 
-    def _values(self, down: Down) -> str:
-        describe_change = self._words.from_to if down.fall.is_mean else self._words.moved
-        return describe_change(down.series, down.fall.earlier, down.now)
+def _range(fall: Fall) -> str:
+    return f"{fall.last_good.commit[:7]}..{fall.first_bad.commit[:7]}"
+
+
+def _values(down: Down) -> str:
+    if down.series is None:
+        return "a result → none"
+    describe_change = case_from_to if down.fall.kind == "case" else from_to
+    return describe_change(down.series, down.fall.earlier, down.now)
 
 
 def _most_telling(down: Down) -> tuple[bool, bool, bool]:
-    return not down.fall.is_mean, not down.is_serious, down.series.metric != PASSED
+    is_score = down.series is not None and not down.series.grid.is_pass_flag
+    return down.fall.kind == "case", not down.is_serious, is_score
