@@ -267,10 +267,23 @@ def test_trend_names_the_commit_of_a_step_in_the_last_runs(project, github):
     project.check_out()
     result = project.run("trend", "--runs", "10", "--html", "trend.html")
     assert (result.code, downloads(github)) == (0, 10)
-    assert result.text.startswith("1 step down in 9 runs")
-    assert f'Step down at run 7 ("{commits[9][:7]}"' in result.text
+    day = f"{github.commits[commits[9]].date:%Y-%m-%d}"
+    since = f'Since run 7 ("{commits[9][:7]}" of {day}), 8 cases are down.'
+    assert result.text.startswith(f"Worse than it was. {since}\n9 runs")
     assert "is left out" in result.text
-    assert f"/org/shop/commit/{commits[9]}" in (project.clone / "trend.html").read_text()
+    assert f'/org/shop/commit/{commits[9]}"' in (project.clone / "trend.html").read_text()
+
+
+def test_trend_names_the_range_where_commits_had_no_run(project, github):
+    last_good = [project.land(GOOD) for _ in range(4)][-1]
+    for _ in range(2):
+        project.land(GOOD, name="something-else")
+    first_bad = project.land(jsonl(suite(failing=range(8))))
+    project.check_out()
+    result = project.run("trend", "--html", "trend.html")
+    assert f'It came with one of the 3 commits after "{last_good[:7]}".' in result.text
+    page = (project.clone / "trend.html").read_text()
+    assert f'/org/shop/compare/{last_good}...{first_bad}">3 commits' in page
 
 
 def test_trend_with_too_few_runs_says_what_to_check(cloned):

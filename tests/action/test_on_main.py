@@ -122,7 +122,9 @@ def test_one_issue_names_the_first_bad_commit_and_closes_on_recovery(main):
     after = main.push(FALLEN, "issue")
     [issue] = main.github.issues
     assert (issue.state, issue.title, after.verdict) == ("open", "Evals are down on main", "review")
-    assert re.search(f"Pass rate . 95% → 72% .*/{first_bad}.*/{last_good}", issue.body)
+    assert "Pass rate: 95% → 72%. 23 cases got worse" in issue.body
+    links = f".*/commit/{first_bad}.*/commit/{last_good}"
+    assert re.search(f"`c5` . pass → fail {links}", issue.body)
     assert f"/issues/{issue.number}" in after.log
     main.push(HEALTHY, "issue")
     assert main.states == ["closed"]
@@ -185,13 +187,126 @@ def test_errors_are_no_recovery_and_a_removal_takes_three_runs(main):
         assert main.states == [state]
 
 
-def test_a_fall_older_than_the_history_still_fails_and_names_its_commit(main):
+@pytest.mark.parametrize("bad_runs", [70, 330])
+def test_a_fall_older_than_the_history_still_fails_and_names_its_commit(main, bad_runs):
     main.land(*[HEALTHY] * 12)
-    first_bad = main.land(*[FALLEN] * 70)[0]
+    first_bad = main.land(*[FALLEN] * bad_runs)[0]
     outcome = main.push(FALLEN, "fail", history_runs=3)
     assert outcome.code == 2
     assert f"/commit/{first_bad}" in outcome.summary
-    assert downloads(main.github) <= 40
+    assert downloads(main.github) <= 45
+    assert len(main.github.calls) <= 130
+
+
+def test_errors_that_last_fail_the_job_until_a_fresh_run_has_results(main):
+    main.land(*[jsonl(suite(50))] * 8)
+    broken = jsonl(suite(50, errored=range(45)))
+    assert main.push(broken, "fail").code == 0
+    first_bad = main.tip
+    for _ in range(5):
+        outcome = main.push(broken, "fail")
+        assert outcome.code == 2
+    assert f'since "{first_bad[:7]}". 45 cases have no result.' in outcome.log
+    assert main.push(jsonl(suite(50, cached=True)), "fail").code == 2
+    assert main.push(jsonl(suite(50)), "fail").code == 0
+
+
+def test_errors_in_a_few_ordinary_cases_are_no_fall_and_in_a_serious_one_they_are(main):
+    main.land(*[GOOD] * 5)
+    few, serious = (jsonl(suite(critical=[0], errored=cases)) for cases in ([4, 5], [0]))
+    assert [main.push(few, "fail").code for _ in range(3)] == [0, 0, 0]
+    assert [main.push(serious, "fail").code for _ in range(2)] == [0, 2]
+    assert main.push(serious, "fail", accept("c0")).code == 0
+
+
+def test_the_issue_about_errors_outlasts_every_run_with_results(main):
+    main.land(*[GOOD] * 3)
+    broken = jsonl(suite(critical=[0], errored=range(15)))
+    for _ in range(2):
+        main.push(broken, "issue")
+    for artifact in main.github.artifacts.values():
+        artifact.expired = True
+    for _ in range(3):
+        main.push(broken, "issue")
+    assert main.states == ["open"]
+    main.push(GOOD, "issue")
+    assert main.states == ["closed"]
+
+
+def test_a_cached_run_does_not_close_the_issue(main):
+    main.land(*[HEALTHY] * 5)
+    main.push(FALLEN, "issue")
+    for _ in range(3):
+        main.push(jsonl(suite(100, failing=range(5), cached=True)), "issue")
+        assert main.states == ["open"]
+    main.push(HEALTHY, "issue")
+    assert main.states == ["closed"]
+
+
+def test_a_suite_that_always_uses_its_cache_still_shows_a_fall(main):
+    main.land(*[jsonl(suite(cached=True))] * 8)
+    fallen = jsonl(suite(failing=range(10), cached=True))
+    assert [main.push(fallen, "fail").code for _ in range(3)] == [2, 2, 2]
+
+
+def test_commits_with_no_run_between_good_and_bad_are_named_as_a_range(main):
+    last_good = main.land(*[HEALTHY] * 5)[-1]
+    main.github.commit()
+    outcome = main.push(FALLEN, "fail")
+    assert f'since one of the commits "{last_good[:7]}..{main.tip[:7]}"' in outcome.log
+    assert f"/org/shop/compare/{last_good}...{main.tip})" in outcome.summary
+
+
+def test_a_change_of_the_served_model_is_said_first(main):
+    main.land(*[jsonl(suite(model="gpt-june"))] * 5)
+    outcome = main.push(jsonl(suite(failing=range(10), model="gpt-july")), "fail")
+    assert outcome.summary.startswith("The served model changed from `gpt-june` to `gpt-july`.")
+
+
+@pytest.mark.parametrize("mode", ["report", "issue"])
+def test_a_job_that_passes_does_not_ask_for_a_fix_as_a_block_does(main, mode):
+    main.land(*[GOOD] * 3)
+    outcome = main.push(BAD, mode)
+    assert (outcome.code, outcome.verdict) == (0, "block")
+    assert "block (only reported)" in outcome.summary
+    assert "Fix the" not in outcome.summary + outcome.log
+    assert "only reported" in outcome.log
+
+
+RECORD_OF_RELEASE_1_1 = (
+    "<!-- falls:1:eJzNkjtuAzEMRO+iWjCoD8llrrLYQpTIykhhx1WQu0ebuDEQt1mzUEFhyAfOfIbL7T28rWGpOQMmqjC"
+    "4S+MKSNXcC7qObimlTh2RQ0xQyhaDt/P5OpVryEqNXKpSiOsWPy43i/P3ahFOC7DQwlXuNVskyBinzLKzirg2VUzWC4/"
+    "FseqE8AKieU7thfaNeW5cg/aWE/jCyzBlcJiDTLgaT2zvqBWq15Z+FLTtkkTOkrHybK5BBExzGouF7Y74+6YTTDI4hgq"
+    "IR+6Zi7wSlRl2HvNaeCzVQ7qeOzijtmfrGKqnDh5K9dTBQ6lGY8iZGtArUcEoCbuK/eFgwZ2L5aH+BXP7+ganuYFm --"
+    ">"
+)
+"""Written on a fall of the mean score, of five cases' scores, and of three cases' pass flags."""
+
+
+def test_the_issue_of_release_1_1_keeps_all_its_falls(main):
+    def results(passed, scores):
+        rows = suite(40, failing=[] if passed else range(3))
+        return jsonl(row | {"score": scores[n < 4 or n == 28]} for n, row in enumerate(rows))
+
+    main.land(*[GOOD] * 12)  # So that the runs below are numbered after the record's.
+    main.push(BAD, "issue")
+    [issue] = main.github.issues
+    issue.body = f"{issue.body.splitlines()[0]}\n{RECORD_OF_RELEASE_1_1}\nOld text"
+    for artifact in main.github.artifacts.values():
+        artifact.expired = True
+    fallen = results(False, (0.68, 0.6))
+    main.land(fallen)
+    for _ in range(2):
+        main.push(fallen, "issue")
+        rows = re.findall(r"(?m)^. (.*) . \[`bca210f`.*`2e2f7b9`", issue.body)
+        assert rows == [
+            "Mean `score` | 0.808 → 0.67",
+            *(f"`c{number}` | pass → fail" for number in range(3)),
+            *(f"`c{number}` on `score` | 0.8 → 0.6" for number in range(4)),
+            "`c28` on `score` | 0.835 → 0.6",
+        ]
+    main.push(results(True, (0.81, 0.84)), "issue")
+    assert main.states == ["closed"]
 
 
 @pytest.mark.parametrize("kind", ["cases", "scores"])
@@ -217,12 +332,12 @@ def test_the_issue_outlasts_every_good_run(main, kind):
     assert main.states == ["closed"]
 
 
-def test_a_slow_drift_fails_the_job_until_it_is_undone(main):
+def test_a_slow_slide_fails_the_job_until_it_is_undone(main):
     rng = random.Random(2)
     main.land(*(noisy(rng, -0.17 * run / 30) for run in range(29)))
     outcome = main.push(noisy(rng, -0.17), "fail")
     assert outcome.code == 2
-    assert "a slow drift" in outcome.summary
+    assert "a slide from about" in outcome.summary
     assert main.push(noisy(rng), "fail").code == 0
 
 
@@ -259,14 +374,16 @@ def test_an_entry_that_came_with_the_fall_may_be_tidied_away(main):
     assert main.push(FALLEN, "fail", {"eval-compare.toml": ""}).code == 0
 
 
+@pytest.mark.parametrize("was_cancelled", [False, True])
 @pytest.mark.parametrize(("author", "code"), [("maintainer", 0), ("contributor", 2)])
-def test_a_block_that_a_comment_accepted_is_no_fall(main, author, code):
+def test_a_block_that_a_comment_accepted_is_no_fall(main, author, code, was_cancelled):
     github = main.github
     main.land(*[HEALTHY] * 5)
     pull = github.open_pull()
     github.comment(pull, author, f"/evals accept {pull.head} A stricter judge")
     github.branches["main"] = pull.merge
-    github.upload(github.start_run(pull.merge), FALLEN)
+    if not was_cancelled:
+        github.upload(github.start_run(pull.merge), FALLEN)
     assert main.push(FALLEN, "fail").code == code
 
 

@@ -62,7 +62,8 @@ def _more(count: int) -> Iterator[str]:
 
 
 def _verdict(view: View) -> Iterator[str]:
-    word = style(f"{view.verdict.upper()}:", fg=_COLOURS[view.verdict], bold=True)
+    aside = f" ({view.qualifier})" if view.context.is_only_reported and view.qualifier else ""
+    word = style(f"{view.verdict.upper()}{aside}:", fg=_COLOURS[view.verdict], bold=True)
     yield f"{word} {log_line(view.headline)}"
     if view.qualifier in _QUALIFIERS:
         yield _QUALIFIERS[view.qualifier]

@@ -6,9 +6,16 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, FiniteFloat
 
+from eval_compare.core.history.cuts import find_cuts
 from eval_compare.core.history.missing import lasting_errors
 from eval_compare.core.history.series import Series
-from eval_compare.core.history.standing import Drop, Standing, is_still_down, newest_value
+from eval_compare.core.history.standing import (
+    Drop,
+    Standing,
+    is_still_down,
+    newest_value,
+    standing_of,
+)
 from eval_compare.core.history.trend import Trend
 from eval_compare.core.matching.accepts import Accepts
 from eval_compare.core.model.arrays import where
@@ -19,6 +26,7 @@ from eval_compare.settings import Accept
 _LARGE_STEP = 0.06
 """Of the metric's scale. A smaller one has to show in a second run."""
 _SHARE_THAT_SETTLES = 0.75
+_RUNS_LOOKED_BACK = 3
 
 
 class RunId(NamedTuple):
@@ -70,8 +78,11 @@ def find_down(trend: Trend, runs: Sequence[RunId], remembered: Sequence[Fall] = 
     """Returns what is down. The oldest fall of each case and mean comes first."""
     found = list(_errors(trend, runs, remembered))
     for standing in trend.standings:
-        drops = [*_still_down(trend, standing, runs, remembered), *_new(trend, standing, runs)]
-        for fall, drop in drops:
+        known = [*remembered, *_seen_lately(trend, standing.series, runs)]
+        for fall, drop in (
+            *_still_down(trend, standing, runs, known),
+            *_new(trend, standing, runs),
+        ):
             if not _is_within_limits(standing.series, drop):
                 found.append(_down(standing.series, fall, drop))
     return found
@@ -122,6 +133,16 @@ def _new(trend: Trend, standing: Standing, runs: Sequence[RunId]) -> Iterator[tu
             first_bad=runs[drop.first_bad],
         )
         yield fall, drop
+
+
+def _seen_lately(trend: Trend, series: Series, runs: Sequence[RunId]) -> Iterator[Fall]:
+    """Yields the steps of the mean that the last few runs showed.
+
+    A step near the bar shows in one run and not in the next, which is no recovery.
+    """
+    for left_out in range(1, min(_RUNS_LOOKED_BACK + 1, len(series.runs) - 1)):
+        [cuts] = find_cuts([series.without(series.runs[-left_out:])])
+        yield from (fall for fall, _ in _new(trend, standing_of(cuts), runs) if fall.kind == "mean")
 
 
 def _still_down(

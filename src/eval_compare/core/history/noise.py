@@ -111,8 +111,8 @@ def _shared_variance(moves: Floats) -> float:
     """Returns half the covariance of two cases' moves."""
     counts = row_counts(moves.T)
     products = np.nansum(moves, axis=0) ** 2 - np.nansum(moves**2, axis=0)
-    # The newest may be a step that is too new to be known as one.
-    covariances = divided(products, counts * (counts - 1))[counts > 1][:-1]
+    # The largest may be a step that is too new to be known as one.
+    covariances = np.sort(divided(products, counts * (counts - 1))[counts > 1])[:-1]
     return max(0.0, float(covariances.mean()) / 2) if len(covariances) else 0.0
 
 

@@ -91,15 +91,18 @@ def standing_of(cuts: Cuts) -> Standing:
         return cuts.noise.gap(runs, now, series.still_runs).errors
 
     earlier = min(starts, key=errors)
-    if _is_lower(cuts, earlier, now):
-        direction = -1
-        if not drops or _has_slid(cuts, steps, earlier, now):
-            first_bad = next(run for run in series.runs if run > earlier[-1])
-            levels = _level(series, earlier), _level(series, now)
-            drops.append(Drop("slide", [], earlier[-1], first_bad, *levels))
-    else:
+    is_lower = _is_lower(cuts, earlier, now)
+    if is_lower and (not drops or _has_slid(cuts, steps, earlier, now)):
+        first_bad = next(run for run in series.runs if run > earlier[-1])
+        levels = _level(series, earlier), _level(series, now)
+        slide = Drop("slide", [], earlier[-1], first_bad, *levels)
+        if is_still_down(cuts, slide):
+            drops.append(slide)
+        else:
+            is_lower, now = False, now[-1:]
+    if not is_lower:
         earlier = starts[0]
-        direction = int(_is_lower(cuts, now, earlier))
+    direction = -1 if is_lower else int(_is_lower(cuts, now, earlier))
     drops.sort(key=lambda drop: drop.first_bad)
     return Standing(cuts, steps, earlier, now, direction, drops)
 
@@ -112,7 +115,9 @@ def is_still_down(cuts: Cuts, drop: Drop) -> bool:
     later = [run for run in series.runs if run >= drop.first_bad]
     pieces = cut_at(later, cuts.sudden | cuts.gradual)
     if drop.kind == "slide":
-        pieces = pieces[-1:]  # Its first runs were still near the earlier level.
+        pieces = [
+            later[-_RUNS_THAT_SHOW_A_LEVEL:]
+        ]  # Its first runs were still near the earlier level.
     is_back = any(_is_back(cuts, drop, runs) for runs in [*pieces, later[-1:]] if runs)
     return bool(series.still_runs.any()) and not is_back
 

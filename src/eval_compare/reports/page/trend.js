@@ -13,10 +13,11 @@ let cursor = { row: 0, run: runCount - 1 };
 function readAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
   const event = data.events.find(({ id }) => id === address.get("step"));
-  const places = [address.get("series"), event?.series[0], data.events[0]?.series[0], 0];
+  const asked = Number.parseInt(address.get("series"));
+  const places = [asked, event?.series[0], data.events[0]?.series[0], 0];
   return {
     event,
-    series: Number(places.find((place) => data.series[place])),
+    series: places.find((place) => data.series[place]),
     search: address.get("search") ?? "",
     chosen: address.get("case") ?? "",
   };
