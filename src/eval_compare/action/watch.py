@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice, takewhile
 
 from eval_compare.action import falls_record
@@ -57,7 +58,7 @@ class Watch:
         trend, runs = found
         down = find_down(trend, runs, remembered)
         down = not_accepted(trend, down, self._acceptance, library.today())
-        branch = Branch(self._branch, runs, self._commits_between, self._runner.url)
+        branch = Branch(self._branch, runs, cache(self._commits_between), self._runner.url)
         view = WatchView(down, trend, branch, context)
         issue_url = self._keep(issue, view) if issue else None
         if not down:

@@ -1,5 +1,6 @@
 """What `on-main` tells of: all that is down in the newest run, and has not been accepted."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import Annotated, Literal, NamedTuple
@@ -172,8 +173,9 @@ def _down(series: Series, fall: Fall, drop: Drop) -> Down:
     cases: list[int] = series.grid.cases[rows].tolist()
     if drop.kind != "case":
         return Down(fall, series.grid.model, series, cases, float(series.levels[-1]))
-    now, is_serious = newest_value(series, rows[0]), bool(series.is_serious[rows[0]])
-    return Down(fall, series.grid.model, series, cases, now, is_serious)
+    newest = newest_value(series, rows[0])
+    now = newest if math.isfinite(newest) else fall.lower
+    return Down(fall, series.grid.model, series, cases, now, bool(series.is_serious[rows[0]]))
 
 
 def _is_within_limits(series: Series, drop: Drop) -> bool:
