@@ -145,9 +145,12 @@ def _odd_runs(series: Series) -> Iterator[int]:
     pieces = _level_pieces(series, series.runs)
     noise = noise_of(series, pieces)
     for before, piece, after in zip(pieces, pieces[1:], pieces[2:], strict=False):
-        into = noise.gap(before[-_WINDOW:], piece, series.all_rows).errors
-        out = noise.gap(piece, after[:_WINDOW], series.all_rows).errors
-        if len(piece) == 1 and into * out < 0 and min(abs(into), abs(out)) > CLEAR:
+        into = noise.gap(before[-_WINDOW:], piece, series.all_rows)
+        out = noise.gap(piece, after[:_WINDOW], series.all_rows)
+        is_clear = min(abs(into.errors), abs(out.errors)) > CLEAR
+        # It comes back most of the way, or it is the first run of a step.
+        comes_back = abs(into.size + out.size) < max(abs(into.size), abs(out.size)) / 2
+        if len(piece) == 1 and is_clear and comes_back:
             yield piece[0]
 
 

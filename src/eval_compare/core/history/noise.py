@@ -18,6 +18,7 @@ CLEAR = 3.0
 CLEAR_AMONG_MANY = 4.0
 """For the best of many runs or cases."""
 LIKELY = 2.5
+"""For a second test of what another has found."""
 
 _FEWEST_RUNS_FOR_A_SLOPE = 6
 
