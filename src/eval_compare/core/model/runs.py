@@ -27,6 +27,9 @@ ERRORED = math.nan
 OVERALL = "overall"
 """The name of the one row in a file of totals."""
 
+SERVED_MODEL = "served model"
+"""In a table's context, the model that the provider says it ran."""
+
 DEFAULT_MODEL = "default"
 TOLERANCE = 1e-9
 USAGE = ("cost_usd", "latency_ms", "tokens")
@@ -158,6 +161,8 @@ class Table(Struct, frozen=True, kw_only=True):
     aborted: str | None = None
     missing_rows: int = 0
     warnings: Names = ()
+    context: dict[str, str] = {}
+    """The texts at the top of the file, such as a judge's name, by their fields' paths."""
 
     def __post_init__(self) -> None:
         """A short column would shift results onto other cases, or drop them, without a word."""

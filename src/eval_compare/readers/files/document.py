@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PREVIEW_BYTES = 1 << 18
+_ABOUT_THE_RUN = re.compile(
+    r"config(uration)?|settings|(hyper)?param(eter)?s|args|meta(data)?|run|judge|grader|data_?set",
+    re.IGNORECASE,
+)
 _FIRST_BYTE = re.compile(rb"\s*+(.)")
 # The first object ends on its line or, pretty-printed, in the first column, and another follows.
 _SECOND_OBJECT = re.compile(
@@ -144,6 +148,11 @@ class Document:
     def rows(self, shape: type[T]) -> list[T]:
         return [row for chunk in self.chunks(shape) for row in chunk]
 
+    def top_texts(self) -> dict[str, str]:
+        """Returns the texts of a JSON file's one object, and of the settings in that object."""
+        is_object = self.kind == "json" and not self.is_lines and isinstance(self.whole, dict)
+        return dict(_texts_in(self.whole, "")) if is_object else {}
+
     def line_numbers(self, rows: int) -> range | list[int] | None:
         """Where each row of JSON Lines is, unless rows span lines."""
         lines = self.count(b"\n")
@@ -159,3 +168,11 @@ class Document:
 def first_of(value: object) -> dict[str, Any]:
     """The first object of a list in a preview, or nothing."""
     return value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+
+
+def _texts_in(holder: dict[str, Any], path: str) -> Iterator[tuple[str, str]]:
+    for name, value in holder.items():
+        if isinstance(value, str):
+            yield path + name, value
+        elif isinstance(value, dict) and _ABOUT_THE_RUN.fullmatch(name):
+            yield from _texts_in(value, f"{path}{name}.")

@@ -29,6 +29,9 @@ def find_rows(document: Document, selector: str | None, named: Collection[str]) 
         raise EvalCompareError(code, problem, "Check that the eval ran its cases.")
     if is_json:
         totals.drop_summary_line(records)
+        of_rows = () if records.totals else {*records.columns, *(records.keys or ())}
+        texts = document.top_texts()
+        records.context = {path: texts[path] for path in texts if path.split(".")[0] not in of_rows}
     return records
 
 

@@ -35,6 +35,7 @@ class Records:
     size: int = 0
     columns: dict[str, MutableSequence[Any]] = field(default_factory=dict)
     """By the field's name, or by its path with points between the names."""
+    context: dict[str, str] = field(default_factory=dict)
     lines: Sequence[int] | None = None
     keys: list[str] | None = None
     """What names the rows where no field does, such as the keys of the object that held them."""

@@ -70,6 +70,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
     return Table(
         file=records.file,
         format=format_name,
+        context=records.context,
         fields=roles.describe(records.other_totals),
         ids=ids,
         id_kind=_id_kind(ids, roles),

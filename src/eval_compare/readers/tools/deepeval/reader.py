@@ -92,6 +92,7 @@ def read(document: Document, _: Settings) -> Table:
         },
         evidence=evidence,
         suites=(suite,) if suite else (),
+        context={name: as_text(value) for name, value in hyperparameters.items()},
     )
 
 

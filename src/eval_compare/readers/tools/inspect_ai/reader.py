@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from msgspec.structs import replace
 
 from eval_compare.core.model.columns import is_errored
-from eval_compare.core.model.runs import Check, Evidence, Names, Table
+from eval_compare.core.model.runs import SERVED_MODEL, Check, Evidence, Names, Table
 from eval_compare.core.model.text import as_text, decoded
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.columns import is_numbering, labels_of, outcome_columns, seconds_to_ms
@@ -87,12 +87,19 @@ def read(document: Document, _: Settings) -> Table:
         suites=(header.task,),
         run_id=header.eval_id,
         aborted=None if finished else f"has the status {quote(log.status)}",
+        context=_context(header, samples),
         header=header,
     )
     if all(isinstance(sample_id, int) for sample_id in ids):
         id_kind = "positions" if is_numbering(planned or ids) else "numbers"
         return replace(table, id_kind=id_kind, tiebreaks=_tiebreaks(samples))
     return table
+
+
+def _context(header: Header, samples: list[Sample]) -> dict[str, str]:
+    served = sorted({sample.served_model for sample in samples if sample.served_model})
+    texts = {SERVED_MODEL: ", ".join(served), "dataset": header.dataset and header.dataset.name}
+    return {name: text for name, text in texts.items() if text}
 
 
 def _never_run(planned: list[int | str], samples: list[Sample]) -> list[Sample]:

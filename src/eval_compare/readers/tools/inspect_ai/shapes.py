@@ -39,6 +39,7 @@ class Choice(Shape):
 
 
 class Output(Shape):
+    model: str | None = None
     completion: str = ""
     choices: list[Choice] = []
     usage: Usage | None = None
@@ -79,10 +80,12 @@ class Sample(Shape):
 
     # The rest is worked out, and is not in the file.
     answer: str | None = None
+    served_model: str | None = None
     spent: Spent = Spent()
 
     def __post_init__(self) -> None:
         """Keep little, as each sample is decoded: events and attachments are most of a log."""
+        self.served_model = self.output.model if self.output and not self.error else None
         if isinstance(self.input, list):
             # The system message is the prompt, which a pull request may edit.
             asked = [message.text for message in self.input if message.role != "system"]
@@ -116,6 +119,7 @@ class Reduction(Shape):
 
 
 class Dataset(Shape):
+    name: str | None = None
     sample_ids: list[int | str] | None = None
 
 
