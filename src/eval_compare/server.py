@@ -21,6 +21,7 @@ from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
 from eval_compare.reports import json as json_report
 from eval_compare.reports import json_schema
+from eval_compare.reports.build import build_error
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -98,7 +99,9 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
                 headers = {"WWW-Authenticate": "Bearer"}
         else:
             error = EvalCompareError("usage", "Both baseline and candidate are required.", _IDS)
-        return Response(json_report.failure(error, context), status, headers, "application/json")
+        return Response(
+            json_report.failure(build_error(error, context)), status, headers, "application/json"
+        )
 
     for kind in (EvalCompareError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, refuse)

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eval_compare.reports.differ import differences
+from eval_compare.reports.build.differ import differences
 from eval_compare.reports.redact import Redactor
 
 REDACT = Redactor({})

@@ -24,6 +24,7 @@ from eval_compare.github.comments import Conversation, StickyComment
 from eval_compare.github.runner import Runner
 from eval_compare.reports import console, markdown
 from eval_compare.reports.annotations import annotation, annotations
+from eval_compare.reports.build import build_error
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import inert, inert_lines
@@ -66,6 +67,7 @@ class Outcome:
     description: str
     gravity: int
     outputs: dict[str, str]
+    may_go_unsaid: bool = False
 
 
 class Delivery:
@@ -118,6 +120,7 @@ class Delivery:
             state="failure" if fails else "success",
             description=f"{report.verdict}: {report.reason}",
             gravity=_GRAVITY.index("fails" if fails else report.verdict),
+            may_go_unsaid=settings.comment == "findings" and report.view.is_quiet,
             outputs={
                 "verdict": report.verdict,
                 "regressed": str(len(cases.regressed)),
@@ -134,7 +137,7 @@ class Delivery:
         log(inert_lines(f"Error: {error}", redact), to_stderr=True)
         log(annotation("error", "Evals error", str(error), redact))
         outputs.write_failure(error, context, _paths(settings))
-        text = markdown.failure(error, context)
+        text = markdown.failure(build_error(error, context))
         outcome = Outcome(
             summary=text,
             comment=text,
@@ -201,6 +204,10 @@ class Delivery:
     def _post_comment(self, outcome: Outcome, comment: StickyComment | None) -> None:
         conversation, attempt = self._conversation, self._attempt
         if comment is None or conversation is None or attempt is None:
+            return
+
+        has_a_record = attempt.leaves and (attempt.leaves.cases or attempt.leaves.gates)
+        if outcome.may_go_unsaid and not has_a_record and not comment.exists():
             return
 
         def compose() -> str:

@@ -10,6 +10,7 @@ from eval_compare.api.sides import load_side
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers import on_disk
 from eval_compare.reports import json, markdown, page
+from eval_compare.reports.build import build_error
 from eval_compare.reports.context import Context
 from eval_compare.settings import Settings
 
@@ -72,11 +73,12 @@ def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> No
 
 
 def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str | bytes:
+    report = build_error(error, context)
     if kind == "html":
-        return page.failure(error, context)
+        return page.failure(report)
     if kind == "json":
-        return json.failure(error, context)
-    return markdown.failure(error, context)
+        return json.failure(report)
+    return markdown.failure(report)
 
 
 def _discard(path: str) -> None:

@@ -7,8 +7,9 @@ from click import unstyle
 
 from eval_compare.core.model.result import Comparison, Recommendation
 from eval_compare.reports import console, json, markdown, page
+from eval_compare.reports import report as plain
+from eval_compare.reports.build import build_report
 from eval_compare.reports.context import Context
-from eval_compare.reports.view import View
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,9 +20,9 @@ class Report:
     fail_on: str = "block"
 
     @cached_property
-    def view(self) -> View:
-        """What every report draws from."""
-        return View(self.comparison, self.context)
+    def view(self) -> plain.Report:
+        """The plain, redacted values that every report draws."""
+        return build_report(self.comparison, self.context)
 
     @property
     def verdict(self) -> Recommendation:

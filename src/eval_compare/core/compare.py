@@ -15,12 +15,16 @@ from eval_compare.core.model.circumstances import AcceptedInPart
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
 from eval_compare.core.model.reasons import Effect, Reason
 from eval_compare.core.model.result import Comparison, Rechecks
-from eval_compare.core.summaries import overall_pass_rate, rises, summarise
+from eval_compare.core.summaries import overall_pass_rate, summarise
+from eval_compare.core.trade import find_trade
 from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.base_now import on_the_base_as_it_is_now
 from eval_compare.core.verdict.judge import Verdict, judge
 from eval_compare.core.verdict.usual import Usuals, learn_usual, set_aside
 from eval_compare.core.verdict.waivers import reported_by
+from eval_compare.core.wide_falls import wide_falls
+
+_MOST_TO_RUN_AGAIN = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +80,15 @@ def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
     suite, usuals, verdict = judged
     cases = listing.listed_cases(suite, verdict)
     with_findings = [cases[case] for case in verdict.findings]
+    findings = [case for case in with_findings if case.effect]
+    in_candidate = [case for case in verdict.findings if suite.candidate.has[case]]
+    to_run_again = [case for case in in_candidate[:_MOST_TO_RUN_AGAIN] if cases[case].effect]
     models = summarise(suite, usuals, verdict)
     details = CaseDetails(suite)
     return Comparison(
         verdict=verdict.recommendation,
-        reasons=sorted([*verdict.notices, *rises(models)], key=lambda reason: -reason.effect),
-        findings=[case for case in with_findings if case.effect is not Effect.NONE],
+        reasons=sorted(verdict.notices, key=lambda reason: -reason.effect),
+        findings=findings,
         excused=[case for case in with_findings if case.effect is Effect.NONE],
         waiver=None,
         suspects=listing.suspects(suite, suite.candidate, verdict.suspects),
@@ -96,6 +103,9 @@ def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
         noise=verdict.noise.summary,
         shared_edits=listing.shared_edits(suite, verdict, cases),
         subset=listing.subset(suite),
+        trade=find_trade(suite, verdict, cases, models),
+        wide_falls=wide_falls(verdict.notices, findings, models),
+        to_run_again=listing.suspects(suite, suite.candidate, to_run_again),
         pass_rate=overall_pass_rate(suite, verdict, models),
         models=models,
         flag_deltas=listing.flag_deltas(suite, verdict.changes),

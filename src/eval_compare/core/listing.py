@@ -44,8 +44,10 @@ def listed_cases(suite: Suite, verdict: Verdict) -> dict[int, Case]:
     statuses, is_flaky = changes.statuses.tolist(), _flaky(suite, verdict).tolist()
     all_changes = _changes_by_case(changes)
     accepted = _accepted(suite, changes, all_changes)
+    failed_now, was_fixed = verdict.tries.worst.failed.tolist(), verdict.tries.was_fixed.tolist()
     cases = {}
-    for case in _worst_first(suite, changes, is_listed):
+    for case in _worst_first(suite, verdict, is_listed):
+        finding = verdict.findings.get(case)
         key = suite.cases.keys[case]
         former = former_keys.get(key) if changes.is_matched[case] else None
         cases[case] = Case(
@@ -55,13 +57,22 @@ def listed_cases(suite: Suite, verdict: Verdict) -> dict[int, Case]:
             status=statuses[case],
             level=suite.ratings.levels[case],
             changes=tuple(all_changes.get(case, ())),
-            finding=verdict.findings.get(case),
+            finding=finding,
             flaky=is_flaky[case],
             accepted=accepted.get(case),
             renamed_from=former and suite.cases.naming.name(former),
             edited=tuple([edit.part for edit in suite.edits.by_case.get(case, ())]),
+            is_held=bool(finding and finding.metric and finding.tally and not failed_now[case]),
+            was_fixed=was_fixed[case],
         )
     return cases
+
+
+def has_effect(suite: Suite, verdict: Verdict) -> Bools:
+    """Returns by case whether it blocks or asks for review."""
+    found = suite.no_cases()
+    found[[case for case, finding in verdict.findings.items() if finding.effect]] = True
+    return found
 
 
 def _changes_by_case(changes: Changes) -> dict[int, list[Change]]:
@@ -74,8 +85,9 @@ def _changes_by_case(changes: Changes) -> dict[int, list[Change]]:
     return found
 
 
-def _worst_first(suite: Suite, changes: Changes, is_listed: Bools) -> list[int]:
-    """Returns the cases by severity, then the size of the change, then key."""
+def _worst_first(suite: Suite, verdict: Verdict, is_listed: Bools) -> list[int]:
+    """Returns the findings and then the rest, each by severity, size of the change and key."""
+    changes = verdict.changes
     largest_gains: dict[str, float] = {}
     for pairs in changes.pairs:
         metric = pairs.grid.metric
@@ -93,7 +105,7 @@ def _worst_first(suite: Suite, changes: Changes, is_listed: Bools) -> list[int]:
 
     ranks = np.array([level.rank for level in suite.ratings.levels])
     last_to_first = [-largest.round(9), -passing.round(9), -ranks, ~suite.ratings.is_serious]
-    order = np.lexsort([suite.cases.key_numbers(), *last_to_first])
+    order = np.lexsort([suite.cases.key_numbers(), *last_to_first, ~has_effect(suite, verdict)])
     cases: list[int] = order[is_listed[order]].tolist()
     return cases
 

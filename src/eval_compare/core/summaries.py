@@ -1,12 +1,12 @@
 """Each model's means, and which of them may be called better or worse."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import reasons
-from eval_compare.core.model.reasons import Effect, Group, Reason
+from eval_compare.core.model.reasons import Group
 from eval_compare.core.model.result import ModelSummary, Shift
 from eval_compare.core.model.runs import PASSED, USAGE
 from eval_compare.core.verdict.changes import Pairs, pairs_of
@@ -43,14 +43,14 @@ def _is_beyond_noise(suite: Suite, verdict: Verdict, pairs: Pairs, shift: Shift)
         # Better than an outage is not better than usual.
         down = (each for each in verdict.notices if isinstance(each, reasons.BaseBranchDown))
         return shift.beyond_noise and all(each.model != grid.model for each in down)
-    tests_of_it = [(grid.metric, None), (grid.metric, Group("model", grid.model))]
-    for gate in verdict.noise.reasons:
-        if isinstance(gate, reasons.ScoresFell) and (gate.metric, gate.group) in tests_of_it:
-            return shift.gain < 0
-    has_blocking_breaks = (verdict.noise.effects[pairs.cases] == Effect.BLOCK).any()
-    return shift.beyond_noise or (
-        grid.is_pass_flag and shift.gain < 0 and bool(has_blocking_breaks)
-    )
+    # A test over several models says nothing of one of them.
+    its_groups: list[Group | None] = [Group("model", grid.model)]
+    if sum(each.grid.metric == grid.metric for each in verdict.changes.pairs) == 1:
+        its_groups.append(None)
+    falls = (gate for gate in verdict.noise.reasons if isinstance(gate, reasons.ScoresFell))
+    if any(gate.metric == grid.metric and gate.group in its_groups for gate in falls):
+        return shift.gain < 0
+    return shift.beyond_noise
 
 
 def overall_pass_rate(
@@ -62,15 +62,3 @@ def overall_pass_rate(
     return outcome_shift(
         suite, [pairs for pairs in verdict.changes.pairs if pairs.grid.is_pass_flag]
     )
-
-
-def rises(models: Sequence[ModelSummary]) -> Iterator[Reason]:
-    for summary in models:
-        for metric, shift in summary.outcomes.items():
-            if shift.beyond_noise and shift.gain > 0:
-                yield reasons.ScoresRose(
-                    model=summary.model,
-                    metric=metric,
-                    usual=shift.baseline,
-                    candidate=shift.candidate,
-                )

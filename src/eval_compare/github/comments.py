@@ -109,6 +109,10 @@ class StickyComment:
                 return "\n".join(comment.text.split("\n")[2:])
         return None
 
+    def exists(self) -> bool:
+        """Returns whether there is one for any commit. It may be hidden."""
+        return bool(self._written())
+
     def prepare(self) -> None:
         """Begin the request that an edit has to wait for."""
         with contextlib.suppress(GitHubError):

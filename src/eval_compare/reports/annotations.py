@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from eval_compare.core.model.reasons import Effect
-from eval_compare.reports.case_lists import Entry
 from eval_compare.reports.redact import Redactor
+from eval_compare.reports.report import Entry, Report
 from eval_compare.reports.terminal import log_line
-from eval_compare.reports.view import View
 
 _MOST_FINDINGS = 9
 """GitHub shows ten of each level per step, and one is the verdict."""
@@ -14,26 +13,26 @@ _LONGEST_MESSAGE = 3000
 
 
 def annotation(level: str, title: str, message: str, redact: Redactor) -> str:
-    """For a message that is not from a view. The title is always our own words."""
+    """For a message that is not from a report. The title is always our own words."""
     return _command(level, title, redact.start_of(message, _LONGEST_MESSAGE))
 
 
-def annotations(view: View, *, failing: bool) -> Iterator[str]:
-    if view.verdict == "pass":
+def annotations(report: Report, *, failing: bool) -> Iterator[str]:
+    if report.verdict == "pass":
         return
-    yield _command("error" if failing else "warning", f"Evals {view.verdict}", view.headline)
-    for entry in view.findings[:_MOST_FINDINGS]:
-        decides = entry[0].effect is Effect.BLOCK or view.verdict == "review"
+    yield _command("error" if failing else "warning", f"Evals {report.verdict}", report.headline)
+    for entry in report.findings[:_MOST_FINDINGS]:
+        decides = entry[0].effect is Effect.BLOCK or report.verdict == "review"
         level = "error" if failing and decides else "warning"
-        yield _command(level, "Eval finding", _about(entry, view))
+        yield _command(level, "Eval finding", _about(entry, report))
 
 
-def _about(entry: Entry, view: View) -> str:
+def _about(entry: Entry, report: Report) -> str:
     case = entry[0]
     name = case.case_id
     if case.severity:
         name += f" ({case.severity})"
-    if view.several_models:
+    if report.several_models:
         name += f" on {', '.join(other.model for other in entry)}"
     facts = filter(None, [case.what_happened, *case.remarks, case.record])
     return f"{name}: {'; '.join(facts)}"

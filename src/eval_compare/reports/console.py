@@ -4,13 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from eval_compare.errors import plural
-from eval_compare.reports.case_lists import Entry
-from eval_compare.reports.case_view import CaseView
-from eval_compare.reports.evidence import Exhibit
-from eval_compare.reports.messages.cases import PART_NAMES
+from eval_compare.reports.report import Case, Entry, Exhibit, Report, SharedEdit
 from eval_compare.reports.terminal import columns, log_line
-from eval_compare.reports.view import SharedEditView, View
 
 _COLOURS = {
     "block": "red",
@@ -20,10 +15,6 @@ _COLOURS = {
     "better": "green",
     "worse": "red",
 }
-_QUALIFIERS = {
-    "confirmed": "A recheck confirmed this block.",
-    "unconfirmed": "This block is unconfirmed: more results of a few cases could change it.",
-}
 _WITH_EVIDENCE = 10
 _MOST_FINDINGS = 200
 _MOST_OTHER_CASES = 20
@@ -31,17 +22,19 @@ _TEXT_LENGTH = 600
 _MOST_LINES = 12
 
 
-def render(view: View) -> str:
+def render(report: Report) -> str:
     sections = [
-        _verdict(view),
-        _what_to_do(view),
-        *map(_shared_edit, view.shared_edits[:_WITH_EVIDENCE]),
-        _findings(view),
-        _accept_entries(view),
-        _means(view),
-        *_groups(view),
-        _flags(view),
-        _closing(view),
+        _verdict(report),
+        _trade(report),
+        _what_to_do(report),
+        *map(_shared_edit, report.shared_edits[:_WITH_EVIDENCE]),
+        _findings(report),
+        _rerun(report),
+        _accept_entries(report),
+        _means(report),
+        *_groups(report),
+        _flags(report),
+        _closing(report),
     ]
     texts = ["\n".join(section) for section in sections]
     return "\n\n".join(filter(None, texts))
@@ -61,52 +54,54 @@ def _more(count: int) -> Iterator[str]:
         yield f"  and {count:,} more, which --json and --html list"
 
 
-def _verdict(view: View) -> Iterator[str]:
-    word = style(f"{view.verdict.upper()}:", fg=_COLOURS[view.verdict], bold=True)
-    yield f"{word} {log_line(view.headline)}"
-    if view.qualifier in _QUALIFIERS:
-        yield _QUALIFIERS[view.qualifier]
-    for point in view.points:
+def _verdict(report: Report) -> Iterator[str]:
+    word = style(f"{report.verdict.upper()}:", fg=_COLOURS[report.verdict], bold=True)
+    yield f"{word} {log_line(report.headline)}"
+    if report.qualifier_meaning:
+        yield report.qualifier_meaning
+    for point in report.points:
         yield log_line(f"- {point}")
 
 
-def _what_to_do(view: View) -> Iterator[str]:
-    for step in view.next_steps:
+def _trade(report: Report) -> Iterator[str]:
+    for line in report.trade:
+        yield f"{_title(f'{line.about}:')} {log_line(line.text)}"
+
+
+def _what_to_do(report: Report) -> Iterator[str]:
+    for step in report.next_steps:
         yield f"{_title('Next:')} {log_line(step)}"
-    if view.direction_lines:
-        path = view.context.settings_path
+    if report.direction_lines:
+        path = report.context.settings_path
         yield _title(f"Say which way is good for each field that is not known, in {path}:")
-        yield from _indented(view.direction_lines.rstrip())
+        yield from _indented(report.direction_lines.rstrip())
 
 
-def _shared_edit(edit: SharedEditView) -> Iterator[str]:
-    cases = plural(edit.cases, "case")
-    yield _title(
-        f"The edit of the {PART_NAMES[edit.part]} in {cases}, as in {edit.example.case_id}"
-    )
-    yield from _exhibits(edit.example.edit(edit.part, _TEXT_LENGTH))
+def _shared_edit(edit: SharedEdit) -> Iterator[str]:
+    yield _title(edit.title)
+    yield from _exhibits(edit.exhibits(_TEXT_LENGTH))
 
 
-def _findings(view: View) -> Iterator[str]:
-    entries = view.findings
+def _findings(report: Report) -> Iterator[str]:
+    entries = report.findings
     if not entries:
         return
-    yield _title(f"{view.findings_title} ({len(entries):,})")
+    yield _title(f"{report.findings_title} ({len(entries):,})")
     for entry in entries[:_WITH_EVIDENCE]:
-        yield from _finding(view, entry)
+        yield from _finding(report, entry)
 
     others = entries[_WITH_EVIDENCE:_MOST_FINDINGS]
     if others:
         yield ""
-        yield from _case_lines(view, [case for entry in others for case in entry])
+        yield from _case_lines(report, [case for entry in others for case in entry])
     yield from _more(len(entries) - _MOST_FINDINGS)
 
 
-def _finding(view: View, entry: Entry) -> Iterator[str]:
-    evidence = entry[0].evidence(_TEXT_LENGTH)
+def _finding(report: Report, entry: Entry) -> Iterator[str]:
+    evidence = entry[0].exhibits(_TEXT_LENGTH)
     if evidence:
         yield ""
-    yield from _case_lines(view, entry)
+    yield from _case_lines(report, entry)
     if evidence and len(entry) > 1:
         yield log_line(f"    On {entry[0].model}:")
     yield from _exhibits(evidence)
@@ -127,55 +122,64 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> Iterator[str]:
             label = ""
 
 
-def _case_lines(view: View, cases: Sequence[CaseView]) -> list[str]:
+def _case_lines(report: Report, cases: Sequence[Case]) -> list[str]:
     rows = []
     for case in cases:
         remarks = [*case.remarks, case.record, case.error]
         if since := case.failing_since:
             remarks.append(f"failing since {since.sha[:7]}")
-        model = case.model if view.several_models else ""
+        model = case.model if report.several_models else ""
         said = "; ".join(filter(None, remarks))
         rows.append((case.severity or "", case.case_id, model, case.what_happened, said))
     return columns(rows)
 
 
-def _accept_entries(view: View) -> Iterator[str]:
-    entries = view.accept_entries(_WITH_EVIDENCE)
-    if entries is None or view.verdict != "block":
-        return
-    yield _title(f"Intended? Add this to {view.context.settings_path}, and write the reason:")
-    yield from _indented(entries.toml)
-    yield from entries.remarks
+def _rerun(report: Report) -> Iterator[str]:
+    if command := report.context.rerun_command:
+        yield _title(f"{report.rerun_title}:")
+        yield from _indented(command)
 
 
-def _means(view: View) -> Iterator[str]:
-    if not view.means:
+def _accept_entries(report: Report) -> Iterator[str]:
+    if report.accept_entries is None or report.verdict != "block":
         return
-    named = view.several_models or view.only_model
+    toml, remarks = report.accept_entries.first(_WITH_EVIDENCE)
+    yield _title("Accepting hides a regression and does not fix it. It is for a person to decide.")
+    yield log_line(f"Intended? Add this to {report.context.settings_path}, and write the reason:")
+    yield from _indented(toml)
+    yield from remarks
+
+
+def _means(report: Report) -> Iterator[str]:
+    if not report.means:
+        return
+    named = report.several_models or report.only_model
     rows = [("Model", "Metric", "Baseline", "Candidate", "Change", "95% interval")]
-    for mean in view.means:
+    for mean in report.means:
         rows.append((mean.model, mean.metric, mean.before, mean.after, mean.change, mean.interval))
     header, *lines = columns(rows if named else [row[1:] for row in rows])
     yield style(header, bold=True)
-    for mean, line in zip(view.means, lines, strict=True):
+    for mean, line in zip(report.means, lines, strict=True):
         yield style(line, fg=_COLOURS[mean.direction]) if mean.direction else line
-    if view.counts:
+    if report.counts:
         yield ""
-        yield view.counts
+        yield report.counts
 
 
-def _groups(view: View) -> Iterator[list[str]]:
-    for group in view.lists.weighty_groups:
+def _groups(report: Report) -> Iterator[list[str]]:
+    for group in report.groups:
+        if group.weight != "weighty":
+            continue
         yield [
-            _title(f"{plural(len(group.cases), view.unit)} {group.name}"),
-            *_case_lines(view, group.cases[:_MOST_OTHER_CASES]),
+            _title(group.title),
+            *_case_lines(report, group.cases[:_MOST_OTHER_CASES]),
             *_more(len(group.cases) - _MOST_OTHER_CASES),
         ]
 
 
-def _flags(view: View) -> Iterator[str]:
+def _flags(report: Report) -> Iterator[str]:
     rows = []
-    for name, flag in view.flags.items():
+    for name, flag in report.flags.items():
         if flag.delta:
             rows.append((name, f"{flag.baseline:,} → {flag.candidate:,}"))
     if rows:
@@ -183,10 +187,10 @@ def _flags(view: View) -> Iterator[str]:
         yield from columns(rows)
 
 
-def _closing(view: View) -> Iterator[str]:
-    if view.rechecks:
-        yield f"The second look took {view.rechecks}."
-    for note in view.notes:
+def _closing(report: Report) -> Iterator[str]:
+    if report.rechecks:
+        yield f"The further tries took {report.rechecks}."
+    for note in report.notes:
         yield f"{style('Note:', fg='yellow')} {log_line(note)}"
-    for source in view.sources:
+    for source in report.sources:
         yield style(log_line(source), dim=True)

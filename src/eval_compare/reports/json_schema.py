@@ -18,7 +18,6 @@ from eval_compare.core.model.result import (
     TestPart,
 )
 from eval_compare.errors import Code
-from eval_compare.reports.view import FailedGate
 
 
 class Verdict(Struct):
@@ -30,6 +29,23 @@ class Verdict(Struct):
     """Whether a recheck confirmed a break."""
     other_reasons: list[str]
     next_steps: list[str]
+
+
+class TradeLine(Struct):
+    about: Literal["Changed", "Better", "Cost and speed", "Where"]
+    text: str
+
+
+class Rerun(Struct):
+    """Shell lines that run the eval tool on just the findings."""
+
+    description: str
+    command: str
+
+
+class FailedGate(Struct):
+    gate: str
+    message: str
 
 
 class Noise(Struct):
@@ -69,6 +85,33 @@ class Case(CaseName, gc=False):
     """The reason of the accept entry that covers it."""
 
 
+class Texts(Struct):
+    baseline: str | None
+    candidate: str | None
+
+
+class Check(Struct):
+    name: str
+    passed: bool | None
+    score: float | None
+    reason: str | None
+
+
+class Evidence(Struct):
+    """A text is null where the results lack it, or `show-text` is off."""
+
+    input: str | None
+    conversation: str | None
+    expected: str | None
+    output: Texts
+    checks: list[Check]
+    """Those that failed, then those that only give a score."""
+    reason: str | None
+    error: str | None
+    other_changes: dict[str, Texts]
+    """Every other text that differs: an edited test, tool calls, or any field of the results."""
+
+
 class Finding(Case, gc=False):
     kind: Kind
     effect: Literal["block", "review", "none"]
@@ -81,6 +124,8 @@ class Finding(Case, gc=False):
     base_tally: Tally | None
     """Of its base rechecks."""
     edited: tuple[TestPart, ...]
+    evidence: Evidence | None
+    """Of the first 200 findings."""
 
 
 class Rename(CaseName, gc=False):
@@ -115,7 +160,7 @@ class SharedEdit(Struct):
 
 
 class Waiver(Struct):
-    """A pull request comment that accepted the block."""
+    """A pull request comment that accepted the block or the review."""
 
     by: str
     reason: str
@@ -131,6 +176,8 @@ class Sources(Struct):
 
 class Body(Struct):
     verdict: Verdict
+    trade: list[TradeLine]
+    rerun: Rerun | None
     findings: FindingList
     """The cases that block or ask for review, ordered by how much each adds to the verdict."""
     suspects: SuspectList

@@ -3,10 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, TypeVar
 from urllib.parse import quote as percent_encode
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from eval_compare.errors import quote
 from eval_compare.reports.secret_shapes import MASK, hide_secrets, is_generated
+
+T = TypeVar("T")
 
 _SHORTEST = 8
 _MARGIN = 1024
@@ -16,6 +23,8 @@ _SECRET_NAME = re.compile(
     r"|(?<![A-Z])(AUTH|PAT|PASS|DSN)(?![A-Z])"
 )
 _NOT_SECRET = ("INPUT_COMMENT-KEY", "INPUT_COMMENT_KEY")
+_FROM_GITHUB = ("url", "sha")
+"""The ends of the names of fields that hold no user's text, and that a mask would break."""
 
 
 class Redactor:
@@ -28,6 +37,7 @@ class Redactor:
         # Longest first, since one secret may be part of another.
         self._secrets = sorted(spellings, key=lambda secret: (-len(secret), secret))
         self._margin = max([_MARGIN, *map(len, spellings)])
+        self._remembered = lru_cache(maxsize=4096)(self._writable)
 
     def __call__(self, text: str) -> str:
         if len(text) < _SHORTEST:
@@ -35,6 +45,34 @@ class Redactor:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return hide_secrets(text)
+
+    def all_in(self, value: T) -> T:
+        """Returns the value with every text in it redacted, however deep."""
+        redacted: T = self._walk(value)
+        return redacted
+
+    def _walk(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is str:
+            return self._remembered(value)
+        if kind is list or kind is tuple:
+            return kind(map(self._walk, value))
+        if kind is dict:
+            return {self._walk(name): self._walk(item) for name, item in value.items()}
+        if not isinstance(value, Struct):
+            return value
+        before = astuple(value)
+        after = tuple(map(self._walk, before))
+        if after == before:
+            return value
+        fields = zip(value.__struct_fields__, after, strict=True)
+        return replace(
+            value, **{name: new for name, new in fields if not name.endswith(_FROM_GITHUB)}
+        )
+
+    def _writable(self, text: str) -> str:
+        """A file name that is not UTF-8 reaches Python as text that cannot be written as UTF-8."""
+        return self(text).encode(errors="replace").decode()
 
     def start_of(self, text: str, length: int) -> str:
         """Redact, then shorten. The other order could leave half a key."""

@@ -25,7 +25,7 @@ def log_line(text: str) -> str:
 
 
 def inert(text: str, redact: Redactor) -> str:
-    """For text that is not from a view, and so is not redacted yet."""
+    """For text that is not from a report, and so is not redacted yet."""
     return log_line(redact(text))
 
 
@@ -34,7 +34,7 @@ def inert_lines(text: str, redact: Redactor) -> str:
 
 
 def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:
-    """`columns`, for text that is not from a view."""
+    """`columns`, for text that is not from a report."""
     return columns([redact(cell) for cell in row] for row in rows)
 
 

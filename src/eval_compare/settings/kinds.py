@@ -96,6 +96,9 @@ Assignments = Annotated[
 ]
 
 Switch = Annotated[bool, _AS_WRITTEN, must_be("true or false")]
+SwitchOrFindings = Annotated[
+    bool | Literal["findings"], _ANY_CASE, must_be("true, false or findings")
+]
 Day = Annotated[date, BeforeValidator(_moment), must_be("a date such as 2027-03-31")]
 
 Number = Annotated[FiniteFloat, _AS_WRITTEN, must_be("a number")]

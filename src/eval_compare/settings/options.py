@@ -102,7 +102,13 @@ class Settings(Policy):
     upload_page: kinds.Switch = option(
         True, "", "Upload the HTML page as an artifact, and link it from the comment.", _ACTION
     )
-    comment: kinds.Switch = option(True, "", "Post or update the pull request comment.", _ACTION)
+    comment: kinds.SwitchOrFindings = option(
+        True,
+        "",
+        "Post or update the pull request comment. With findings, a pass with nothing to tell "
+        "only updates a comment that is already there.",
+        _ACTION,
+    )
     comment_key: kinds.Text | None = option(
         None, "KEY", "There is one comment per key. Unset, it is the artifact's name.", _ACTION
     )

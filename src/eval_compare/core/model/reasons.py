@@ -286,6 +286,17 @@ class BaselineErrored(Doubt, frozen=True):
     cases: int
 
 
+class TestChanged(Doubt, frozen=True):
+    """Like `SetUpChanged`, of a field that names the judge or the data set."""
+
+    field: str
+    texts: tuple[str, str] | None
+
+    @property
+    def subject(self) -> Names:
+        return (self.field,)
+
+
 class MetricsDropped(Doubt, frozen=True):
     """Metrics of the baseline that could not be compared."""
 
@@ -314,13 +325,12 @@ class UnknownFieldMoved(Doubt, frozen=True):
 # Notes.
 
 
-class ScoresRose(Reason, frozen=True):
-    """A mean is better than the base runs' noise explains."""
+class SetUpChanged(Reason, frozen=True):
+    """A text at the top of the files was steady in the base runs, and differs now."""
 
-    model: str | None
-    metric: str
-    usual: float
-    candidate: float
+    field: str
+    texts: tuple[str, str] | None
+    """The baseline's and the candidate's. None where `show-text` is off."""
 
 
 class NoiseGateOff(Reason, frozen=True):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from eval_compare.core.model.attempts import Earlier, Reported, Waiver
 from eval_compare.core.model.findings import Finding, Kind
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import Effect, Group, Reason
 from eval_compare.core.model.runs import PASSED, Evidence, Names
 from eval_compare.settings import Accept
 
@@ -46,6 +46,10 @@ class Case(Struct, frozen=True, gc=False):
     accepted: Accept | None = None
     renamed_from: str | None = None
     edited: tuple[TestPart, ...] = ()
+    is_held: bool = False
+    """Its finding is an earlier attempt's, and it failed no try of this one."""
+    was_fixed: bool = False
+    """The base branch had fixed it, after a long break."""
 
     @property
     def effect(self) -> Effect:
@@ -146,6 +150,30 @@ class SharedEdit(Struct, frozen=True):
     members: list[Case]
 
 
+class UsageChange(Struct, frozen=True):
+    model: str
+    metric: str
+    shift: Shift
+
+
+class Cluster(Struct, frozen=True):
+    """A model, suite or tag that has most of the findings."""
+
+    group: Group
+    findings: int
+    cases: int
+
+
+class Trade(Struct, frozen=True):
+    """What a reviewer weighs beside the findings."""
+
+    now_pass: list[Case]
+    """The cases that failed in every base run, and pass now."""
+    usage: list[UsageChange]
+    """Cost and latency, where they moved by a quarter or more and beyond noise."""
+    cluster: Cluster | None
+
+
 class Suspect(Struct, frozen=True, kw_only=True):
     """A case for which one more result could change the verdict."""
 
@@ -241,6 +269,11 @@ class Comparison(Struct, frozen=True, kw_only=True):
     noise: Noise | None
     shared_edits: list[SharedEdit]
     subset: Subset | None
+    trade: Trade
+    wide_falls: dict[str, list[str]]
+    """The scores that fell across the suite and not mainly in the findings, with their models."""
+    to_run_again: list[Suspect]
+    """The first findings that the candidate has, for a command that runs just those."""
 
     pass_rate: Shift | None
     models: list[ModelSummary]

@@ -73,6 +73,8 @@ class Evidence(Struct, frozen=True, gc=False):
     tool_calls: tuple[ToolCall, ...] = ()
     turns: tuple[Turn, ...] = ()
     """The conversation, oldest first, where there was more than one question and its answer."""
+    others: dict[str, object] = {}
+    """The row's other texts, such as what was retrieved, by their fields' names."""
 
 
 class Labels(Struct, frozen=True, gc=False, cache_hash=True):

@@ -9,11 +9,29 @@ import msgspec
 _MAY_NAME_A_SECRET = re.compile(r"token|key$|secret|passw|credential|authori", re.IGNORECASE)
 """Redaction may know a value only by such a name, so text keeps the name beside it."""
 
+_OF_ONE_RUN = re.compile(
+    r"(^|run|job|eval|experiment|session)(name|label|title|id)$|^run$|uuid|trace"
+    r"|(^|start|end|run|wall|total)time|timestamp|date$|(creat|start|finish|generat|complet|updat)ed"
+    r"|duration|elapsed|latency|commit|^git|sha$|branch|^ref$|host|dir$|^status$|^summary$"
+)
+_TIME_OR_ID = re.compile(
+    r"\d{4}-?\d\d-?\d\d[T _-]\d\d|^\d{4}-\d\d-\d\d$|^1\d{9}"
+    r"|[0-9a-f]{8}-[0-9a-f]{4}-|^\w+[-_][A-Za-z0-9]{20,}$"
+)
+
 
 @lru_cache(maxsize=65536)
 def normalised_name(name: str) -> str:
     """A field's name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def differs_in_every_run(path: str, text: str) -> bool:
+    """Returns whether a field holds the name of a run or a request, a time or a commit."""
+    holder, _, name = path.rpartition(".")
+    if normalised_name(holder) in ("", "meta", "metadata"):
+        path = name
+    return bool(_OF_ONE_RUN.search(normalised_name(path)) or _TIME_OR_ID.search(text[:100]))
 
 
 def as_text(value: object) -> str:

@@ -7,11 +7,13 @@ from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import reasons
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
 from eval_compare.core.model.reasons import Reason, Side
+from eval_compare.core.verdict.set_up import set_up_changes
 
 
 def notes_about(suite: Suite) -> Iterator[Reason]:
     candidate, baseline = suite.candidate.run, suite.baseline.run
     yield from suite.notes
+    yield from set_up_changes(suite)
     if baseline.suites and candidate.suites and baseline.suites != candidate.suites:
         yield reasons.SuitesDiffer(baseline=baseline.suites, candidate=candidate.suites)
     yield from _about_side(suite, "baseline", BASELINE, CANDIDATE)

@@ -12,6 +12,7 @@ from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word
 
 def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[int], Evidence]:
     cells = {role: records.cells(roles.fields.get(role)) for role in Evidence.__struct_fields__}
+    others = other_texts(records, roles)
 
     def evidence(row: int) -> Evidence:
         found = {role: cell(row) for role, cell in cells.items()}
@@ -23,9 +24,26 @@ def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[
         found["checks"] = tuple(map(_check, _objects(found["checks"], "passed")))
         found["tool_calls"] = tuple(map(_tool_call, _objects(found["tool_calls"], "arguments")))
         found["turns"] = tuple(map(_turn, _objects(found["turns"], "content")))
+        found["others"] = others(row)
         return Evidence(**found)
 
     return evidence
+
+
+def other_texts(records: Records, roles: Roles) -> Callable[[int], dict[str, object]]:
+    """Returns a function that gives a row's texts, and lists of texts, that have no role."""
+    known = {*roles.taken(), *roles.statuses, *roles.unknown.values()}
+    columns = {}
+    for name, column in records.columns.items():
+        holder = name.partition(".")[0]
+        if name not in known and holder not in roles.fields.values():
+            columns[name] = column
+    return lambda row: {name: cells[row] for name, cells in columns.items() if _is_text(cells[row])}
+
+
+def _is_text(value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return all(isinstance(item, str) for item in items)
 
 
 def with_check_names(expected: object, checks: object) -> object:

@@ -22,8 +22,7 @@ def recognises(records: Records) -> bool:
 
 
 def read(records: Records, settings: Settings) -> Table:
-    for name in records.find(_TEST_SET):
-        del records.columns[name]
+    texts = {name: records.columns.pop(name) for name in records.find(_TEST_SET)}
     # The keys of `to_json(orient="index")` are positions.
     records.keys = None
     roles = homemade.roles_of(records, settings.field)
@@ -31,4 +30,5 @@ def read(records: Records, settings: Settings) -> Table:
         is_number = set(map(type, records.sample(name))) <= {int, float, str}
         if is_number and "." not in name:
             roles.scores[metric] = roles.unknown.pop(metric)
+    records.columns |= texts
     return with_errors_for_gaps(tabular.build(records, roles, "Ragas"))

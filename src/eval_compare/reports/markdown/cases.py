@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from eval_compare.errors import plural
-from eval_compare.reports.case_lists import Entry
-from eval_compare.reports.case_view import CaseView
-from eval_compare.reports.evidence import Exhibit
 from eval_compare.reports.markdown import gfm
-from eval_compare.reports.view import View
+from eval_compare.reports.report import Case, Entry, Exhibit, Report
 
 _STANDARD_LEVELS = ("Low", "Medium", "High", "Critical")
 _LONGEST_LEVEL = 40
@@ -15,17 +12,17 @@ _MOST_MODELS = 8
 _NO_TEXT = "There is no text to show: the results hold none, or <code>show-text</code> is off."
 
 
-def finding(view: View, entry: Entry, length: int, *, is_open: bool) -> str:
+def finding(report: Report, entry: Entry, length: int, *, is_open: bool) -> str:
     """The evidence is that of the model on which the case did worst."""
     worst = entry[0]
     name = gfm.html_code(worst.case_id)
     if len(entry) > 1:
         name += f" on {plural(len(entry), 'model')}"
-    elif view.several_models:
+    elif report.several_models:
         name += f" on {gfm.html_code(worst.model)}"
     summary = gfm.dotted([_severity(worst), name, _html_line(worst), worst.record])
 
-    evidence = worst.evidence(length)
+    evidence = worst.exhibits(length)
     rows = []
     if len(entry) > 1:
         rows.append(_html_row("Models", _models(entry)))
@@ -45,7 +42,7 @@ def exhibits(rows: Sequence[Exhibit]) -> str:
     return _html_table([_exhibit_row(exhibit) for exhibit in rows])
 
 
-def _html_line(case: CaseView) -> str:
+def _html_line(case: Case) -> str:
     return gfm.dotted(map(gfm.html_prose, [case.what_happened, *case.remarks]))
 
 
@@ -59,7 +56,7 @@ def _models(entry: Entry) -> str:
     return "<br>".join(lines)
 
 
-def _severity(case: CaseView) -> str:
+def _severity(case: Case) -> str:
     name = case.severity
     if not name:
         return ""
@@ -68,7 +65,7 @@ def _severity(case: CaseView) -> str:
     return f"<b>{name}</b>" if case.serious else name
 
 
-def _commit_link(case: CaseView) -> str:
+def _commit_link(case: Case) -> str:
     origin = case.failing_since
     if origin is None:
         return ""
@@ -102,15 +99,14 @@ def _piece(text: str, tag: str) -> str:
     return f"<{tag}>{gfm.html_text(words)}</{tag}>{gfm.html_text(spaces)}"
 
 
-def table(view: View, entries: Sequence[Entry], most: int) -> str:
+def table(report: Report, entries: Sequence[Entry]) -> str:
     header = ("Case", "Model", "Severity", "Result", "On the base branch")
-    rows = [_table_row(view, entry) for entry in entries[:most]]
-    return gfm.blocks([gfm.table(header, rows), gfm.left_out(len(entries) - most)])
+    return gfm.table(header, [_table_row(report, entry) for entry in entries])
 
 
-def _table_row(view: View, entry: Entry) -> tuple[str, ...]:
+def _table_row(report: Report, entry: Entry) -> tuple[str, ...]:
     case = entry[0]
-    model = gfm.code(case.model) if view.several_models else ""
+    model = gfm.code(case.model) if report.several_models else ""
     if len(entry) > 1:
         model += f" and {len(entry) - 1:,} more"
 

@@ -14,6 +14,8 @@ class Detail(NamedTuple):
     """Items of each list that matters to the verdict."""
     folded: int
     """Rows of each other list."""
+    is_summary: bool = False
+    """The job summary also lists what varies from run to run, and every way to accept."""
 
 
 COMMENT_DETAILS = (
@@ -26,8 +28,8 @@ COMMENT_DETAILS = (
     Detail(opened=0, text=100, findings=1, visible=1, folded=0),
 )
 SUMMARY_DETAILS = (
-    Detail(opened=100, text=2000, findings=2000, visible=200, folded=300),
-    Detail(opened=100, text=700, findings=2000, visible=100, folded=100),
-    Detail(opened=40, text=700, findings=500, visible=50, folded=50),
+    Detail(opened=100, text=2000, findings=2000, visible=200, folded=300, is_summary=True),
+    Detail(opened=100, text=700, findings=2000, visible=100, folded=100, is_summary=True),
+    Detail(opened=40, text=700, findings=500, visible=50, folded=50, is_summary=True),
     *COMMENT_DETAILS,
 )

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from eval_compare.reports.messages import QUOTED
+from eval_compare.reports.report import QUOTED
 from eval_compare.reports.terminal import one_line
 
 _LONGEST_NAME = 160

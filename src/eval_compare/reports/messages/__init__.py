@@ -1,9 +1,9 @@
-"""The English. Users' text in a sentence is quoted, and the view redacts the sentence."""
+"""The English. Users' text in a sentence is quoted, and `build` redacts the sentence."""
 
 # Importing these three registers their words with `describe`.
 from eval_compare.reports.messages import limits, noise, notes  # noqa: F401
-from eval_compare.reports.messages.message import QUOTED, Message, describe
-from eval_compare.reports.messages.scope import Scope
-from eval_compare.reports.messages.sources import what_was_read
+from eval_compare.reports.messages.message import Message, describe
+from eval_compare.reports.messages.scope import Scope, scope_of
+from eval_compare.reports.messages.summaries import what_was_read
 
-__all__ = ["QUOTED", "Message", "Scope", "describe", "what_was_read"]
+__all__ = ["Message", "Scope", "describe", "scope_of", "what_was_read"]

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from eval_compare.core.model.findings import Kind, Tally
+from eval_compare.core.model.columns import scored
+from eval_compare.core.model.findings import Finding, Kind
 from eval_compare.core.model.result import Case, Change, Details, Result, TestPart
-from eval_compare.core.model.runs import PASSED
+from eval_compare.core.model.runs import PASSED, Check
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages.numbers import distinct, number, span
+from eval_compare.reports.messages.scope import Scope
 
 KIND_LABELS = {
     Kind.CONFIRMED: "confirmed",
@@ -79,7 +81,16 @@ def telling_changes(case: Case) -> list[Change]:
     return changes
 
 
-def what_changed(changes: Sequence[Change], details: Details) -> str:
+def telling_metric(case: Case) -> str:
+    if changes := telling_changes(case):
+        return changes[0].metric
+    return (case.finding and case.finding.metric) or PASSED
+
+
+def what_happened(case: Case, details: Details) -> str:
+    changes = telling_changes(case)
+    if not changes:
+        return _present_state(case, details)
     texts = [change_text(change) for change in changes[:MOST_CHANGES]]
     before, now = details.baseline, details.candidate
     if before and now:
@@ -92,8 +103,8 @@ def what_changed(changes: Sequence[Change], details: Details) -> str:
     return ", ".join(texts)
 
 
-def present_state(case: Case, details: Details) -> str:
-    """For a case with no change against the baseline."""
+def _present_state(case: Case, details: Details) -> str:
+    """Returns the words for a case with no change against the baseline."""
     before, now = details.baseline, details.candidate
     if now is None:
         return f"removed (was {_state(before)})"
@@ -128,9 +139,6 @@ def _passed_trials(result: Result) -> str:
 
 
 def trials_text(result: Result) -> str:
-    """Empty for a single trial."""
-    if result.trials == 1:
-        return ""
     parts = [plural(result.trials, "trial")]
     if result.passed_trials is not None:
         parts = [f"{_passed_trials(result)} passed"]
@@ -139,25 +147,59 @@ def trials_text(result: Result) -> str:
     return ", ".join(parts)
 
 
-def tally_text(case: Case, tally: Tally) -> str:
-    outcome = "failed" if is_about_passing(case) else "worse in"
-    if case.finding and case.finding.metric is None:
-        outcome = "errored in"
-    return f"{outcome} {tally.failed} of {tally.tries} tries"
+def check_result(check: Check) -> str:
+    if check.passed is None:
+        return "no result" if check.score is None else number(check.score)
+    result = passing(check.passed)
+    if check.score is not None and check.score != check.passed:
+        result += f" ({number(check.score)})"
+    return result
 
 
-def edit_text(parts: Sequence[TestPart]) -> str:
-    names = [PART_NAMES[part] for part in parts]
-    return f"{listed(names)} edited"
+def remarks(case: Case, scope: Scope) -> list[str]:
+    """Returns what else belongs on a case's line."""
+    said = []
+    finding = case.finding
+    if finding and finding.kind in (Kind.CONFIRMED, Kind.CLEARED, Kind.BECAME_SERIOUS):
+        said.append(KIND_LABELS[finding.kind])
+    if finding and (finding.tally or finding.base_tally):
+        said.append(_tries(case, finding, scope))
+    if case.edited:
+        said.append(f"{listed([PART_NAMES[part] for part in case.edited])} edited")
+    if case.renamed_from:
+        said.append(f"renamed from {quote(case.renamed_from)}")
+    if case.flaky and not finding and stopped_passing(case):
+        said.append("flaky")
+    if case.accepted:
+        said.append(f"accepted: {quote(case.accepted.reason)}")
+    return said
 
 
-def record_text(values: Sequence[float], metric: str, *, flaky: bool) -> str:
-    """`values` are those of the base runs that scored the case, newest first."""
+def _tries(case: Case, finding: Finding, scope: Scope) -> str:
+    """Returns a text such as: failed 3 of 3 tries here, and passed 3 of 3 on "main"."""
+    good, bad = ("passed", "failed") if is_about_passing(case) else ("as usual in", "worse in")
+    parts = []
+    if tally := finding.tally:
+        outcome = "errored in" if finding.metric is None else bad
+        with_earlier = ", counting earlier attempts" if case.is_held else ""
+        parts.append(f"{outcome} {tally.failed} of {tally.tries} tries{with_earlier}")
+    if tally := finding.base_tally:
+        outcome = f"{bad} {tally.failed}" if tally.failed else f"{good} {tally.tries}"
+        parts.append(f"{outcome} of {tally.tries} on {scope.base}")
+    return " here, and ".join(parts)
+
+
+def record(case: Case, scope: Scope) -> str:
+    """Returns how a case has done on the base branch. It is empty with no history."""
+    if not scope.comparison.history_runs:
+        return ""
+    metric = telling_metric(case)
+    values = scored(scope.comparison.base_values(case, metric))
     runs = len(values)
     if runs == 0:
         return ""
     if runs == 1:
-        return "no earlier runs"
+        return "no history"
     if metric != PASSED:
         return f"{span(*distinct(min(values), max(values)))} in the last {runs} runs"
 
@@ -170,6 +212,6 @@ def record_text(values: Sequence[float], metric: str, *, flaky: bool) -> str:
     streak = failed.index(not failed[0])
     if failed[0] and streak == failures:
         return f"failing for the last {plural(streak, 'run')}"
-    if not failed[0] and not flaky and streak + failures == runs:
+    if not failed[0] and not case.flaky and streak + failures == runs:
         return f"fixed {plural(streak, 'run')} ago"
     return f"failed {failures} of the last {runs}"

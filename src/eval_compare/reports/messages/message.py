@@ -1,15 +1,11 @@
 """The words for each type of reason. A new type registers its own with `describe.register`."""
 
-import re
 from functools import singledispatch
 
 from msgspec import Struct
 
 from eval_compare.core.model.reasons import Reason
 from eval_compare.reports.messages.scope import Scope
-
-QUOTED = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")')
-"""Users' text in a sentence, as `errors.quote` writes it."""
 
 
 class Message(Struct, frozen=True):

@@ -6,70 +6,53 @@ from eval_compare.core.model.result import Noise
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing, distinct_means, span
-from eval_compare.reports.messages.scope import Scope
+from eval_compare.reports.messages.scope import Scope, in_group
 
 _LOOK_FOR_A_WIDE_CHANGE = (
     "Look for a change that reaches every case, such as a prompt, a model or the judge."
 )
 
 
-def noise_summary(noise: Noise, scope: Scope) -> str:
+def noise_summary(scope: Scope) -> str:
+    """Returns what the noise gate found. It is empty where that gate is off."""
+    noise = scope.comparison.noise
+    if noise is None:
+        return ""
+    basis = "no history" if noise.base_runs == 1 else scope.base_runs
     if noise.exceeded:
-        return f"The drops are more than noise explains, given {_basis(noise, scope)}."
+        return f"The drops are more than noise explains, given {basis}."
     if noise.too_small:
         return (
-            f"With {plural(noise.cases, 'case')} and {_basis(noise, scope)}, the suite is too "
+            f"With {plural(noise.cases, 'case')} and {basis}, the suite is too "
             f"small to tell a break from noise: at least {noise.breaks_needed} would have to break."
         )
-    return f"The drops do not go beyond what noise can explain, given {_basis(noise, scope)}."
+    if not scope.comparison.cases.regressed:
+        return "No case did worse than in the baseline."
+    return f"The drops are not enough to fail the noise gate, given {basis}."
 
 
-def _basis(noise: Noise, scope: Scope) -> str:
-    if noise.base_runs == 1:
-        return "no earlier runs"
-    return scope.usual_runs
+def usual_breaks(noise: Noise, scope: Scope) -> str:
+    fewest, most = noise.broke_in_base_runs or (0, 0)
+    return f"a run of {scope.base} has {span(fewest, most) if most else 'none'}"
 
 
-def usual_breaks(scope: Scope) -> str:
-    """How many cases break in a base run, such as "none" or "0 to 2". Empty with no history."""
-    noise = scope.comparison.noise
-    if noise is None or noise.broke_in_base_runs is None:
-        return ""
-    fewest, most = noise.broke_in_base_runs
-    if most == 0:
-        return "none"
-    return span(fewest, most)
-
-
-def _more_breaks_than_usual(scope: Scope) -> int:
-    """How many cases broke. It is 0 where a base run had as many, or some have since recovered."""
-    noise = scope.comparison.noise
-    if noise is None or noise.broke_in_base_runs is None:
-        return 0
-    for case in scope.comparison.excused:
-        if case.finding and case.finding.kind is Kind.CLEARED:
-            return 0
-    return noise.broke if noise.broke > noise.broke_in_base_runs[1] else 0
-
-
-def _against_usual_breaks(broke: int, scope: Scope) -> str:
-    counted = plural(broke, f"broken {scope.unit}")
-    if scope.several_models:
-        counted += " (one per case and model)"
-    return f"{counted}, where a run of {scope.base} has {usual_breaks(scope)}"
+def _has_the_most_breaks(noise: Noise) -> bool:
+    return noise.broke_in_base_runs is not None and noise.broke > noise.broke_in_base_runs[1]
 
 
 def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
-    """A test's words where they follow the sentence that names this many broken cases."""
-    broke = _more_breaks_than_usual(scope)
-    if broke < named or getattr(reason, "group", None):
+    """Returns a test's words, to follow the sentence that names this many broken cases."""
+    noise = scope.comparison.noise
+    if not isinstance(reason, reasons.CasesBroke | reasons.ManyDrops) or reason.group:
         return describe(reason, scope).text
-    if broke > named:
-        return f"That makes {_against_usual_breaks(broke, scope)}."
-    usual = usual_breaks(scope)
-    if usual == "none":
-        return "Normally no case breaks."
-    return f"Normally {usual} {'breaks' if usual == '1' else 'break'} in a run."
+    if noise and _has_the_most_breaks(noise) and noise.broke == named:
+        fewest, most = noise.broke_in_base_runs or (0, 0)
+        if not most:
+            return "Normally no case breaks."
+        return f"Normally {span(fewest, most)} {agreeing(most, 'breaks', 'break')} in a run."
+    if isinstance(reason, reasons.ManyDrops) and not scope.comparison.history_runs:
+        return ""
+    return describe(reason, scope).text
 
 
 @describe.register
@@ -114,28 +97,17 @@ def _not_run_again(
 
 
 @describe.register
-def _cases_broke(reason: reasons.CasesBroke, scope: Scope) -> Message:
-    return Message(_about_drops("more than noise explains", reason.group, scope))
-
-
-@describe.register
-def _many_drops(reason: reasons.ManyDrops, scope: Scope) -> Message:
-    return Message(_about_drops("more than noise usually brings", reason.group, scope))
-
-
-def _about_drops(claim: str, group: reasons.Group | None, scope: Scope) -> str:
-    if group:
-        return f"The drops {_in_group(group)} are {claim}."
-    if broke := _more_breaks_than_usual(scope):
-        return f"This run has {_against_usual_breaks(broke, scope)}. That is {claim}."
-    return f"Taken together, the drops are {claim}."
-
-
-def _in_group(group: reasons.Group | None) -> str:
-    if group is None:
-        return "across the suite"
-    places = {"model": "with the model", "suite": "in the suite", "tag": "in the cases tagged"}
-    return f"{places[group.kind]} {quote(group.name)}"
+def _drops(reason: reasons.CasesBroke | reasons.ManyDrops, scope: Scope) -> Message:
+    claim = "are more than noise explains" if reason.gate else "may be more than noise"
+    noise = scope.comparison.noise
+    if reason.group:
+        return Message(f"The drops {in_group(reason.group)} {claim}.")
+    if noise and _has_the_most_breaks(noise):
+        return Message(
+            f"The drops {claim}: {plural(noise.broke, scope.unit)} did badly only in this run, "
+            f"where {usual_breaks(noise, scope)}."
+        )
+    return Message(f"Taken together, the drops {claim}.")
 
 
 @describe.register
@@ -150,7 +122,7 @@ def _most_cases_broke(reason: reasons.MostCasesBroke, scope: Scope) -> Message:
 @describe.register
 def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
     return Message(
-        f"{scope.mean(reason.metric)} got worse {_in_group(reason.group)}, by more than "
+        f"{scope.mean(reason.metric)} got worse {in_group(reason.group)}, by more than "
         f"noise explains: {_against_its_usual_level(reason, scope)}.",
         next_step=step_for_a_fall(scope),
     )
@@ -159,7 +131,7 @@ def _scores_fell(reason: reasons.ScoresFell, scope: Scope) -> Message:
 @describe.register
 def _scores_may_have_fallen(reason: reasons.ScoresMayHaveFallen, scope: Scope) -> Message:
     return Message(
-        f"{scope.mean(reason.metric)} may have got worse {_in_group(reason.group)}: "
+        f"{scope.mean(reason.metric)} may have got worse {in_group(reason.group)}: "
         f"{_against_its_usual_level(reason, scope)}.",
         next_step=step_for_a_fall(scope),
     )
@@ -177,18 +149,9 @@ def _against_its_usual_level(
 
 def step_for_a_fall(scope: Scope) -> str:
     """Empty where an edit of the tests, or the cases that are named, explain it."""
-    if scope.edits_explain_all or (scope.comparison.findings and not scope.wide_falls):
+    if scope.edits_explain_all or (scope.comparison.findings and not scope.comparison.wide_falls):
         return ""
     return _LOOK_FOR_A_WIDE_CHANGE
-
-
-@describe.register
-def _scores_rose(reason: reasons.ScoresRose, scope: Scope) -> Message:
-    usual, now = distinct_means(reason.metric, reason.usual, reason.candidate)
-    return Message(
-        f"{scope.mean(reason.metric, reason.model)} got better by more than noise explains: "
-        f"it is {now}, against {usual} {scope.base_or_baseline}."
-    )
 
 
 @describe.register
@@ -228,7 +191,7 @@ def _noise_gate_off(reason: reasons.NoiseGateOff, scope: Scope) -> Message:
 def _runs_set_aside(reason: reasons.RunsSetAside, scope: Scope) -> Message:
     count = len(reason.runs)
     return Message(
-        f"{plural(count, 'earlier run')} ({quote_some(reason.runs, 3)}) "
+        f"{plural(count, 'history run')} ({quote_some(reason.runs, 3)}) "
         f"{agreeing(count, 'is', 'are')} far off the others, as after an outage, and "
         f"{agreeing(count, 'was', 'were')} not used to learn the usual results.",
         leads=bool(scope.findings),

@@ -1,11 +1,14 @@
 """The words for what a reader should know, though it does not change the verdict."""
 
 from eval_compare.core.model import reasons
+from eval_compare.core.model.runs import SERVED_MODEL
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message, describe
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
+from eval_compare.reports.secret_shapes import is_secret_field
 
+_LONGEST_TEXT = 120
 _WHY_UNUSED = {
     "errored": "the eval tool gave an error",
     "cached": "the eval tool answered from its cache",
@@ -15,12 +18,12 @@ _WHY_UNUSED = {
 
 @describe.register
 def _history_run_unusable(reason: reasons.HistoryRunUnusable, scope: Scope) -> Message:
-    return Message(f"The earlier run {quote(reason.run)} was not used: {reason.problem}")
+    return Message(f"The history run {quote(reason.run)} was not used: {reason.problem}")
 
 
 @describe.register
 def _cached_results(reason: reasons.CachedResults, scope: Scope) -> Message:
-    whose = "this run" if reason.side == "candidate" else "the earlier runs"
+    whose = "this run" if reason.side == "candidate" else "the history"
     return Message(
         f"{plural(reason.rows, 'result')} of {whose} came from the eval tool's cache. "
         "A cached result shows nothing about noise."
@@ -41,6 +44,25 @@ def _model_renamed(reason: reasons.ModelRenamed, scope: Scope) -> Message:
     return Message(
         f"The baseline's model {quote(reason.old)} is compared with {quote(reason.new)}."
     )
+
+
+@describe.register
+def _set_up_changed(reason: reasons.SetUpChanged | reasons.TestChanged, scope: Scope) -> Message:
+    subject = "The served model" if reason.field == SERVED_MODEL else quote(reason.field)
+    text = f"{subject} changed"
+    if reason.texts and not any(_is_unfit(reason.field, each) for each in reason.texts):
+        text += f" from {quote(reason.texts[0])} to {quote(reason.texts[1])}"
+    if not reason.effect:
+        return Message(f"{text}.")
+    return Message(
+        f"{text}, so a difference may come from the test and not from the system.",
+        next_step="Check that the change of the judge or the data set is intended.",
+        leads=True,
+    )
+
+
+def _is_unfit(field: str, text: str) -> bool:
+    return len(text) > _LONGEST_TEXT or is_secret_field(field, text)
 
 
 @describe.register

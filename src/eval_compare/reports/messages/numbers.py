@@ -34,6 +34,16 @@ def distinct_means(metric: str, first: float, second: float) -> tuple[str, str]:
     return f"{first_text}%", f"{second_text}%"
 
 
+def usage_text(metric: str, value: float) -> str:
+    if metric == "tokens":
+        return number(value)
+    if metric == "latency_ms":
+        return f"{number(value / 1000)} s" if value >= 1000 else f"{number(value)} ms"
+    if value < 0.01:
+        return f"{value:.6f}".rstrip("0").rstrip(".") + " USD"
+    return f"{number(value)} USD"
+
+
 def span(low: object, high: object) -> str:
     if low == high:
         return str(low)

@@ -30,8 +30,20 @@ def next_steps(scope: Scope) -> list[str]:
     steps = [*leading, *_about_cases(scope), *others]
     may_be_luck = comparison.verdict != "pass" and not scope.edits_explain_all
     if comparison.suspects and may_be_luck and not scope.context.on_base_branch:
-        steps.append(_second_look(scope))
+        steps.append(_more_tries(scope))
     return list(dict.fromkeys(steps))
+
+
+def rerun_title(scope: Scope) -> str:
+    """Returns the words that introduce the command which runs the findings."""
+    comparison = scope.comparison
+    count = len(comparison.to_run_again)
+    which = "the findings"
+    if count < len(comparison.findings):
+        which = f"{count:,} of the {len(comparison.findings):,} findings"
+    if scope.context.rerun_is_users_command:
+        return f"To run just {which}"
+    return f"To run just {which}, add your usual arguments to this"
 
 
 def _about_cases(scope: Scope) -> Iterator[str]:
@@ -44,6 +56,8 @@ def _about_cases(scope: Scope) -> Iterator[str]:
             yield _CHECK_THE_EDIT
         elif kind in LOST_KINDS:
             yield _REMOVED_STEP if case.status == "removed" else _ERRORED_STEP
+        elif kind is Kind.OUTSIDE:
+            yield f"Find out what changed, and run the evals of {scope.base} again."
         elif not scope.shared_edits_of(case):
             others.append(case)
     if others:
@@ -51,7 +65,7 @@ def _about_cases(scope: Scope) -> Iterator[str]:
         yield f"{verb} the {agreeing(count_of(others), 'case', 'cases')} below."
 
 
-def _second_look(scope: Scope) -> str:
+def _more_tries(scope: Scope) -> str:
     comparison = scope.comparison
     names = dict.fromkeys(suspect.case_id for suspect in comparison.suspects)
     suspects = plural(len(names), "suspect case")

@@ -1,6 +1,6 @@
 """The top of every report: the headline, and the other sentences that explain the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -9,14 +9,16 @@ from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.result import Case, Comparison, Subset
 from eval_compare.errors import plural, quote
+from eval_compare.reports.json_schema import TradeLine
 from eval_compare.reports.messages import findings
 from eval_compare.reports.messages.cases import LOST_KINDS, is_about_passing, stopped_passing
 from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.noise import backing, noise_summary
-from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
+from eval_compare.reports.messages.trade import is_about_set_up, trade_lines
 
 _EFFECTS = {"block": Effect.BLOCK, "review": Effect.REVIEW}
+_STILL_FAIL = "{serious} still {fail}, as {they} {do} {there}."
 
 # A failed gate of these types names the cases of that kind itself.
 _TOLD_BY_A_GATE = {
@@ -33,8 +35,10 @@ class Explanation(Struct, frozen=True):
     headline: str
     points: list[str]
     """The other sentences that stay in the open, weightiest first."""
+    trade: list[TradeLine]
     notes: list[str]
     """Those that may be folded away."""
+    is_quiet: bool
 
 
 class _Statement(Struct):
@@ -61,45 +65,39 @@ def explain(scope: Scope) -> Explanation:
     points = [statement.text for statement in others]
     points += scope.context.notes
 
-    good_news = _texts_of_good_news(scope)
-    asides = [*good_news[:1], *_about_serious_failures(scope)]
-    if comparison.verdict == "pass" and not comparison.waiver:
-        headline += [*_about_excused(scope), *asides]
+    is_plain_pass = comparison.verdict == "pass" and not comparison.waiver
+    if is_plain_pass:
+        headline += [*_about_excused(scope), *_about_serious_failures(scope)]
     else:
-        points += asides
+        points += _about_serious_failures(scope)
     if comparison.cases.accepted:
         points.append(findings.accepted_sentence(comparison.cases.accepted, scope))
+    trade = trade_lines(scope)
+    shifts = [shift for summary in comparison.models for shift in summary.outcomes.values()]
+    has_news = len(headline) > 1 or points or trade or any(each.beyond_noise for each in shifts)
     if comparison.subset:
         headline.append(_about_subset(comparison.subset))
-    return Explanation(" ".join(headline), points, [*good_news[1:], *_notes(scope)])
+    notes = list(_notes(scope))
+    return Explanation(" ".join(headline), points, trade, notes, is_plain_pass and not has_news)
 
 
 def _statements(scope: Scope) -> list[_Statement]:
-    """All that bears on the verdict or must not be missed, weightiest first."""
+    """Returns all that bears on the verdict or must not be missed, weightiest first."""
+    comparison = scope.comparison
     statements = [*_about_shared_edits(scope), *_about_findings(scope)]
-    for reason in scope.comparison.reasons:
+    for reason in comparison.reasons:
         message = describe(reason, scope)
+        # Beside a block, a mere doubt about the same drops would read as a second opinion.
+        if isinstance(reason, reasons.ManyDrops) and comparison.verdict == "block":
+            continue
         if backed := _backed_by(reason, statements):
-            backed.text += f" {backing(reason, backed.broken_cases, scope)}"
-        elif (reason.effect or message.leads) and not _is_outweighed(reason, scope):
+            backed.text = f"{backed.text} {backing(reason, backed.broken_cases, scope)}".strip()
+        elif reason.effect or message.leads:
             statement = _Statement(message.text, reason.effect, message.leads)
             statement.is_about_drops = isinstance(reason, _ABOUT_DROPS)
             statement.says_less = isinstance(reason, _BREAK_TESTS)
             statements.append(statement)
-
-    noise = scope.comparison.noise
-    clear_breaks = noise.broke if noise else 0
-
-    def weightiest_first(statement: _Statement) -> tuple[bool, int, bool]:
-        names_lesser_drops = statement.broken_cases > clear_breaks
-        return not statement.leads, -statement.effect, names_lesser_drops or statement.says_less
-
-    return sorted(statements, key=weightiest_first)
-
-
-def _is_outweighed(reason: reasons.Reason, scope: Scope) -> bool:
-    """Beside a block, a mere doubt about the same drops would read as a second opinion."""
-    return isinstance(reason, reasons.ManyDrops) and scope.comparison.verdict == "block"
+    return sorted(statements, key=lambda each: (not each.leads, -each.effect, each.says_less))
 
 
 def _backed_by(reason: reasons.Reason, statements: list[_Statement]) -> _Statement | None:
@@ -119,23 +117,14 @@ def _deciding_statement(statements: list[_Statement], comparison: Comparison) ->
     return None
 
 
-def _texts_of_good_news(scope: Scope) -> list[str]:
-    rises = [reason for reason in scope.comparison.reasons if is_good_news(reason)]
-    return [describe(reason, scope).text for reason in rises]
-
-
-def is_good_news(reason: reasons.Reason) -> bool:
-    return isinstance(reason, reasons.ScoresRose)
-
-
 def _notes(scope: Scope) -> Iterator[str]:
     comparison = scope.comparison
     for reason in comparison.reasons:
         message = describe(reason, scope)
-        if not (reason.effect or message.leads or is_good_news(reason)):
+        if not (reason.effect or message.leads or is_about_set_up(reason)):
             yield message.text
     if comparison.noise and comparison.noise.too_small and comparison.cases.regressed:
-        yield noise_summary(comparison.noise, scope)
+        yield noise_summary(scope)
 
 
 def _about_shared_edits(scope: Scope) -> Iterator[_Statement]:
@@ -144,28 +133,32 @@ def _about_shared_edits(scope: Scope) -> Iterator[_Statement]:
         yield _Statement(text, Effect.REVIEW, leads=True, is_edit=True)
 
 
-def _about_findings(scope: Scope) -> Iterator[_Statement]:
+def _by_sentence(cases: Iterable[Case], scope: Scope) -> dict[str, list[Case]]:
     """A case counts under its weightiest finding only, so the counts add up to the entries."""
     weightiest: dict[str, Case] = {}
-    for case in scope.findings:
+    for case in cases:
         weightiest.setdefault(case.key, case)
-
-    groups: dict[tuple[Kind, Effect, str], list[Case]] = {}
+    groups: dict[str, list[Case]] = {}
     for case in weightiest.values():
-        if finding := case.finding:
-            how_lost = findings.how_lost(case) if finding.kind in LOST_KINDS else ""
-            groups.setdefault((finding.kind, finding.effect, how_lost), []).append(case)
+        if case.finding:
+            groups.setdefault(findings.template_for(case, case.finding, scope), []).append(case)
+    return groups
 
-    for (kind, effect, _), cases in groups.items():
+
+def _about_findings(scope: Scope) -> Iterator[_Statement]:
+    comparison = scope.comparison
+    for template, cases in _by_sentence(scope.findings, scope).items():
+        found = [case.finding for case in cases if case.finding]
+        kind = found[0].kind
         gates = _TOLD_BY_A_GATE.get(kind, ())
-        if not any(isinstance(reason, gates) for reason in scope.comparison.reasons):
-            statement = _Statement(findings.kind_sentence(kind, cases, scope), effect)
-            statement.is_about_drops = kind not in LOST_KINDS
-            if kind is Kind.BROKE or (kind is Kind.DROPPED and scope.comparison.history_runs):
-                statement.broken_cases = len(cases)
-                metrics = {case.finding.metric for case in cases if case.finding}
-                statement.says_less = metrics <= scope.wide_falls.keys()
-            yield statement
+        if any(isinstance(reason, gates) for reason in comparison.reasons):
+            continue
+        statement = _Statement(findings.filled(template, cases, scope), found[0].effect)
+        statement.is_about_drops = kind not in LOST_KINDS
+        if kind in (Kind.BROKE, Kind.DROPPED) and not cases[0].is_held:
+            statement.broken_cases = len(cases)
+            statement.says_less = {each.metric for each in found} <= comparison.wide_falls.keys()
+        yield statement
 
 
 def _without_findings(scope: Scope) -> str:
@@ -178,21 +171,20 @@ def _without_findings(scope: Scope) -> str:
         return "There is no baseline."
 
     cases = comparison.cases
-    compared = _size(cases.matched - len(cases.unscored), scope)
+    results, models = cases.matched - len(cases.unscored), len(comparison.models)
+    compared = plural(results, "case")
+    if models > 1:
+        compared = f"{plural(results, 'result')} of {models} models"
     if not cases.regressed:
         return f"Nothing got worse in {compared}."
     if all(case.accepted for case in cases.regressed):
         return f"Nothing got worse in {compared}, other than what is accepted."
     if comparison.noise is None:
         return f"Nothing got worse beyond the limits in {compared}."
+    shifts = [shift for summary in comparison.models for shift in summary.outcomes.values()]
+    if any(shift.beyond_noise and shift.gain < 0 for shift in shifts):
+        return f"A mean got worse in {compared}, but no gate failed."
     return f"Nothing got worse beyond noise in {compared}."
-
-
-def _size(results: int, scope: Scope) -> str:
-    models = len(scope.comparison.models)
-    if models > 1:
-        return f"{plural(results, 'result')} of {models} models"
-    return plural(results, "case")
 
 
 def _about_excused(scope: Scope) -> Iterator[str]:
@@ -205,27 +197,24 @@ def _about_excused(scope: Scope) -> Iterator[str]:
             cleared.append(case)
     if within_noise:
         yield findings.excused_sentence(within_noise, scope)
-    if cleared:
-        yield findings.kind_sentence(Kind.CLEARED, cleared, scope)
+    for template, cases in _by_sentence(cleared, scope).items():
+        yield findings.filled(template, cases, scope)
 
 
 def _about_serious_failures(scope: Scope) -> Iterator[str]:
     """A serious case that fails is always mentioned, even where it is no news."""
     cases = scope.comparison.cases
-    known = list(filter(_is_serious_and_no_news, cases.still_failing))
-    if known and scope.several_models:
-        named = {case.key for case in scope.findings}
-        known = [case for case in known if case.key not in named]
-    if known:
-        yield findings.known_failures_sentence(known, scope)
-
-    known_keys = {case.key for case in known}
-    flaky = []
-    for case in filter(_is_serious_and_no_news, cases.regressed):
-        if stopped_passing(case) and case.key not in known_keys:
-            flaky.append(case)
-    if flaky:
-        yield findings.kind_sentence(Kind.SERIOUS_UNSTEADY, flaky, scope)
+    named = {case.key for case in scope.findings}
+    for template, failing in (
+        (_STILL_FAIL, cases.still_failing),
+        (findings.TEMPLATES[Kind.SERIOUS_UNSTEADY], filter(stopped_passing, cases.regressed)),
+    ):
+        known = [
+            case for case in failing if _is_serious_and_no_news(case) and case.key not in named
+        ]
+        named.update(case.key for case in known)
+        if known:
+            yield findings.filled(template, known, scope)
 
 
 def _is_serious_and_no_news(case: Case) -> bool:
@@ -237,51 +226,3 @@ def _about_subset(subset: Subset) -> str:
     if subset.serious_not_run:
         return f"{sentence}, and {plural(subset.serious_not_run, 'serious case')} did not."
     return f"{sentence}."
-
-
-def qualifier(comparison: Comparison) -> str:
-    """A word to go with the verdict, or none."""
-    if comparison.waiver:
-        return "accepted"
-    if comparison.verdict != "block":
-        return ""
-    if comparison.confirmed:
-        return "confirmed"
-    if comparison.suspects:
-        return "unconfirmed"
-    return ""
-
-
-def counts_sentence(scope: Scope) -> str:
-    """Each status against the baseline alone. Empty where nothing was compared."""
-    comparison = scope.comparison
-    if not comparison.models:
-        return ""
-    cases = comparison.cases
-    flaky = sum(case.flaky for case in cases.regressed)
-    parts = []
-    for status, count in cases.counts.items():
-        if not count:
-            continue
-        part = f"{count:,} {status}"
-        if status == "regressed" and flaky:
-            part += f" ({flaky:,} flaky)"
-        if status == "improved" and cases.fixed:
-            part += f" ({len(cases.fixed):,} fixed)"
-        parts.append(part)
-    unit = "Results (one per case and model)" if scope.several_models else "Cases"
-    return f"{unit} against the baseline run alone: {' · '.join(parts)}."
-
-
-def rechecks_sentence(comparison: Comparison) -> str:
-    """What the second look cost. Empty where there was none."""
-    rechecks = comparison.rechecks
-    parts = []
-    if rechecks.runs:
-        parts.append(plural(rechecks.runs, "recheck"))
-    if rechecks.attempts:
-        parts.append(plural(rechecks.attempts, "earlier attempt"))
-    if not parts:
-        return ""
-    runs = agreeing(rechecks.case_runs, "extra case run", "extra case runs")
-    return f"{rechecks.case_runs:,} {runs} in {' and '.join(parts)}"

@@ -10,11 +10,8 @@ from msgspec import Struct
 
 from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.runs import PASSED
-from eval_compare.reports.case_view import CaseView
-from eval_compare.reports.differ import Marked
-from eval_compare.reports.evidence import Exhibit
 from eval_compare.reports.page.shell import Sentence, split_sentence
-from eval_compare.reports.view import View
+from eval_compare.reports.report import Case, Exhibit, Marked, Report
 
 _MOST_ROWS = 50_000
 
@@ -38,6 +35,7 @@ class ScriptExhibit(Struct, omit_defaults=True, rename="camel", gc=False):
     note: Sentence = []
     text: Marked = []
     is_baseline: bool = False
+    is_early_turn: bool = False
 
 
 class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -52,6 +50,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
     status: str
     failing: bool = False
     severity: str | None = None
+    rank: int = 0
     serious: bool = False
     tags: list[str] = []
     what: Sentence
@@ -75,41 +74,43 @@ def for_script(exhibits: Iterable[Exhibit]) -> list[ScriptExhibit]:
     for exhibit in exhibits:
         note = split_sentence(exhibit.note) if exhibit.note else []
         is_baseline = exhibit.side == "baseline"
-        converted.append(ScriptExhibit(exhibit.label, note, exhibit.text, is_baseline))
+        converted.append(
+            ScriptExhibit(exhibit.label, note, exhibit.text, is_baseline, exhibit.is_early_turn)
+        )
     return converted
 
 
-def list_cases(view: View) -> CaseRows:
-    total = sum(map(len, view.findings)) + sum(len(group.cases) for group in view.groups)
+def list_cases(report: Report) -> CaseRows:
+    total = report.listed_results
     share = _TEXT_IN_ALL // _TEXTS_PER_ROW // max(1, min(total, _MOST_ROWS))
     usual_length = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, share))
 
-    builder = _RowBuilder(view)
+    builder = _RowBuilder(report)
     rows = []
-    for position, (group, case) in enumerate(islice(_in_order(view), _MOST_ROWS)):
+    for position, (group, case) in enumerate(islice(_in_order(report), _MOST_ROWS)):
         length = _LONGEST_TEXT if position < _FULL_TEXT_ROWS else usual_length
         rows.append(builder.row(case, group, length))
     return CaseRows(rows, total)
 
 
-def _in_order(view: View) -> Iterator[tuple[str, CaseView]]:
-    for entry in view.findings:
+def _in_order(report: Report) -> Iterator[tuple[str, Case]]:
+    for entry in report.findings:
         for case in entry:
             yield "", case
-    for group in view.groups:
+    for group in report.groups:
         for case in group.cases:
             yield group.name, case
 
 
 class _RowBuilder:
-    def __init__(self, view: View) -> None:
-        self._several_models = view.several_models
-        self._has_history = view.history_runs > 0
+    def __init__(self, report: Report) -> None:
+        self._several_models = report.several_models
+        self._has_history = report.history_runs > 0
         self._split = cache(split_sentence)
         self._text_to_mark = _MARKED_TEXT_IN_ALL
         self._seen: Counter[tuple[str, str]] = Counter()
 
-    def row(self, case: CaseView, group: str, length: int) -> Row:
+    def row(self, case: Case, group: str, length: int) -> Row:
         model = case.model if self._several_models else ""
         remarks = filter(None, [*case.remarks, case.record, case.error])
         row = Row(
@@ -117,15 +118,16 @@ class _RowBuilder:
             model=model,
             group=group,
             effect=_EFFECTS[case.effect],
-            kind=case.kind_label,
+            kind=case.kind,
             status=case.status,
             failing=case.failing,
             severity=case.severity,
+            rank=case.severity_rank,
             serious=case.serious,
-            tags=case.tags,
+            tags=list(case.tags),
             what=self._split(case.what_happened),
             remarks=list(map(self._split, remarks)),
-            gains={metric: change.gain for metric, change in case.changes.items()},
+            gains=case.gains,
             evidence=self._evidence(case, length),
         )
         if self._has_history:
@@ -140,9 +142,9 @@ class _RowBuilder:
         count = self._seen[case_id, model]
         return case_id if count == 1 else f"{case_id} ({count})"
 
-    def _evidence(self, case: CaseView, length: int) -> list[ScriptExhibit]:
+    def _evidence(self, case: Case, length: int) -> list[ScriptExhibit]:
         mark_words = self._text_to_mark > 0
-        exhibits = case.evidence(length, mark_words=mark_words)
+        exhibits = case.exhibits(length, mark_words=mark_words)
         if mark_words:
             for exhibit in exhibits:
                 self._text_to_mark -= sum(len(piece) for piece, _ in exhibit.text)

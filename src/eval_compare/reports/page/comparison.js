@@ -27,7 +27,7 @@ let isTyping = false;
 
 function readAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const state = { open: address.getAll("case") };
+  const state = { open: address.getAll("case"), length: Number(address.get("length")) || 0 };
   for (const name of FILTERS) state[name] = address.get(name) ?? "";
   if (!state.show) state.show = state.open.every((id) => FINDING_IDS.has(id)) ? FIRST_VIEW : ALL;
   if (location.hash) return state;
@@ -43,12 +43,14 @@ function addressOf(state) {
   for (const name of FILTERS) {
     if (state[name]) address.set(name, state[name]);
   }
+  if (state.length) address.set("length", state.length);
   for (const id of state.open) address.append("case", id);
-  return `#${address}`;
+  // GitHub leaves punctuation at the end of a pasted address out of its link.
+  return `#${address}`.replace(/[.*_]$/, (last) => `%${last.charCodeAt(0).toString(16)}`);
 }
 
 function go(changes, { replace = false } = {}) {
-  const address = addressOf({ ...readAddress(), open: [], ...changes });
+  const address = addressOf({ ...readAddress(), open: [], length: 0, ...changes });
   if (replace) history.replaceState(null, "", address);
   else history.pushState(null, "", address);
   draw();
@@ -70,7 +72,9 @@ function searchText(row) {
 
 function searched(search) {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return rows.filter((row) => words.every((word) => searchText(row).includes(word)));
+  const found = rows.filter((row) => words.every((word) => searchText(row).includes(word)));
+  const isExact = (row) => row.id.toLowerCase() === search.trim().toLowerCase();
+  return found.filter(isExact).concat(found.filter((row) => !isExact(row)));
 }
 
 function filtered(candidates, state, ignoredMenu) {
@@ -127,7 +131,12 @@ function fillShowMenu() {
 function fillMenu(name) {
   const values = new Set(rows.flatMap(MENUS[name]));
   byId(name).append(new Option("Any", ""));
-  for (const value of [...values].sort()) addOption(byId(name), value);
+  const ordered = [...values].sort();
+  if (name === "severity") {
+    const ranks = new Map(rows.map((row) => [row.severity, row.rank ?? 0]));
+    ordered.sort((first, second) => ranks.get(second) - ranks.get(first));
+  }
+  for (const value of ordered) addOption(byId(name), value);
   const narrows = values.size > 1 || rows.some((row) => MENUS[name](row).length < values.size);
   byId(name).parentNode.hidden = !narrows;
 }
@@ -165,21 +174,21 @@ function drawCase(entry, isOpen) {
   return details;
 }
 
-function drawMoreCases() {
+function drawCasesUpTo(length) {
   const list = byId("cases");
   const { open } = readAddress();
-  for (const entry of entries.slice(list.childElementCount).slice(0, CASES_A_PAGE)) {
+  for (const entry of entries.slice(list.childElementCount, length)) {
     list.append(drawCase(entry, open.includes(entry[0].id)));
   }
   byId("more").hidden = list.childElementCount === entries.length;
 }
 
 // An open case that is far down the list moves to its top, so that a link to it shows it.
-function withOpenCasesInSight(ordered, open) {
-  const later = ordered.slice(CASES_A_PAGE);
+function withOpenCasesInSight(ordered, open, length) {
+  const later = ordered.slice(length);
   const isOpen = (entry) => open.includes(entry[0].id);
   const closed = later.filter((entry) => !isOpen(entry));
-  return later.filter(isOpen).concat(ordered.slice(0, CASES_A_PAGE), closed);
+  return later.filter(isOpen).concat(ordered.slice(0, length), closed);
 }
 
 function drawCounts(state, matching, casesInAll) {
@@ -195,7 +204,7 @@ function drawCounts(state, matching, casesInAll) {
   const others = casesInAll - entries.length;
   byId("widen").hidden = others === 0;
   byId("widen").textContent = `Also show ${thousands(others)} more that changed or fail`;
-  byId("clear").hidden = addressOf({ ...state, open: [] }) === `#show=${FIRST_VIEW}`;
+  byId("clear").hidden = addressOf({ ...state, open: [], length: 0 }) === `#show=${FIRST_VIEW}`;
 }
 
 function draw() {
@@ -209,9 +218,10 @@ function draw() {
   if (byId("search").value !== state.search) byId("search").value = state.search;
 
   const matching = filtered(candidates, state);
-  entries = withOpenCasesInSight(entriesOf(matching), state.open);
+  const length = Math.max(CASES_A_PAGE, state.length);
+  entries = withOpenCasesInSight(entriesOf(matching), state.open, length);
   byId("cases").replaceChildren();
-  drawMoreCases();
+  drawCasesUpTo(length);
   drawCounts(state, matching, counts.show(ALL));
 }
 
@@ -250,7 +260,9 @@ byId("clear").addEventListener("click", () => {
 });
 byId("more").addEventListener("click", () => {
   const next = byId("cases").childElementCount;
-  drawMoreCases();
+  const length = next + CASES_A_PAGE;
+  drawCasesUpTo(length);
+  history.replaceState(null, "", addressOf({ ...readAddress(), length }));
   byId("cases").children[next].firstChild.focus();
 });
 document.addEventListener("keydown", (event) => {

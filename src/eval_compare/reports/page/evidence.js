@@ -5,7 +5,6 @@ const EFFECT_LABELS = { block: "blocks", review: "review" };
 const MODELS_IN_A_LINE = 6;
 const KEPT_AROUND_A_CHANGE = 160;
 const KEPT_OF_PLAIN_TEXT = 400;
-const TURNS_IN_SIGHT = 2;
 
 // A long stretch that did not change is folded, so that every change is in sight.
 function folded(text, kept) {
@@ -36,10 +35,9 @@ function labelled(label, ...content) {
 }
 
 // The start of a conversation would push what the system did out of sight.
-function foldEarlyTurns(turns) {
-  const early = turns.slice(0, -TURNS_IN_SIGHT);
+function foldTurns(early) {
   if (!early.length) return;
-  const summary = element("summary", "label", plural(early.length, "earlier turn"));
+  const summary = element("summary", "label", plural(early.length, "more turn"));
   const fold = element("details", "exhibit", summary);
   early[0].before(fold);
   fold.append(element("div", "exhibits", ...early));
@@ -48,19 +46,23 @@ function foldEarlyTurns(turns) {
 // A text of the baseline stands beside the candidate's, which follows it.
 function drawExhibits(exhibits) {
   const grid = element("div", "exhibits");
-  const turns = [];
+  let early = [];
   let waiting = null;
-  for (const { label, note = [], text = [], isBaseline } of exhibits) {
+  for (const { label, note = [], text = [], isBaseline, isEarlyTurn } of exhibits) {
     const node = labelled(label, prose(note), text.length && drawText(text, isBaseline));
     if (waiting && !isBaseline) {
       waiting.classList.add("half");
       node.classList.add("half");
     }
     waiting = isBaseline ? node : null;
-    if (label === "Turn") turns.push(node);
     grid.append(node);
+    if (isEarlyTurn) {
+      early.push(node);
+    } else {
+      foldTurns(early);
+      early = [];
+    }
   }
-  foldEarlyTurns(turns);
   return grid;
 }
 

@@ -13,7 +13,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from eval_compare.reports.messages import QUOTED
+from eval_compare.reports.report import QUOTED
 
 Sentence = list[str]
 """Our words and users' text by turns, starting with ours."""

@@ -65,6 +65,7 @@ def read(document: Document, _: Settings) -> Table:
             checks=_checks(metrics),
             tool_calls=_tool_calls(case),
             turns=turns_of(case.turns),
+            others={"retrievalContext": case.retrieval_context},
         )
 
     return Table(

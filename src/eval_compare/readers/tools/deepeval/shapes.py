@@ -92,6 +92,7 @@ class Case(Shape, rename="camel"):
     scenario: str | None = None
     turns: list[dict[str, Any]] | None = None
     context: Any = None
+    retrieval_context: Any = None
     expected_output: Any = None
     expected_outcome: Any = None
     expected_tools: Any = None

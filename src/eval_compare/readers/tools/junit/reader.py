@@ -9,6 +9,7 @@ from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import quote
 from eval_compare.readers.columns import outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document
+from eval_compare.readers.generic.evidence import other_texts
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign
 from eval_compare.readers.generic.tabular import labels, scores_of, unknown_of, usage
@@ -149,6 +150,8 @@ def _collection_failure(tests: Tests) -> str | None:
 def _evidence(
     tests: Tests, roles: Roles, errored: set[int], retries: Counter[str]
 ) -> Callable[[int], Evidence]:
+    others = other_texts(tests.properties, roles)
+
     def evidence(row: int) -> Evidence:
         def recorded(role: str) -> object:
             column = _recorded(tests.properties, roles, role)
@@ -170,6 +173,7 @@ def _evidence(
             reason="\n".join(map(str, filter(None, reasons))) or None,
             error=error,
             grader=recorded("grader"),
+            others=others(row),
         )
 
     return evidence

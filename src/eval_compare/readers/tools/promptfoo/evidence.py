@@ -8,7 +8,13 @@ from eval_compare.core.model.runs import Check, Evidence
 from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
 from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
-from eval_compare.readers.tools.promptfoo.shapes import CheckResult, Grading, RowWithText, unpacked
+from eval_compare.readers.tools.promptfoo.shapes import (
+    CheckResult,
+    Grading,
+    Prompt,
+    RowWithText,
+    unpacked,
+)
 
 
 def evidence_of(
@@ -16,8 +22,11 @@ def evidence_of(
     inputs: Sequence[object],
     definitions: Sequence[Definition],
     errors: dict[int, object],
+    heads: Sequence[Prompt],
 ) -> Callable[[int], Evidence]:
     packed = [row.texts for row in rows]
+    columns = [row.prompt_idx for row in rows]
+    templates = {column: _value(head.raw) for column, head in enumerate(heads)}
 
     def evidence(row: int) -> Evidence:
         grading, raw_output, metadata, prompt = unpacked(packed[row])
@@ -37,6 +46,7 @@ def evidence_of(
             checks=tuple(map(_check, checks)),
             tool_calls=tool_calls_in(_parsed(output)) or tool_calls_in(recorded_calls),
             turns=turns_of(messages),
+            others={"prompt": templates[columns[row]]} if columns[row] in templates else {},
         )
 
     return evidence

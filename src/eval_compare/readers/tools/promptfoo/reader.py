@@ -63,7 +63,7 @@ def read(document: Document, settings: Settings) -> Table:
     cached = [bool(row.response and row.response.cached) for row in rows]
     evidence: Callable[[int], Evidence] = no_evidence
     if document.wants_text:
-        evidence = evidence_of(rows, inputs, definitions, errors)
+        evidence = evidence_of(rows, inputs, definitions, errors, summary.heads)
 
     derived = [as_text(metric.get("name")) for metric in objects_in(config.derived_metrics)]
     wanted = [name for name in derived if _has_direction(name, settings)]

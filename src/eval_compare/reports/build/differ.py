@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from msgspec import Struct
 
 from eval_compare.reports.redact import Redactor
+from eval_compare.reports.report import Marked
 
 _LETTERS = r"[A-Za-z0-9_\u00c0-\u052f']+"
 _WORDS = re.compile(rf"{_LETTERS}(?:[-.]{_LETTERS})*\s*|.\s*", re.DOTALL)
@@ -16,9 +17,6 @@ _WINDOW = 1500
 _LEAST_SHARED = 0.4
 """Marking the few words that two different answers happen to share makes both harder to read."""
 _ELLIPSIS = "…"
-
-Marked = list[tuple[str, bool]]
-"""Pieces of a text, each with whether it changed."""
 
 
 class _Stretch(Struct, gc=False):

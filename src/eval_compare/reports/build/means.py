@@ -1,56 +1,40 @@
 """The table of means."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
-
-from msgspec import Struct
 
 from eval_compare.core.model.result import Comparison, Shift
 from eval_compare.core.model.runs import PASSED
-from eval_compare.reports.messages.numbers import distinct_means, mean_text, number
+from eval_compare.reports.messages.numbers import distinct_means, mean_text, number, usage_text
+from eval_compare.reports.report import MeanRow
 
 _USAGE_NAMES = {"cost_usd": "cost per case", "latency_ms": "latency", "tokens": "tokens per case"}
 _SMALLEST_USAGE_CHANGE = 0.005
 
 
-class MeanRow(Struct, frozen=True, kw_only=True):
-    model: str
-    metric: str
-    is_users_name: bool
-    """False where `metric` is our own words, such as "pass rate"."""
-    before: str = ""
-    """Empty with no baseline."""
-    after: str
-    change: str = ""
-    interval: str = ""
-    direction: Literal["better", "worse", ""] = ""
-    """Empty within noise, and for cost, latency and tokens."""
-
-
-def mean_rows(comparison: Comparison, redact: Callable[[str], str]) -> Iterator[MeanRow]:
+def mean_rows(comparison: Comparison) -> Iterator[MeanRow]:
     if not comparison.models:
-        yield from _without_baseline(comparison, redact)
+        yield from _without_baseline(comparison)
     for summary in comparison.models:
-        model = redact(summary.model)
         for metric, shift in summary.outcomes.items():
-            yield _outcome_row(model, redact(metric), shift)
+            yield _outcome_row(summary.model, metric, shift)
         usage = {name: shift for name, shift in summary.usage.items() if _is_recorded(shift)}
         if "cost_usd" in usage:
             usage.pop("tokens", None)
         for name, shift in usage.items():
-            yield _usage_row(model, name, shift)
+            yield _usage_row(summary.model, name, shift)
 
 
 def _is_recorded(usage: Shift) -> bool:
     return bool(usage.baseline or usage.candidate)
 
 
-def _without_baseline(comparison: Comparison, redact: Callable[[str], str]) -> Iterator[MeanRow]:
+def _without_baseline(comparison: Comparison) -> Iterator[MeanRow]:
     for model, means in comparison.candidate.means.items():
         for metric, value in means.items():
             yield MeanRow(
-                model=redact(model),
-                metric=_metric_name(redact(metric)),
+                model=model,
+                metric=_metric_name(metric),
                 is_users_name=metric != PASSED,
                 after=mean_text(metric, value),
             )
@@ -110,8 +94,8 @@ def _usage_row(model: str, name: str, shift: Shift) -> MeanRow:
         model=model,
         metric=_USAGE_NAMES[name],
         is_users_name=False,
-        before=_with_unit(name, shift.baseline),
-        after=_with_unit(name, shift.candidate),
+        before=usage_text(name, shift.baseline),
+        after=usage_text(name, shift.candidate),
         change=change,
         interval=interval,
     )
@@ -125,13 +109,3 @@ def _with_minus_sign(text: str) -> str:
     if text.startswith("-"):
         return "\N{MINUS SIGN}" + text[1:]
     return text
-
-
-def _with_unit(name: str, value: float) -> str:
-    if name == "tokens":
-        return number(value)
-    if name == "latency_ms":
-        return f"{number(value / 1000)} s" if value >= 1000 else f"{number(value)} ms"
-    if value < 0.01:
-        return f"{value:.6f}".rstrip("0").rstrip(".") + " USD"
-    return f"{number(value)} USD"

@@ -1,24 +1,27 @@
 """Scores that fell across the suite, and not only in the cases that a report names."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import MeanFell, ScoresFell, ScoresMayHaveFallen
-from eval_compare.core.model.result import Comparison
+from eval_compare.core.model.reasons import MeanFell, Reason, ScoresFell, ScoresMayHaveFallen
+from eval_compare.core.model.result import Case, ModelSummary
 
 
-def wide_falls(comparison: Comparison) -> dict[str, list[str]]:
-    """Each score of whose fall the findings are under half, with the models on which it fell."""
+def wide_falls(
+    notices: Sequence[Reason], findings: Sequence[Case], models: Sequence[ModelSummary]
+) -> dict[str, list[str]]:
+    """Returns each score of whose fall the findings are under half, with the models that fell."""
     reported = set()
-    for reason in comparison.reasons:
+    for reason in notices:
         if isinstance(reason, ScoresFell | ScoresMayHaveFallen | MeanFell):
             reported.add((reason.model, reason.metric))
     if not reported:
         return {}
 
-    named_drops = _drops_of_findings(comparison)
+    named_drops = _drops_of(findings)
     falls: dict[str, list[str]] = {}
-    for summary in comparison.models:
+    for summary in models:
         for metric, shift in summary.metrics.items():
             is_reported = (summary.model, metric) in reported or (None, metric) in reported
             if not is_reported and not shift.beyond_noise:
@@ -29,10 +32,10 @@ def wide_falls(comparison: Comparison) -> dict[str, list[str]]:
     return falls
 
 
-def _drops_of_findings(comparison: Comparison) -> defaultdict[tuple[str, str], float]:
+def _drops_of(findings: Sequence[Case]) -> defaultdict[tuple[str, str], float]:
     """Summed by model and metric. With no history any drop is a finding, which singles out none."""
     drops: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for case in comparison.findings:
+    for case in findings:
         if case.finding and case.finding.kind not in (Kind.DROPPED, Kind.EDITED):
             for change in case.changes:
                 drops[case.model, change.metric] -= min(change.gain, 0.0)

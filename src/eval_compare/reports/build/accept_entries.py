@@ -1,4 +1,4 @@
-"""Lines to paste into the settings file."""
+"""The accept entries that a report offers for the settings file."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,17 +11,14 @@ from eval_compare.errors import quote
 from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.redact import Redactor
+from eval_compare.reports.report import AcceptEntries
 from eval_compare.reports.secret_shapes import MASK
 from eval_compare.settings import PLACEHOLDER_REASON, table_prefix
 
 _LONGEST_GLOB = 300
 _MOST_NAMED = 10
-
-
-class AcceptEntries(Struct, frozen=True):
-    toml: str
-    remarks: list[str]
-    """Sentences that follow the entries."""
+_MOST_ENTRIES = 200
+_COVERS_ALL = "An entry for all cases accepts any drop on its metric, also a serious one."
 
 
 class _Target(Struct, frozen=True, gc=False):
@@ -31,19 +28,14 @@ class _Target(Struct, frozen=True, gc=False):
     metric: str | None = None
 
 
-def accept_entries(scope: Scope, most: int) -> AcceptEntries | None:
-    """Entries for the findings, or for a whole metric where the change reaches most cases."""
+def accept_entries(scope: Scope) -> AcceptEntries | None:
+    """Returns entries for the findings, or for a metric where the change reaches most cases."""
     targets = list(dict.fromkeys(_targets(scope)))
     if not targets:
         return None
     header = f"[[{table_prefix(scope.context.settings_path)}accept]]"
-    entries = [_entry(header, target, scope.context.redact) for target in targets[:most]]
-    remarks = []
-    if targets[0].case_id is None:
-        remarks.append("An entry for all cases accepts any drop on its metric, also a serious one.")
-    if left_out := len(targets) - len(entries):
-        remarks.append(f"That leaves {left_out:,} more. One entry with a glob covers many.")
-    return AcceptEntries("\n\n".join(entries), remarks)
+    entries = [_entry(header, target, scope.context.redact) for target in targets[:_MOST_ENTRIES]]
+    return AcceptEntries(entries, len(targets), _COVERS_ALL if targets[0].case_id is None else "")
 
 
 def _targets(scope: Scope) -> Iterator[_Target]:
@@ -74,7 +66,7 @@ def _wide_targets(scope: Scope) -> Iterator[_Target]:
 
     if _blocks_for_another_cause(scope.comparison):
         return
-    for metric, models in scope.wide_falls.items():
+    for metric, models in scope.comparison.wide_falls.items():
         if metric in edited:
             continue
         if len(models) == len(scope.comparison.models):
