@@ -135,3 +135,40 @@ def test_a_broken_settings_file_does_not_lose_the_comments_key(github, job, chec
     ).run(GOOD)
     [comment] = github.comments
     assert "not valid TOML" in comment.body
+
+
+def test_with_findings_only_the_suites_that_have_something_to_say_comment(github, job, pull):
+    for key, results in (("support", GOOD), ("billing", BAD), ("search", GOOD)):
+        outcome = job(pull).run(results, comment="findings", comment_key=key)
+        assert "Evals: " in outcome.summary
+    [comment] = github.comments
+    assert "Evals: block (unconfirmed) · `billing`" in comment.body
+
+
+def test_with_findings_a_quiet_pass_updates_the_comment_that_is_there(github, job, pull):
+    job(pull).run(BAD, comment="findings")
+    job(github.push(pull)).run(GOOD, comment="findings")
+    [comment] = github.comments
+    assert "Evals: pass" in comment.body
+
+
+def test_with_findings_a_pass_with_news_is_posted(github, job):
+    github.land(jsonl(suite(cost_usd=0.01)))
+    job(github.open_pull()).run(jsonl(suite(cost_usd=0.08)), comment="findings")
+    assert "rose by 700%" in github.comments[0].body
+
+
+def test_with_findings_a_failed_try_is_still_remembered(github, job):
+    for run in range(11):
+        github.land(jsonl(suite(100, failing=[50 + run])))
+    step = job(github.open_pull())
+    assert step.run(jsonl(suite(100, failing=[7])), comment="findings").verdict == "pass"
+    assert step.again().run(jsonl(suite(100, failing=[7], cost_usd=1))).verdict != "pass"
+    assert "failed 2 of 2 tries" in github.comments[0].body
+
+
+def test_the_comment_offers_one_way_to_accept_and_the_summary_both(github, job, pull):
+    outcome = job(pull).run(BAD)
+    assert "/evals accept" in github.comments[0].body
+    assert "[[accept]]" not in github.comments[0].body
+    assert "[[accept]]" in outcome.summary

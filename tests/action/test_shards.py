@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.action.conftest import downloads

@@ -175,4 +175,22 @@ def improvement():
     return against_ten_runs(judged("pull request", lift=0.06))
 
 
-SCENES = (quiet_pass, three_breaks, four_prompts, agent, trials, changed_judge, improvement)
+def model_swap():
+    def run(seed, *, model="gpt-5", broken=(3, 9), cost=0.02):
+        rows = judged(seed, model=model, broken=broken)
+        return [row | {"tags": [row["case_id"].split("-")[0]], "cost_usd": cost} for row in rows]
+
+    candidate = run("pull request", model="gpt-5-nano", broken=(6, 18, 42), cost=0.0012)
+    return against_ten_runs(candidate, run)
+
+
+SCENES = (
+    quiet_pass,
+    three_breaks,
+    four_prompts,
+    agent,
+    trials,
+    changed_judge,
+    improvement,
+    model_swap,
+)

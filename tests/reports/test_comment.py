@@ -6,9 +6,10 @@ import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from eval_compare.api import Report
-from eval_compare.core.compare import NO_BASELINE, Assessment
+from eval_compare.core import compare as core
+from eval_compare.core.matching.match import Rules, Runs
 from eval_compare.core.model.attempts import Waiver
-from eval_compare.core.model.runs import Evidence
+from eval_compare.core.model.runs import Evidence, Run
 from eval_compare.reports.annotations import annotations
 from eval_compare.reports.context import Context
 from eval_compare.reports.redact import Redactor
@@ -202,6 +203,33 @@ def test_pasting_the_accept_entries_gives_a_pass(change):
     assert compare(*BEFORE_AND_AFTER[change], settings=settings).verdict == "pass"
 
 
+def test_a_star_in_a_name_is_no_wildcard_in_its_entry():
+    def rows(*failing):
+        return [{"id": name, "passed": name not in failing} for name in ("a*", "a lot", *"bcdefg")]
+
+    entries = pasted(compare(rows(), rows("a*")).markdown)
+    settings = entries.replace(PLACEHOLDER_REASON, "The policy changed")
+    assert list(compare(rows(), rows("a*", "a lot"), settings=settings).findings) == ["a lot"]
+
+
+def test_jitter_is_counted_and_not_listed():
+    report = scenes.quiet_pass()
+    assert report.comparison.cases.regressed
+    assert "regressed" in report.markdown()
+    assert not any(case.case_id in report.markdown() for case in report.comparison.cases.regressed)
+
+
+def test_findings_with_no_text_are_a_table():
+    markdown = in_the_open(compare(suite(), suite(failing=[1, 2])).markdown)
+    assert "| `c1` | pass → fail |" in markdown
+
+
+def test_a_case_that_was_fixed_and_breaks_again_is_told_so():
+    base_runs = [suite(100), *[suite(100, failing=[0])] * 10]
+    reason = against(base_runs, suite(100, failing=[0])).reason
+    assert reason.startswith('1 case ("c0") had been fixed on the base branch, and is broken again')
+
+
 def test_a_new_judge_has_one_entry_and_a_few_edits_are_named():
     judge = compare(*BEFORE_AND_AFTER["a new judge"]).markdown
     few = compare(*BEFORE_AND_AFTER["a few edited alike"]).markdown
@@ -242,7 +270,7 @@ def test_the_lines_for_an_unknown_field_can_be_pasted():
 
 
 def test_with_no_baseline_the_means_and_unknown_fields_are_shown():
-    markdown = report_of(NO_BASELINE, suite(failing=[1], zorp=1)).markdown()
+    markdown = report_of(Run("baseline", ()), suite(failing=[1], zorp=1)).markdown()
     assert "| pass rate | 95% |" in in_the_open(markdown)
     assert "[metrics.zorp]" in pasted(markdown)
 
@@ -280,20 +308,19 @@ def concluded(*rechecks, waiver=None):
         return run_of(name, *[(passed, Evidence(output=name)) for passed in passes])
 
     policy = Policy(severity=Severity(cases={"c0": "High"}))
-    assessment = Assessment(
+    runs = Runs(
         baseline=run("baseline", [True] * 20),
         candidate=run("candidate", [False] + [True] * 19),
         history=[run(f"earlier-{number}", [True] * 20) for number in range(10)],
-        policy=policy,
-        today=date(2026, 1, 1),
+        rechecks=[run(f"recheck-{number}", [passed]) for number, passed in enumerate(rechecks)],
     )
-    runs = [run(f"recheck-{number}", [passed]) for number, passed in enumerate(rechecks)]
-    comparison = assessment.conclude(rechecks=runs, waiver=waiver)
-    return on_github(Report(comparison, Context(Redactor({})))).markdown()
+    rules = Rules(policy, date(2026, 1, 1))
+    comparison = core.compare(runs, rules, core.Circumstances(waiver=waiver))
+    return on_github(Report(comparison, Context(Redactor({}))))
 
 
 def test_an_unconfirmed_block_says_how_to_settle_it():
-    markdown = in_the_open(concluded())
+    markdown = in_the_open(concluded().markdown())
     assert "block (unconfirmed)" in markdown
     assert "Re-run the job" in markdown
     assert "`recheck-command`" in markdown
@@ -301,7 +328,7 @@ def test_an_unconfirmed_block_says_how_to_settle_it():
 
 
 def test_a_confirmed_block_gives_its_tally_and_its_cost():
-    markdown = in_the_open(concluded(False, False))
+    markdown = in_the_open(concluded(False, False).markdown())
     assert "block (confirmed)" in markdown
     assert "failed 3 of 3 tries" in markdown
     assert "2 extra case runs in 2 rechecks" in markdown
@@ -309,18 +336,26 @@ def test_a_confirmed_block_gives_its_tally_and_its_cost():
 
 
 def test_a_cleared_case_stays_listed_with_its_tally():
-    markdown = concluded(True, True)
-    assert "1 case (`c0`) failed one try, and passed another" in in_the_open(markdown)
+    markdown = concluded(True, True).markdown()
+    assert "1 case (`c0`) failed, but passed at least as many tries" in in_the_open(markdown)
     assert "failed 1 of 3 tries" in markdown
     assert "/evals accept" not in markdown
 
 
 def test_an_accepted_block_says_who_accepted_what_and_why():
-    markdown = in_the_open(concluded(waiver=Waiver(by="octocat", reason="New @policy")))
+    markdown = in_the_open(concluded(waiver=Waiver(by="octocat", reason="New @policy")).markdown())
     assert "pass (accepted)" in markdown
-    assert "`octocat` accepted this block, with the reason `New @policy`" in markdown
+    assert "`octocat` accepted this change, with the reason `New @policy`" in markdown
     assert "1 serious case (`c0`) failed" in markdown
     assert "Next:" not in markdown
+
+
+def test_the_reason_of_an_accept_comment_is_redacted():
+    key = "sk-proj-Zq8Xv7Jw6Qz5Vx4Wj3Kq2Yz1"
+    report = concluded(waiver=Waiver(by="octocat", reason=f"Tried with {key}"))
+    for text in (report.markdown(), report.json(), report.html(), str(report)):
+        assert "Tried with [redacted]" in text
+        assert key[-8:] not in text
 
 
 def test_runs_that_were_set_aside_are_not_counted_as_steady():
@@ -328,15 +363,14 @@ def test_runs_that_were_set_aside_are_not_counted_as_steady():
     history = [suite(100), suite(100), outage, *[suite(100)] * 3, outage, *[suite(100)] * 3]
     markdown = in_the_open(report_of(suite(100), suite(100, range(8)), history).markdown())
     assert "9 runs of the base branch" in markdown
-    assert "2 earlier runs (`earlier-2`, `earlier-6`) are far off" in markdown
+    assert "2 history runs (`earlier-2`, `earlier-6`) are far off" in markdown
 
 
 def test_a_run_that_was_set_aside_does_not_make_up_for_a_failure_in_another():
     outage = suite(100, failing=range(10, 100))
     history = [suite(100, [0]), outage, *[suite(100)] * 28]
     markdown = in_the_open(report_of(suite(100), suite(100, range(8)), history).markdown())
-    assert "did worse than usual, going by 30 runs" in markdown
-    assert "passed all" not in markdown
+    assert "7 cases (`c1`, `c2`, `c3` and 4 more) failed. They passed all 30 runs" in markdown
 
 
 def test_cached_runs_are_not_counted_as_steady():

@@ -57,6 +57,30 @@ def test_only_the_grade_moved_needs_all_else_to_be_known(shown, before, after, i
     assert ("only the grade moved" in text) == is_said
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (25, "25", "Output before 25 Output now"),
+        ({"amount": 25}, {"amount": "25"}, "Output before {"),
+        ("Yes, we do.", "Yes,  we do.\n", "A space is shown as · Yes,··we·do.↵"),
+    ],
+)
+def test_outputs_that_read_alike_are_told_apart(shown, before, after, words):
+    same = {"input": "Hello?", "grader": "judge"}
+    text = shown(broken(Evidence(output=before, **same), Evidence(output=after, **same)))
+    assert words in text
+    assert "The same on both sides" not in text
+
+
+def test_another_field_that_differs_is_shown(shown):
+    same = {"input": "Hello?", "output": "Hello.", "grader": "judge"}
+    before = suite(1, source="returns", locale="en-GB", **same)
+    text = shown(report_of(before, suite(1, [0], source="wholesale", locale="en-GB", **same)))
+    assert "Field before source returns Field now source wholesale" in text
+    assert "en-GB" not in text
+    assert "only the grade moved" not in text
+
+
 def test_an_empty_output_is_said_to_be_empty(shown):
     assert "Output now (empty)" in shown(broken(Evidence(output="Yes."), Evidence(output="")))
 

@@ -30,7 +30,7 @@ def test_a_fall_across_the_suite_has_one_entry_which_answers_it(runs, flags):
 
 def test_the_entry_for_a_fall_of_one_model_names_that_model():
     base_runs = [on_models(judged(seed), judged(50 + seed)) for seed in range(11)]
-    result = against(base_runs, on_models(judged(98, lower=-0.01), judged(99, lower=0.1)))
+    result = against(base_runs, on_models(judged(97, lower=-0.01), judged(99, lower=0.1)))
     assert accept_entries(result.markdown) == [SCORE_IN_EVERY_CASE | {"model": "m1"}]
 
 
@@ -73,7 +73,7 @@ def test_cases_that_recovered_are_not_counted_as_broken():
 
 
 def test_a_confirmed_case_that_passed_a_recheck_did_not_keep_failing():
-    rechecks = [suite(1, output="Yes"), suite(1, failing=[0], output="No")]
+    rechecks = [suite(1, output="Yes"), *[suite(1, failing=[0], latency_ms=n) for n in (1, 2, 3)]]
     result = against(steady(), suite(failing=[0]), rechecks=rechecks)
     assert result.findings == {"c0": "confirmed"}
     assert "too often to be bad luck" in result.reason

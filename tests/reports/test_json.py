@@ -12,11 +12,58 @@ SCHEMAS = (Path(__file__).with_name("report-v1.schema.json"), ROOT / "docs/schem
 
 
 @pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
-def test_the_report_fits_version_1_and_holds_no_inputs_or_outputs(scene):
+def test_the_report_fits_version_1(scene):
     text = scene().json()
     for schema in SCHEMAS:
         jsonschema.validate(json.loads(text), json.loads(schema.read_text()))
-    assert not any(words in text for words in ("receipt", "your refund", "kettle", "Is it correct"))
+
+
+def evidence_of(result):
+    [finding] = result.report["findings"]["cases"]
+    return finding["evidence"]
+
+
+def answer(text, source, *, passed):
+    checks = [
+        {"name": "polite", "passed": True},
+        {"name": "days", "passed": passed, "reason": text},
+    ]
+    row = {"case_id": "a", "input": "How long?", "expected": "30 days", "output": text}
+    row |= {"reason": f"It says {text}", "checks": checks, "passed": passed}
+    return [row | {"retrieved": [source], "request_time": source, "locale": "en"}]
+
+
+def test_a_finding_has_what_is_needed_to_find_the_cause():
+    result = compare(answer("30", "returns.md", passed=True), answer("14", "b2b.md", passed=False))
+    assert evidence_of(result) == {
+        "input": "How long?",
+        "conversation": None,
+        "expected": "30 days\nChecks: days, polite",
+        "output": {"baseline": "30", "candidate": "14"},
+        "checks": [{"name": "days", "passed": False, "score": None, "reason": "14"}],
+        "reason": "It says 14",
+        "error": None,
+        "other_changes": {"retrieved": {"baseline": '["returns.md"]', "candidate": '["b2b.md"]'}},
+    }
+
+
+def test_an_agents_finding_has_its_conversation_and_calls():
+    [finding] = json.loads(scenes.agent().json())["comparison"]["findings"]["cases"]
+    assert finding["evidence"]["conversation"].startswith("user: My kettle arrived broken.")
+    assert "cents=250000" in finding["evidence"]["other_changes"]["tool_calls"]["candidate"]
+
+
+def test_with_show_text_off_a_finding_has_no_text():
+    sides = answer("thirty", "returns.md", passed=True), answer("fourteen", "b2b.md", passed=False)
+    result = compare(*sides, "--no-show-text")
+    assert result.findings == {"a": "dropped"}
+    assert not any(text in f"{result}" for text in ("How long", "fourteen", "thirty", "b2b"))
+
+
+def test_the_findings_are_first_among_the_cases_that_regressed():
+    comparison = json.loads(scenes.three_breaks().json())["comparison"]
+    first = {case["case_id"] for case in comparison["regressed"]["cases"][:3]}
+    assert first == {"refund-6", "refund-18", "refund-42"}
 
 
 def test_findings_and_suspects_name_the_broken_cases():

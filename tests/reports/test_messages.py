@@ -8,14 +8,20 @@ from msgspec import inspect
 import eval_compare.core
 import eval_compare.reports
 from eval_compare.core.model import reasons
-from eval_compare.core.model.findings import Kind
-from eval_compare.reports.messages import Scope, describe
+from eval_compare.core.model.findings import Finding, Kind
+from eval_compare.reports.messages import describe, scope_of
 from eval_compare.reports.messages.cases import KIND_LABELS
-from eval_compare.reports.messages.findings import kind_sentence
+from eval_compare.reports.messages.findings import filled, template_for
 from tests.command import suite
 from tests.reports.scenes import report_of
 
-ABSTRACT = (reasons.FailedGate, reasons.Doubt, reasons.MetricGate)
+ABSTRACT = (
+    reasons.FailedGate,
+    reasons.Doubt,
+    reasons.MetricGate,
+    reasons.NoiseGate,
+    reasons.CaseGate,
+)
 
 
 def reason_types():
@@ -51,7 +57,7 @@ def example(kind):
 @pytest.fixture(scope="module")
 def scope():
     report = report_of(suite(), suite(failing=[1, 2]), [suite(), suite()])
-    return Scope(report.comparison, report.context)
+    return scope_of(report.comparison, report.context)
 
 
 @pytest.mark.parametrize("kind", reason_types(), ids=lambda kind: kind.__name__)
@@ -65,5 +71,6 @@ def test_every_reason_has_words(kind, scope):
 def test_every_kind_of_finding_has_words_that_count_and_name_its_cases(kind, scope):
     cases = scope.comparison.cases.regressed
     assert KIND_LABELS[kind]
-    assert 'case ("c1")' in kind_sentence(kind, cases[:1], scope)
-    assert 'cases ("c1", "c2")' in kind_sentence(kind, cases, scope)
+    template = template_for(cases[0], Finding(kind, reasons.Effect.REVIEW, "passed"), scope)
+    assert 'case ("c1")' in filled(template, cases[:1], scope)
+    assert 'cases ("c1", "c2")' in filled(template, cases, scope)

@@ -156,6 +156,39 @@ def test_the_link_of_a_case_opens_it_whatever_its_id(show):
     assert opened_cases(page) == [name]
 
 
+def test_the_link_of_a_case_ends_in_no_punctuation_that_github_would_drop(show):
+    page = show([{"id": "Be kind.", "passed": True}], [{"id": "Be kind.", "passed": False}])
+    visit_afresh(page, page.run("() => document.querySelector('.body a').href").rstrip(".*_"))
+    assert opened_cases(page) == ["Be kind."]
+
+
+def test_an_exact_id_is_the_first_search_result(show):
+    before = suite(critical=range(10, 20))
+    page = show(before, suite(failing=range(20), critical=range(10, 20)))
+    page.type("#search", "c1")
+    assert listed(page)[:2] == ["c1", "c10"]
+
+
+def test_severities_are_in_the_order_of_their_scale(show):
+    levels = ["Critical", "High", "Medium", "Low"]
+    before = [{"id": level, "severity": level, "passed": True} for level in levels]
+    page = show(before, [row | {"passed": False} for row in before])
+    assert page.texts("#severity option") == ["Any", *(f"{level} (1)" for level in levels)]
+
+
+def test_the_trade_is_in_sight_and_unconfirmed_is_explained(show):
+    page = show(suite(failing=[1], critical=[0]), suite(failing=[0], critical=[0]))
+    assert page.texts(".trade") == ["Better: 1 case (c1) failed in the baseline, and now passes."]
+    assert "more tries of some cases could lift it" in page.texts("#qualifier")[0]
+
+
+def test_the_users_last_turn_is_never_folded(show):
+    turns = [{"role": "user", "content": "Hello"}, {"role": "user", "content": "Refund me"}]
+    turns += [{"role": "assistant", "content": f"step {number}"} for number in range(4)]
+    page = show(suite(1, turns=turns), suite(1, [0], turns=turns))
+    assert page.texts(".body pre") == ["Refund me", "step 2", "step 3"]
+
+
 def test_a_link_reaches_a_case_that_is_no_finding_and_says_when_there_is_none(show):
     page = show()
     start = page.address
@@ -276,7 +309,13 @@ def test_many_cases_are_drawn_a_page_at_a_time_and_all_can_be_reached(show):
     start = page.address
     assert len(listed(page)) == 50
     page.click("#more")
-    assert len(listed(page)) == 100
+    hundred = listed(page)
+    assert len(hundred) == 100
+    page.run("() => document.querySelectorAll('.case')[80].scrollIntoView()")
+    place = page.run("() => scrollY")
+    page.reload()
+    assert listed(page) == hundred
+    page.wait_until("place => Math.abs(scrollY - place) < 50", place)
     page.type("#search", "c2999")
     assert listed(page) == ["c2999"]
     visit_afresh(page, f"{start}#case=c2999")

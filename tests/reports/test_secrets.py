@@ -33,7 +33,7 @@ SECRETS = [
 ]
 FIELDS = (
     "id model suite severity tag flag metric unknown input expected grader output reason error "
-    "check check_reason tool argument result role turn"
+    "other check check_reason tool argument result role turn"
 ).split()
 NAMES = "id model suite severity tag flag metric unknown check tool role".split()
 
@@ -70,6 +70,8 @@ def row(texts, name, *, passed, edit=""):
         "grader": texts["grader"] + edit,
         "output": f"{passed} {texts['output']} {passed}",
         "reason": texts["reason"],
+        "retrieved": f"{passed} {texts['other']} {passed}",
+        "session_token": f"{CORE}{passed}",
         "checks": [{"name": texts["check"], "passed": passed, "reason": texts["check_reason"]}],
         "tool_calls": [
             {

@@ -77,7 +77,8 @@ def _cluster(suite: Suite, verdict: Verdict) -> Cluster | None:
     """Returns the smallest of the groups that hold the most findings, if it stands out."""
     is_finding = has_effect(suite, verdict)
     findings = int(is_finding.sum())
-    if findings < _FEWEST_IN_A_CLUSTER:
+    # A removed case is in no group, so a count of a group's findings could be too low.
+    if findings < _FEWEST_IN_A_CLUSTER or not suite.candidate.has[is_finding].all():
         return None
     clusters = []
     for group, cases in groups_of(suite).items():

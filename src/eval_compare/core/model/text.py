@@ -11,7 +11,7 @@ _MAY_NAME_A_SECRET = re.compile(r"token|key$|secret|passw|credential|authori", r
 
 _OF_ONE_RUN = re.compile(
     r"(^|run|job|eval|experiment|session)(name|label|title|id)$|^run$|uuid|trace"
-    r"|(^|start|end|run|wall|total)time|timestamp|date$|(creat|start|finish|generat|complet|updat)ed"
+    r"|time$|timestamp|date$|(creat|start|finish|generat|complet|updat)ed"
     r"|duration|elapsed|latency|commit|^git|sha$|branch|^ref$|host|dir$|^status$|^summary$"
 )
 _TIME_OR_ID = re.compile(

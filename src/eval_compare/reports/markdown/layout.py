@@ -125,13 +125,18 @@ def _findings(report: Report, detail: Detail) -> Iterator[str]:
     if not entries:
         return
     yield f"#### {report.findings_title} ({len(entries):,})"
-    for position, entry in enumerate(entries[: detail.opened]):
-        is_open = position == 0 and not report.waiver and not report.shared_edits
-        yield cases.finding(report, entry, detail.text, is_open=is_open)
+    opened = list(entries[: detail.opened])
+    if not any(entry[0].exhibits(detail.text, mark_words=False) for entry in opened):
+        # A fold with nothing in it only costs a click.
+        yield cases.table(report, opened)
+    else:
+        for position, entry in enumerate(opened):
+            is_open = position == 0 and not report.waiver and not report.shared_edits
+            yield cases.finding(report, entry, detail.text, is_open=is_open)
     if others := entries[detail.opened :]:
         table = cases.table(report, others[: detail.findings])
         rows = gfm.blocks([table, gfm.left_out(len(others) - detail.findings)])
-        yield gfm.folded(plural(len(others), "more case"), rows) if detail.opened else rows
+        yield gfm.folded(plural(len(others), "more case"), rows) if opened else rows
 
 
 def _accept_entries(report: Report, detail: Detail) -> str:
