@@ -21,7 +21,8 @@ inputs:
   upload-page:
     description: 'Upload the HTML page as an artifact, and link it from the comment. Default: true.'
   comment:
-    description: 'Post or update the pull request comment. Default: true.'
+    description: 'Post or update the pull request comment. With findings, a pass with nothing to tell only updates
+      a comment that is already there. Default: true.'
   comment-key:
     description: There is one comment per key. Unset, it is the artifact's name.
   status-context:

@@ -10,7 +10,7 @@ from tests.command import SAMPLES, compare, invoke, put, scores, suite
 def test_one_model_on_each_side_is_an_upgrade():
     result = compare(suite(model="old"), suite(failing=[1], model="new"))
     assert result.counts == {"regressed": 1, "unchanged": 19}
-    assert 'model "old" is compared with "new"' in result.text
+    assert 'model changed from "old" to "new"' in result.text
 
 
 def test_models_pair_by_name_or_as_told():

@@ -76,7 +76,7 @@ def test_another_field_that_differs_is_shown(shown):
     same = {"input": "Hello?", "output": "Hello.", "grader": "judge"}
     before = suite(1, source="returns", locale="en-GB", **same)
     text = shown(report_of(before, suite(1, [0], source="wholesale", locale="en-GB", **same)))
-    assert "Field before source returns Field now source wholesale" in text
+    assert "Field before source: returns Field now source: wholesale" in text
     assert "en-GB" not in text
     assert "only the grade moved" not in text
 

@@ -24,7 +24,7 @@ def with_top(**texts):
 def test_a_model_swap_shows_what_it_broke_what_it_fixed_and_what_it_saves():
     comment = in_the_open(scenes.model_swap().markdown())
     assert "3 cases (`refund-18`, `refund-42`, `refund-6`) failed" in comment
-    assert "model `gpt-5` is compared with `gpt-5-nano`" in comment
+    assert "The model changed from `gpt-5` to `gpt-5-nano`" in comment
     assert "2 cases (`billing-3`, `billing-9`) failed every run of the base branch" in comment
     assert "The cost per case fell by 94%" in comment
     assert "All 3 findings are in the cases tagged `refund`" in comment

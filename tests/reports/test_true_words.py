@@ -99,7 +99,7 @@ def test_no_two_bullets_have_the_same_words(results):
 
 
 def test_nothing_got_worse_only_where_nothing_did(results):
-    pattern = r"Nothing got worse( beyond noise)? in (\d+) (case|result)"
+    pattern = r"No(?:thing| result) got worse( beyond noise)? in (\d+) (case|result)"
     for result, found in matches(results, pattern):
         assert result.verdict == "pass"
         assert int(found[2]) == result.report["matched"] - result.report["counts"]["unscored"]

@@ -170,7 +170,7 @@ def _other_fields(details: Details, cut: _Cutter) -> Iterator[Exhibit]:
     if details.baseline and details.candidate:
         changes = texts.other_changes(details.baseline.evidence, details.candidate.evidence)
         for name in list(changes)[: cut.most_rows // 4]:
-            yield from cut.pair("Field", *changes[name], "(none)", note=cut.name(name))
+            yield from cut.pair("Field", *changes[name], "(none)", note=f"{cut.name(name)}:")
 
 
 def _tool_calls(details: Details, cut: _Cutter) -> list[Exhibit]:

@@ -46,10 +46,10 @@ def backing(reason: reasons.Reason, named: int, scope: Scope) -> str:
     if not isinstance(reason, reasons.CasesBroke | reasons.ManyDrops) or reason.group:
         return describe(reason, scope).text
     if noise and _has_the_most_breaks(noise) and noise.broke == named:
-        fewest, most = noise.broke_in_base_runs or (0, 0)
+        _, most = noise.broke_in_base_runs or (0, 0)
         if not most:
             return "Normally no case breaks."
-        return f"Normally {span(fewest, most)} {agreeing(most, 'breaks', 'break')} in a run."
+        return f"Normally at most {most:,} {agreeing(most, 'breaks', 'break')} in a run."
     if isinstance(reason, reasons.ManyDrops) and not scope.comparison.history_runs:
         return ""
     return describe(reason, scope).text

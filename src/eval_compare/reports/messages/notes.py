@@ -41,9 +41,7 @@ def _recheck_results_unused(reason: reasons.RecheckResultsUnused, scope: Scope) 
 
 @describe.register
 def _model_renamed(reason: reasons.ModelRenamed, scope: Scope) -> Message:
-    return Message(
-        f"The baseline's model {quote(reason.old)} is compared with {quote(reason.new)}."
-    )
+    return Message(f"The model changed from {quote(reason.old)} to {quote(reason.new)}.")
 
 
 @describe.register

@@ -175,16 +175,18 @@ def _without_findings(scope: Scope) -> str:
     compared = plural(results, "case")
     if models > 1:
         compared = f"{plural(results, 'result')} of {models} models"
+    costs_more = any(change.shift.delta > 0 for change in comparison.trade.usage)
+    nothing = "No result" if costs_more else "Nothing"
     if not cases.regressed:
-        return f"Nothing got worse in {compared}."
+        return f"{nothing} got worse in {compared}."
     if all(case.accepted for case in cases.regressed):
-        return f"Nothing got worse in {compared}, other than what is accepted."
+        return f"{nothing} got worse in {compared}, other than what is accepted."
     if comparison.noise is None:
-        return f"Nothing got worse beyond the limits in {compared}."
+        return f"{nothing} got worse beyond the limits in {compared}."
     shifts = [shift for summary in comparison.models for shift in summary.outcomes.values()]
     if any(shift.beyond_noise and shift.gain < 0 for shift in shifts):
         return f"A mean got worse in {compared}, but no gate failed."
-    return f"Nothing got worse beyond noise in {compared}."
+    return f"{nothing} got worse beyond noise in {compared}."
 
 
 def _about_excused(scope: Scope) -> Iterator[str]:
