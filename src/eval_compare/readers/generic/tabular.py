@@ -27,6 +27,7 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
     return Table(
         file=records.file,
         format=format_name,
+        context=records.context,
         fields=roles.describe(records.other_totals),
         ids=ids,
         id_kind=identity.id_kind(ids, roles),

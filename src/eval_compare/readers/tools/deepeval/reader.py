@@ -59,6 +59,7 @@ def read(document: Document, _: Settings) -> Table:
             checks=_checks(metrics[row]),
             tool_calls=_tool_calls(case),
             turns=turns_of(case.turns),
+            others={"retrievalContext": case.retrieval_context},
         )
 
     return Table(
@@ -83,6 +84,7 @@ def read(document: Document, _: Settings) -> Table:
         },
         evidence=evidence,
         suites=(suite,) if suite else (),
+        context={name: as_text(value) for name, value in hyperparameters.items()},
     )
 
 
