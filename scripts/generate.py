@@ -75,7 +75,13 @@ def settings_schema():
 
 
 def report_schema():
+    """Only the keys of the first release are required, so that every stored report fits."""
+    first = json.loads((ROOT / "tests/reports/report-v1.schema.json").read_text())["$defs"]
     kinds, definitions = msgspec.json.schema_components([json_schema.Success, json_schema.Failure])
+    for name, definition in definitions.items():
+        if "required" in definition:
+            always = first.get(name, {}).get("required", [])
+            definition["required"] = [key for key in definition["required"] if key in always]
     return {"oneOf": kinds, "$defs": definitions}
 
 

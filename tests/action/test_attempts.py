@@ -197,7 +197,7 @@ def scored(first, passed=True):
 @pytest.mark.parametrize(
     ("attempts", "verdict"),
     [
-        ([scored(0.8), scored(0.7), scored(0.9)], "pass"),
+        ([scored(0.8), scored(0.7), scored(0.9)], "review"),
         ([scored(0.1, False), scored(0.2, False), scored(0.8)], "block"),
         ([scored(0.1, False), scored(0.8)], "review"),
     ],

@@ -98,6 +98,15 @@ def test_a_base_commit_that_cannot_be_fetched_lifts_nothing(github, with_history
     assert checkouts(job) == []
 
 
+@pytest.mark.parametrize("broken", [[1], [1, 2, 3], range(8)])
+def test_a_base_recheck_lifts_the_block_of_earlier_attempts(github, with_history, broken):
+    github.serves_git = False
+    job = prepare(github, by_provider=broken)
+    assert [job.run().verdict, job.again().run().verdict] == ["block", "block"]
+    github.serves_git = True
+    assert job.again().run().verdict == "review"
+
+
 def test_a_folder_with_another_commit_lifts_nothing(github, with_history, tmp_path):
     for sha, verdict in (("HEAD", "block"), (github.branches["main"], "review")):
         job = prepare(github, by_provider=[1], base_checkout=tmp_path / verdict)

@@ -387,6 +387,19 @@ def test_a_block_that_a_comment_accepted_is_no_fall(main, author, code, was_canc
     assert main.push(FALLEN, "fail").code == code
 
 
+def test_an_accept_comment_for_one_case_does_not_cover_a_larger_fall(main):
+    github = main.github
+    main.land(*[jsonl(suite(20, critical=[0]))] * 5)
+    pull = github.open_pull()
+    step = Job.of_pull(github, main.folder, pull).given(jsonl(suite(20, [0], critical=[0])))
+    assert step.run().code == 2
+    github.comment(pull, "maintainer", f"/evals accept {pull.head} A stricter judge")
+    assert step.again().run().code == 0
+    github.branches["main"] = pull.merge
+    assert main.push(jsonl(suite(20, [0], critical=[0])), "fail").code == 0
+    assert main.push(jsonl(suite(20, range(13), critical=[0])), "fail").code == 2
+
+
 def test_a_committed_baseline_is_the_earlier_level(main):
     files = {"baseline.jsonl": HEALTHY}
     assert main.push(HEALTHY, "fail", files, baseline="baseline.jsonl").code == 0

@@ -4,6 +4,7 @@ import pytest
 
 from tests.command import compare, put, suite
 from tests.core.suites import judged, judged_runs, only, steady
+from tests.core.test_identity import inspect_log
 
 
 @pytest.fixture
@@ -100,3 +101,13 @@ def test_with_no_history_one_base_result_shows_that_a_score_jitters(judge):
 
 def test_a_quiet_pull_request_asks_for_nothing(judge):
     assert judge(steady(), suite(), [], []).ids("base_suspects") == []
+
+
+def test_a_base_result_counts_where_the_change_edits_the_prompt_that_all_inputs_share(judge):
+    def log(prompt, failing=(), numbers=range(10)):
+        cases = [(f"{prompt}: q{number}", "I" if number in failing else "C") for number in numbers]
+        return inspect_log(*cases)
+
+    again, on_base = log("Reply", [0], [0]), log("Answer", [0], [0])
+    result = judge([log("Answer")] * 11, log("Reply", [0]), [again] * 2, [on_base] * 2)
+    assert result.verdict == "review"

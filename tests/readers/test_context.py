@@ -3,7 +3,7 @@
 import pytest
 
 import eval_compare
-from tests.command import put, suite
+from tests.command import invoke, put, suite
 
 
 def context_of(folder, content):
@@ -32,7 +32,15 @@ def test_the_model_that_inspect_was_served(tmp_path):
     }
 
 
-def inspect_log(served_model):
-    sample = {"id": "a", "output": {"model": served_model}, "scores": {"match": {"value": "C"}}}
+def test_trend_names_the_model_that_inspect_was_served(tmp_path):
+    logs = [inspect_log("snapshot-1", "C", 8)] * 6 + [inspect_log("snapshot-2", "I", 8)] * 3
+    files = [put(tmp_path, f"run-{number}", log) for number, log in enumerate(logs)]
+    result = invoke("trend", *files, folder=tmp_path)
+    assert 'The served model changed from "snapshot-1" to "snapshot-2".' in result.text
+
+
+def inspect_log(served_model, grade="C", size=1):
+    sample = {"output": {"model": served_model}, "scores": {"match": {"value": grade}}}
+    samples = [{"id": f"case-{number}", **sample} for number in range(size)]
     header = {"task": "shop", "model": "openai/gpt-5", "dataset": {"name": "shop"}}
-    return {"status": "success", "eval": header, "plan": {}, "samples": [sample]}
+    return {"status": "success", "eval": header, "plan": {}, "samples": samples}

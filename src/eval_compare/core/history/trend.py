@@ -13,7 +13,7 @@ from eval_compare.core.history.standing import Standing, standing_of
 from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import row_counts, row_means, where
-from eval_compare.core.model.runs import Run
+from eval_compare.core.model.runs import SERVED_MODEL, Run
 from eval_compare.core.verdict.unknown_fields import require_an_outcome
 from eval_compare.settings import Policy
 
@@ -77,13 +77,12 @@ def flaky_cases(trend: Trend, place: int) -> Iterator[Flaky]:
 
 
 def served_models(trend: Trend, run: int, model: str) -> set[str]:
-    """Returns what a run's files call the model that answered one model's cases."""
+    """Returns the model that the provider served for one model's cases, or else its name."""
     ours = trend.suite.cases.of_model(model)
     names: set[str] = set()
     for table, cases in trend.suite.runs[-1 - run].tables():
-        names.update(
-            table.models[row] for row in where((ours.start <= cases) & (cases < ours.stop))
-        )
+        rows = where((ours.start <= cases) & (cases < ours.stop))
+        names.update(table.context.get(SERVED_MODEL) or table.models[row] for row in rows)
     return names - {""}
 
 

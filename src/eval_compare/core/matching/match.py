@@ -68,7 +68,8 @@ def match(runs: Runs, rules: Rules) -> Suite:
     rows[2:] = [earlier.without(earlier.cached()) for earlier in rows[2:]]
 
     rechecks = further.match(map(metrics.applied_to, runs.rechecks), rows[CANDIDATE], cases)
-    on_base = further.match(map(metrics.applied_to, runs.base_rechecks), rows[BASELINE], cases)
+    in_its_own_prompt = rows[BASELINE].with_run(base[0])
+    on_base = further.match(map(metrics.applied_to, runs.base_rechecks), in_its_own_prompt, cases)
     recheck_runs = range(len(rows), len(rows) + len(rechecks))
     copies = [n for n, each in zip(recheck_runs, rechecks, strict=True) if each.is_copy]
     whole_runs = [n for n, each in zip(recheck_runs, rechecks, strict=True) if each.is_whole]

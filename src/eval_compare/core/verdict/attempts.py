@@ -27,6 +27,8 @@ _MOST_CASES = 100
 
 _OF_RESULTS = (reasons.NoiseGate, reasons.MetricGate)
 """The gates that a try can fail. Errors are no failed tries, so one healthy run ends an outage."""
+_OF_QUALITY = ("alpha", "max-regression")
+"""The gates that a change at the provider fails on both sides."""
 _OUTAGES = (reasons.TooManyLost, reasons.IncompleteRun)
 
 
@@ -37,6 +39,8 @@ class Attempt:
     earlier: Earlier = field(default_factory=Earlier)
     judged_before: frozenset[str] = frozenset()
     """The candidate's files that an earlier attempt has judged, and that are thus no new try."""
+    base_fell_too: bool = False
+    """Whether a whole run of the base commit failed a gate, and took the baseline's place."""
 
 
 class Known(NamedTuple):
@@ -101,9 +105,10 @@ def hold_cases(
 
 
 def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Finding | None:
-    """Returns what is left of a finding, or None where it is accepted or the baseline shares it."""
+    """Returns what is left of a finding, or None where it is accepted or the base shares it."""
     reported, grid = known.reported, known.grid
-    if grid.is_accepted[grid.row_of(case)] or (tries.record.bad[case] and not tries.was_good[case]):
+    fails_in_baseline = tries.record.bad[case] and not tries.was_good[case]
+    if grid.is_accepted[grid.row_of(case)] or fails_in_baseline or tries.is_excused[case]:
         return None
     failed, passed, usual = reported.failed, reported.passed, None
     if marks := tries.marks.get(grid):
@@ -119,7 +124,7 @@ def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Fin
 
 
 def hold_gates(
-    suite: Suite, attempt: Attempt, notices: Sequence[Reason]
+    suite: Suite, attempt: Attempt, notices: Sequence[Reason], *, base_fails_too: bool
 ) -> dict[str, ReportedGate]:
     """Returns the gates that fail now, or have failed more often than they have passed since."""
     files = {table.file for table in suite.candidate.run.tables}
@@ -129,6 +134,8 @@ def hold_gates(
 
     gates = {name: ReportedGate(gate=notice.gate or "") for name, notice in failing.items()}
     for name, earlier in attempt.earlier.gates.items():
+        if base_fails_too and earlier.gate in _OF_QUALITY:
+            continue
         failed = earlier.failed + (is_new_try and name in failing)
         passed = earlier.passed + (is_a_pass and name not in failing)
         if failed > passed:

@@ -82,7 +82,8 @@ def judge(
         *not_run,
         *suite.accepts.notes(case for case in findings if findings[case].effect),
     ]
-    gates = attempts.hold_gates(suite, attempt, notices)
+    base_fails_too = attempt.base_fell_too or bool(tries.is_outside.any())
+    gates = attempts.hold_gates(suite, attempt, notices, base_fails_too=base_fails_too)
     notices += attempts.gates_that_stand(gates, notices)
     if waiver:
         notices = [notice for notice in notices if not is_waived(notice, waiver)]
