@@ -388,6 +388,17 @@ def own_jsonl(path, rows):
     write_lines(path, map(own_row, rows))
 
 
+def three_scores(path, rows):
+    def row(case):
+        """The latency is drawn anew in each run, so it seeds how the judges differ."""
+        judges = random.Random(f"{case['id']} {case['latency']}")
+        names = ("faithfulness", "relevance", "tone")
+        scores = {name: round(case["score"] * judges.uniform(0.9, 1), 3) for name in names}
+        return {"case_id": case["id"], "output": case["output"], "scores": scores}
+
+    write_lines(path, map(row, rows))
+
+
 def own_with_nan(path, rows):
     def row(case):
         if case["id"].endswith("777"):

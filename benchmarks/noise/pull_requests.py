@@ -1,6 +1,5 @@
 """One made-up pull request, judged through the library."""
 
-import json
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -10,23 +9,25 @@ import eval_compare
 from tests.command import put
 
 RECHECKS = 4
+_SMALLEST_BUDGET = 16
 
 
 class PullRequest(NamedTuple):
     base_runs: list
     """Newest first. A run is a list of rows."""
-    looks: list
+    tries: list
     """The candidate's first run, then the runs that any rechecks are taken from."""
+    on_base: tuple = ()
+    """The runs that any base rechecks are taken from."""
 
 
 class Outcome(NamedTuple):
     verdict: str
-    extra_share: float
-    """The case runs that rechecks took, as a share of one run."""
+    extra_case_runs: int
 
 
 def judge(pull_request):
-    first, *spare_runs = pull_request.looks
+    first, *spare_runs = pull_request.tries
     numbers = count()
     with tempfile.TemporaryDirectory() as folder:
 
@@ -35,13 +36,21 @@ def judge(pull_request):
 
         baseline, *history = map(load, pull_request.base_runs)
         candidate = load(first)
+        made = {"recheck": [], "base_recheck": []}
         report = eval_compare.compare(baseline, candidate, history=history)
-        rechecks = []
-        for run in spare_runs:
-            suspects = json.loads(report.json())["comparison"]["suspects"]["cases"]
-            names = {case["case_id"] for case in suspects}
-            if not names:
-                break
-            rechecks.append(load([row for row in run if row["case_id"] in names]))
-            report = eval_compare.compare(baseline, candidate, history=history, recheck=rechecks)
-    return Outcome(report.verdict, sum(run.size for run in rechecks) / len(first))
+        for side, suspects_key, runs in (
+            ("recheck", "suspects", spare_runs),
+            ("base_recheck", "base_suspects", pull_request.on_base),
+        ):
+            budget = max(len(first), _SMALLEST_BUDGET)
+            for run in runs:
+                names = [case.case_id for case in getattr(report.comparison, suspects_key)]
+                # A whole run of the base commit comes on top of the budget.
+                if side == "recheck" or len(names) < len(first):
+                    names = names[:budget]
+                    budget -= len(names)
+                if not names:
+                    break
+                made[side].append(load([row for row in run if row["case_id"] in names]))
+                report = eval_compare.compare(baseline, candidate, history=history, **made)
+    return Outcome(report.verdict, sum(run.size for runs in made.values() for run in runs))

@@ -37,6 +37,8 @@ def values_of(path):
 @dataclass(frozen=True)
 class Replay:
     path: Path
+    cases: int | None = None
+    """How many of its cases are drawn. None is all of them."""
     serious: float = 0.0
     rechecks: bool = False
     broken_share: float = 0.0
@@ -47,18 +49,22 @@ class Replay:
     def pull_request(self, seed):
         """Each run in turn is the candidate. No run is used twice in one pull request."""
         rng = random.Random(f"{self.path.name} {seed}")
-        others = list(runs_of(self.path))
+        others = self._with_some_cases(runs_of(self.path), rng)
         first = others.pop(seed % len(others))
         rng.shuffle(others)
-        looks = [first, *(others.pop() for _ in range(RECHECKS * self.rechecks))]
+        tries = [first, *(others.pop() for _ in range(RECHECKS * self.rechecks))]
         base_runs = others[:BASE_RUNS]
         worst = {metric: values[0] for metric, values in values_of(self.path).items()}
         broken = dict.fromkeys(self._victims(base_runs, rng), worst)
         serious = {case for case in first if rng.random() < self.serious}
         return PullRequest(
             [self._rows(run, serious) for run in base_runs],
-            [self._rows(run | broken, serious) for run in looks],
+            [self._rows(run | broken, serious) for run in tries],
         )
+
+    def _with_some_cases(self, runs, rng):
+        cases = rng.sample(list(runs[0]), self.cases or len(runs[0]))
+        return [{case: run[case] for case in cases} for run in runs]
 
     def _victims(self, base_runs, rng):
         count = round(self.broken_share * len(base_runs[0]))

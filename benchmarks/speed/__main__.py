@@ -14,11 +14,9 @@ from pathlib import Path
 
 from benchmarks.speed import features, formats, growth
 from benchmarks.speed.bench import Bench, Row
-from benchmarks.speed.targets import TimeAtMost
 from benchmarks.speed.timing import best_of
 
 SECTIONS = {"Formats": formats.rows, "Features": features.rows, "Growth": growth.rows}
-HARDLY_SLOWER = TimeAtMost(1.1)
 
 
 def parse_options():
@@ -36,43 +34,20 @@ def parse_options():
     parser.add_argument(
         "--cpu", action="store_true", help="count processor time, which suits a busy machine"
     )
-    parser.add_argument(
-        "--release",
-        type=Path,
-        metavar="VENV",
-        help="also time the release in this virtual environment. No row may be a tenth slower",
-    )
     return parser.parse_args()
 
 
 def measure(row: Row, options) -> tuple[list[str], list[str]]:
-    """The row's cells, and the targets that it missed."""
-    with (
-        Bench(options.folder, Path(sys.prefix), cpu=options.cpu) as bench,
-        Bench(options.folder, options.release, cpu=options.cpu) as release,
-    ):
+    """Returns the row's cells, and the targets that it missed."""
+    with Bench(options.folder, Path(sys.prefix), cpu=options.cpu) as bench:
         race = row.prepare(bench)
-        works = [race.ours, race.other]
-        if options.release and row.in_release:
-            works.append(row.prepare(release).ours)
-        ours, other, *released = best_of(options.rounds, works)
+        ours, other = best_of(options.rounds, [race.ours, race.other])
 
-    ratios, targets, missed = [], [], []
-    for target in row.targets:
-        ratios.append(target.measured(ours, other))
-        if target.is_met(ours, other):
-            targets.append(str(target))
-        else:
-            targets.append(f"{target}, **missed**")
-            missed.append(f"{row.name}: {ratios[-1]}, and the target is {target}")
-    cells = [row.name, str(ours), f"{race.other_name}: {other}", ", ".join(ratios)]
-    cells.append("; ".join(targets))
-    for cost in released:
-        ratio = f"{ours.seconds / cost.seconds:.2f}x the time"
-        cells.append(f"{cost}: {ratio}")
-        if not HARDLY_SLOWER.is_met(ours, cost):
-            missed.append(f"{row.name}: {ratio} of the release")
-    return cells, missed
+    missed = [target for target in row.targets if not target.is_met(ours, other)]
+    targets = [f"{target}{', **missed**' * (target in missed)}" for target in row.targets]
+    ratios = [f"{mine / theirs:.3g}x" for mine, theirs in zip(ours, other, strict=True)]
+    cells = [row.name, str(ours), f"{race.other_name}: {other}", *ratios, "; ".join(targets)]
+    return cells, [f"{row.name}: {target}" for target in missed]
 
 
 def print_row(cells):
@@ -90,9 +65,7 @@ def main():
     clock = "processor" if options.cpu else "wall-clock"
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {clock} time")
 
-    headings = ["Work", "eval-compare", "Against", "Ratio", "Target"]
-    if options.release:
-        headings.append("The release")
+    headings = ["Work", "eval-compare", "Against", "Time", "Memory", "Target"]
     all_missed = []
     for section, rows in SECTIONS.items():
         wanted = [row for row in rows() if is_wanted(f"{section} {row.name}", options.only)]

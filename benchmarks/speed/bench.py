@@ -14,6 +14,8 @@ from benchmarks import runs
 from benchmarks.speed.timing import Work, time_process
 
 PEER = "evalarc==0.22.0"
+RELEASE = "90e2945"
+"""The commit of release 1.1."""
 
 _SUFFIXES = {
     "inspect_eval": ".eval",
@@ -21,6 +23,7 @@ _SUFFIXES = {
     "ragas_csv": ".csv",
     "lm_eval": ".jsonl",
     "own_jsonl": ".jsonl",
+    "three_scores": ".jsonl",
 }
 _PARSERS = {
     ".json": "json.load(file)",
@@ -38,10 +41,7 @@ class Race(NamedTuple):
 class Row(NamedTuple):
     name: str
     prepare: Callable[["Bench"], Race]
-    targets: Sequence
-    """From `targets`."""
-    in_release: bool = True
-    """Whether release 1.0 can do the work, and in a time that is worth waiting for."""
+    targets: Sequence = ()
 
 
 class Bench(ExitStack):
@@ -97,10 +97,7 @@ class Bench(ExitStack):
         return self.python(code, *paths)
 
     def peer(self, paths) -> Work:
-        home = self.folder / "peer"
-        if not (home / "bin/evalarc").exists():
-            subprocess.run([sys.executable, "-m", "venv", home], check=True)
-            subprocess.run([home / "bin/pip", "install", "--quiet", PEER], check=True)
+        home = self._installed("peer", "evalarc", PEER)
         diff = self._timed([home / "bin/evalarc", "diff", *paths, "--markdown", "peer.md"])
 
         def work():
@@ -108,6 +105,18 @@ class Bench(ExitStack):
             return diff()
 
         return work
+
+    def release(self) -> "Bench":
+        clone = Path(__file__).parents[2].as_uri()
+        home = self._installed("release", "eval-compare", f"git+{clone}@{RELEASE}")
+        return Bench(self.folder, home, cpu=self._cpu)
+
+    def _installed(self, name, program, requirement):
+        home = self.folder / name
+        if not (home / "bin" / program).exists():
+            subprocess.run([sys.executable, "-m", "venv", home], check=True)
+            subprocess.run([home / "bin/pip", "install", "--quiet", requirement], check=True)
+        return home
 
     def _timed(self, words, folder=None, **options) -> Work:
         return partial(time_process, words, folder=folder or self.folder, cpu=self._cpu, **options)

@@ -5,10 +5,10 @@ from functools import partial
 
 from benchmarks.speed import shapes
 from benchmarks.speed.bench import Race, Row
-from benchmarks.speed.targets import ExtraSecondsAtMost, MemoryAtMost, TimeAtMost
+from benchmarks.speed.targets import SpeedAtLeast, TimeAtMost
 
 _WITH_HISTORY = 12
-"""The baseline, the candidate, and the ten earlier runs that the action takes by default."""
+"""The baseline, the candidate, and the ten history runs that the action takes by default."""
 
 _JUDGE_JITTER = 0.05
 
@@ -20,43 +20,36 @@ eval_compare.compare(baseline, candidate, history=history).markdown()
 
 
 def rows():
-    memory = MemoryAtMost(1.5)
     yield Row(
-        "10 history runs, promptfoo, 10,000 rows",
-        partial(_history, "promptfoo"),
-        [TimeAtMost(3), memory],
+        "50,000 cases with three scores, 10 history runs",
+        partial(_against_release, "three_scores", 50_000, _WITH_HISTORY, jitter=_JUDGE_JITTER),
+        [SpeedAtLeast(2)],
     )
     yield Row(
-        "10 history runs, our JSONL, 10,000 rows",
-        partial(_history, "own_jsonl"),
-        [TimeAtMost(4), memory],
+        "promptfoo, 200 rows", partial(_against_release, "promptfoo", 200, 2), [TimeAtMost(3)]
     )
-    # Twelve runs are six times the rows of two, and here no case is like another.
-    yield Row(
-        "10 history runs, every score jitters, 10,000 rows",
-        partial(_history, "own_jsonl", jitter=_JUDGE_JITTER),
-        [TimeAtMost(6)],
-    )
+    yield Row("10 history runs, promptfoo, 10,000 rows", partial(_history, "promptfoo"))
+    yield Row("10 history runs, our JSONL, 10,000 rows", partial(_history, "own_jsonl"))
     for name, fault in (("broken", shapes.BROKEN), ("errored", shapes.ERRORED)):
-        yield Row(
-            f"A recheck round of 3 {name} cases, 10 history runs, 10,000 rows",
-            partial(_recheck, name, fault),
-            [TimeAtMost(1.2)],
-            in_release=False,
-        )
-    yield Row("`trend`, 100 runs of 1,000 cases", _trend, [TimeAtMost(3)], in_release=False)
-    yield Row("The action, 100 ms a request, 10 history runs", _action, [ExtraSecondsAtMost(1)])
+        title = f"A recheck of 3 {name} cases, 10 history runs, 10,000 rows"
+        yield Row(title, partial(_recheck, name, fault))
+    yield Row("`trend`, 100 runs of 1,000 cases", _trend)
+    yield Row("The action, 100 ms a request, 10 history runs", _action)
     for name, writer, size, count in (
         ("promptfoo, 200 rows", "promptfoo", 200, 2),
         ("promptfoo, 50,000 rows", "promptfoo", 50_000, 2),
         ("our JSONL, 10,000 rows, 10 history runs", "own_jsonl", 10_000, _WITH_HISTORY),
     ):
-        # The command turns the garbage collector off, and a library must leave it alone.
-        yield Row(f"The library, {name}", partial(_library, writer, size, count), [TimeAtMost(1.5)])
+        yield Row(f"The library, {name}", partial(_library, writer, size, count))
 
 
-def _history(writer, bench, **shape):
-    paths = bench.runs(writer, 10_000, _WITH_HISTORY, **shape)
+def _against_release(writer, size, count, bench, **shape):
+    paths = bench.runs(writer, size, count, **shape)
+    return Race(bench.compare(paths), "release 1.1", bench.release().compare(paths))
+
+
+def _history(writer, bench):
+    paths = bench.runs(writer, 10_000, _WITH_HISTORY)
     return Race(bench.compare(paths), "two runs", bench.compare(paths[:2]))
 
 

@@ -4,15 +4,15 @@ from functools import partial
 
 from benchmarks.speed import shapes
 from benchmarks.speed.bench import Bench, Race, Row
-from benchmarks.speed.targets import MegabytesAtMost, TimeAtMost
+from benchmarks.speed.targets import MemoryAtMost, TimeAtMost
 
 _ALL_REPORTS = ("markdown", "json", "html")
+_IN_STEP = (TimeAtMost(12), MemoryAtMost(12))
 
 
 def rows():
-    large = [TimeAtMost(12), MegabytesAtMost(2048)]
-    yield Row("Our JSONL, 1,000,000 rows", partial(_million, 1), large)
-    yield Row("Our JSONL, 1,000,000 rows in 100 shards", partial(_million, 100), large)
+    yield Row("Our JSONL, 1,000,000 rows", partial(_million, 1), _IN_STEP)
+    yield Row("Our JSONL, 1,000,000 rows in 100 shards", partial(_million, 100), _IN_STEP)
     for changed in (0.01, 0.5):
         for name, command, count in (
             ("Console", partial(Bench.compare, reports=()), 2),
@@ -22,8 +22,8 @@ def rows():
             ("`calibrate` on 5 runs", _calibrate, 5),
         ):
             prepare = partial(_more_rows, command, count, changed)
-            yield Row(f"{name}, 50,000 rows, {changed:.0%} changed", prepare, [TimeAtMost(10)])
-    yield Row("All reports, 200 outputs of 100,000 words", _long_outputs, [TimeAtMost(10)])
+            yield Row(f"{name}, 50,000 rows, {changed:.0%} changed", prepare, _IN_STEP)
+    yield Row("All reports, 200 outputs of 100,000 words", _long_outputs, _IN_STEP)
     for name, write, size in (
         ("{:,} edited promptfoo prompts, of 100 cases each", shapes.edited_prompts, 100),
         ("{:,} models, a file of 100 cases for each", shapes.file_per_model, 1_000),
@@ -34,7 +34,7 @@ def rows():
         ("{:,} cases, each with a different metric", shapes.metric_per_case, 5_000),
     ):
         prepare = partial(_larger_shape, write, size)
-        yield Row(name.format(size), prepare, [TimeAtMost(12)], in_release=False)
+        yield Row(name.format(size), prepare, _IN_STEP)
 
 
 def _million(shards, bench):
