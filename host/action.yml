@@ -1,41 +1,34 @@
 # Written by `make generate`.
 name: eval-compare on the runner
-description: eval-compare with no container, so that it can run suspect cases again with the job's eval tool.
+description: eval-compare with no container, so that it can recheck cases with the job's eval tool.
 inputs:
   results:
-    description: 'This run''s results: files, folders, globs or zips, one per line.'
+    description: This run's result files, folders, globs or zips. Unset, it is the uploaded artifact.
   artifact:
-    description: 'The artifact''s name on the base branch. A glob pools a run''s shards. Default: eval-results.'
-  baseline:
-    description: A path to use in place of an artifact.
-  baseline-branch:
-    description: The branch whose runs are baselines. Unset, it is the pull request's base.
-  history-runs:
-    description: 'How many earlier runs of the base branch to learn noise from. Default: 10.'
-  on-missing-baseline:
-    description: 'What to do with no baseline. auto passes only the pull request that adds the action to the running
-      workflow. Default: auto.'
-  on-main:
-    description: 'What a run of the base branch does when results are below their earlier level: only report it,
-      fail the job, or keep an issue open. Default: report.'
-  upload-page:
-    description: 'Upload the HTML page as an artifact, and link it from the comment. Default: true.'
+    description: 'The name of the artifact that holds a run''s results. A glob pools several. Default: eval-results.'
+  history:
+    description: A run of the base branch before the baseline. Repeatable, newest first.
+  recheck-command:
+    description: A command that runs some cases again, to tell a break from bad luck. It writes to {output}, and
+      picks the cases with {select} or {cases}.
+  base-checkout:
+    description: A folder that holds the base commit, in which the recheck command runs too. With auto, the host
+      action and the check command make one.
+  base-setup:
+    description: A command that prepares the base checkout, such as npm ci.
+  fail-on:
+    description: 'The mildest verdict that fails, with exit code 2. Default: block.'
   comment:
-    description: 'Post or update the pull request comment. With findings, a pass with nothing to tell only updates
-      a comment that is already there. Default: true.'
-  comment-key:
-    description: There is one comment per key. Unset, it is the artifact's name.
-  status-context:
-    description: Also set a commit status of this name on the pull request's head.
-  github-token:
-    description: The token for GitHub's API. Unset, it is the job's own.
-    default: ${{ github.token }}
+    description: 'Comment on the pull request. With findings, a pass with nothing to tell posts no new comment.
+      Default: true.'
+  html:
+    description: Write the HTML page here.
   model:
     description: Compare only this model.
   pair-model:
     description: Pair a model of the baseline with its new name. Repeatable.
   repeats:
-    description: 'Rows of one case in one file are trials, though nothing marks them. Default: false.'
+    description: 'Read a case''s repeated rows in one file as its trials. Default: false.'
   pass-threshold:
     description: Where the results have no pass flag, a score of X or better passes.
   max-regression:
@@ -54,41 +47,47 @@ inputs:
   alpha:
     description: 'How often the noise gate may block an unchanged system. 0 turns it off. Default: 0.05.'
   partial:
-    description: 'The candidate ran only some of the cases. Those that it lacks are not run, and not lost. Default:
-      false.'
+    description: 'Only some cases were run, so the others do not count as removed. Default: false.'
   show-text:
     description: 'Show inputs, outputs and reasons in reports. Default: true.'
-  fail-on:
-    description: 'Which verdicts exit with 2. Default: block.'
   records:
     description: A JMESPath expression that selects a home-made file's rows.
   field:
     description: Where a home-made row keeps a field, such as passed=solved. Repeatable.
   output-dir:
-    description: 'Where run ids, and latest, are looked up. Default: promptlens_results.'
-  history:
-    description: An earlier run of the base branch. Repeatable, newest first.
+    description: 'The folder in which run ids are looked up. Default: promptlens_results.'
   recheck:
-    description: Further results of the candidate, for some or all cases. Repeatable, oldest first.
+    description: The results of a recheck that you ran. Repeatable, oldest first.
   base-recheck:
-    description: Results of the base commit, made now, for some or all cases. Repeatable, oldest first.
-  recheck-command:
-    description: A command that runs the suspects again. It may use {output}, {cases} and {select}.
+    description: The results of a base recheck that you ran. Repeatable, oldest first.
   max-rechecks:
-    description: 'How many rounds of the recheck command each side may have. Default: 4.'
-  base-checkout:
-    description: A folder that holds the base commit, in which the recheck command runs too. With auto, the host
-      action and check make one when it is needed.
-  base-setup:
-    description: A command to run once in the base checkout first, such as npm ci.
+    description: 'The most rounds of rechecks, and of base rechecks. Default: 4.'
   config:
     description: The settings file. Unset, it is eval-compare.toml, else pyproject.toml.
   markdown:
     description: Write the comment's Markdown here.
   json:
     description: Write the JSON report here.
-  html:
-    description: Write the HTML page here.
+  baseline:
+    description: Result files to use as the baseline, in place of an artifact.
+  baseline-branch:
+    description: The branch whose runs are baselines. Unset, it is the pull request's base.
+  history-runs:
+    description: 'How many runs before the baseline to use as the history. Default: 10.'
+  on-missing-baseline:
+    description: 'What to do with no baseline. auto passes only the pull request that adds the action. Default:
+      auto.'
+  on-main:
+    description: 'What a run of the base branch does while results are below their earlier level. Default: report.'
+  upload-page:
+    description: 'Upload the HTML page as an artifact, and link it from the comment. Default: true.'
+  comment-key:
+    description: There is one comment per key. Unset, it is the artifact's name.
+  status-context:
+    description: Also set a commit status of this name on the pull request's head.
+  github-token:
+    description: The token for GitHub's API. Unset, it is the job's own.
+    default: ${{ github.token }}
 outputs:
   verdict:
     description: block, review, pass or not-compared.

@@ -5,7 +5,7 @@ import json
 import yaml
 
 from eval_compare.action.delivery import OUTPUTS
-from eval_compare.settings import Place, options_in
+from eval_compare.settings import Place, common_first, options_in
 
 # A workflow cannot pin the actions inside ours, so they are pinned here.
 SETUP_PYTHON = "actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c"  # v6.0.0
@@ -78,8 +78,8 @@ def host_action():
     return _as_yaml(
         {
             "name": "eval-compare on the runner",
-            "description": "eval-compare with no container, so that it can run suspect cases "
-            "again with the job's eval tool.",
+            "description": "eval-compare with no container, so that it can recheck cases "
+            "with the job's eval tool.",
             "inputs": _inputs(),
             "outputs": outputs,
             "runs": {"using": "composite", "steps": HOST_STEPS},
@@ -89,10 +89,8 @@ def host_action():
 
 def _inputs():
     """A default here would override the settings file, so defaults are only described."""
-    options = options_in(Place.INPUT)
-    action_only_first = sorted(options, key=lambda option: Place.FLAG in option.places)
     inputs = {}
-    for option in action_only_first:
+    for option in sorted(options_in(Place.INPUT), key=lambda option: common_first(option.name)):
         description = option.description
         if default := default_text(option):
             description += f" Default: {default}."

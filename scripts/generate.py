@@ -12,7 +12,7 @@ from eval_compare import compare
 from eval_compare.action.delivery import OUTPUTS
 from eval_compare.reports import json_schema
 from eval_compare.reports.markdown.gfm import table
-from eval_compare.settings import Place, Settings, options_in
+from eval_compare.settings import Place, Settings, common_first, is_common, options_in
 from scripts.action_metadata import container_action, default_text, host_action
 
 ROOT = Path(__file__).parent.parent
@@ -22,20 +22,24 @@ BLOCK_END = "<!-- end -->"
 
 
 def options_tables():
-    shared = []
-    action_only = []
-    for option in options_in(Place.FLAG | Place.INPUT):
-        if Place.FLAG in option.places:
+    common, shared, action_only = [], [], []
+    options = options_in(Place.FLAG | Place.INPUT)
+    for option in sorted(options, key=lambda option: common_first(option.name)):
+        if is_common(option.name):
+            common.append(_option_row(option))
+        elif Place.FLAG in option.places:
             shared.append(_option_row(option))
         else:
             action_only.append(_option_row(option))
     outputs = [(f"`{name}`", text) for name, text in OUTPUTS.items()]
 
-    headings = ("Name", "Value", "Default", "Meaning")
+    headings = ("Option", "Meaning")
     parts = [
-        "## The command and the action",
+        "## What most people need",
+        table(headings, common),
+        "## More options",
         table(headings, shared),
-        "## The action alone",
+        "## More options of the action",
         table(headings, action_only),
         "## The action's outputs",
         table(("Name", "Meaning"), outputs),
@@ -45,13 +49,14 @@ def options_tables():
 
 def _option_row(option):
     value = option.metavar or "true|false"
-    default = default_text(option)
-    if default:
-        default = f"`{default}`"
     meaning = option.description
+    if default := default_text(option):
+        meaning += f" Default: `{default}`."
+    if is_common(option.name) and Place.FLAG not in option.places:
+        meaning += " For the action."
     if Place.FILE not in option.places:
         meaning += " Not in the file."
-    return f"`{option.name}`", f"`{value}`", default, meaning
+    return f"`{option.name}: {value}`", meaning
 
 
 class _TomlSchema(GenerateJsonSchema):

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -70,6 +71,20 @@ def test_version_and_help():
     assert invoke("--version").text == f"eval-compare {__version__}\n"
     for command in ("compare", "inspect", "calibrate", "init", "serve"):
         assert f"Examples:\n    eval-compare {command}" in invoke(command, "--help").text
+
+
+def test_the_help_starts_with_what_most_people_need():
+    assert invoke("--help").text.partition("Commands:")[2].split()[0] == "init"
+    common, _, others = invoke("compare", "--help").text.partition("More options:")
+    assert re.findall(r"(?m)^  --([a-z-]+)", common) == [
+        "history",
+        "recheck-command",
+        "base-checkout",
+        "base-setup",
+        "fail-on",
+        "html",
+    ]
+    assert "--max-regression" in others
 
 
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])

@@ -29,7 +29,7 @@ _STATUSES = {"unauthorized": 401, "not-found": 404}
 _AT_ONCE = 4
 """Comparisons in memory at one time. Further requests wait."""
 _IDS = "Run ids under the server's folder, with commas between."
-_EARLIER = "An earlier run, newest first. Repeatable."
+_HISTORY = "A run before the baseline. Repeatable, newest first."
 _USAGE = "Use GET /compare?baseline=A&candidate=B."
 
 
@@ -69,7 +69,7 @@ def create_app(settings: Settings, context: Context, key: str) -> FastAPI:
         request: Request,
         baseline: Annotated[str, Query(description=_IDS)],
         candidate: Annotated[str, Query(description=_IDS)],
-        history: Annotated[list[str], Query(description=_EARLIER, default_factory=list)],
+        history: Annotated[list[str], Query(description=_HISTORY, default_factory=list)],
     ) -> Response:
         """Pool each side, and compare the two."""
         _refuse_other_parameters(request)

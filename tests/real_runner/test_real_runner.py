@@ -1,4 +1,10 @@
-"""`make check-runner`: both actions on GitHub's own runner, against the fake GitHub."""
+"""`make check-runner`: both actions on GitHub's own runner, against the fake GitHub.
+
+The runner is handed one job's steps. A script stands in for `docker`, and starts the action with
+the variables and folders that the runner passes. Small actions stand in for `actions/setup-python`
+and `actions/upload-artifact`, and the second uploads with GitHub's artifact client. Of a
+`container:` job, which needs Docker, only the moved tool cache is imitated.
+"""
 
 import json
 import subprocess

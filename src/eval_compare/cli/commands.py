@@ -18,6 +18,7 @@ from eval_compare.cli.flags import (
     PER_COMPARISON,
     READING,
     SEARCHING,
+    Commands,
     given,
     search_flags,
     setting_flags,
@@ -49,35 +50,37 @@ def _configure(flags: dict[str, Any], *, in_clone: bool = False) -> tuple[Settin
 
 
 @click.group(
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=_examples("init", "compare main.json pr.json", "inspect results.json"),
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def commands() -> None:
-    """A regression gate for LLM evals. Exit codes: 0 pass, 2 a gate failed, 1 error."""
+    """A regression gate for LLM evals. Exit codes: 0 pass or review, 2 block, 1 error."""
 
 
 @commands.command(
     epilog=_examples(
         "compare main.json pr.json --html report.html",
+        "compare main.json pr.json --history monday.json --history sunday.json",
         "compare 'main/*.jsonl' 'pr/*.jsonl' --max-regression 0.05",
-        "compare 8b4cd4b0 latest --history 55e4ebf0",
         "compare main.xml pr.xml --recheck-command 'pytest {select} --junitxml={output}'",
     )
 )
 @click.argument("baseline")
-@click.argument("current")
+@click.argument("candidate")
 @setting_flags()
-def compare(baseline: str, current: str, **flags: Any) -> int:
-    """Compare CURRENT with BASELINE, case by case.
+def compare(baseline: str, candidate: str, **flags: Any) -> int:
+    """Compare two runs, case by case.
 
-    Each is a file, folder, glob, zip or run id, or several of them with commas between.
+    BASELINE is the run to compare with, and CANDIDATE the run to judge. Each, like any REF below,
+    is a file, folder, glob, zip or run id, or several of them with commas between.
     """
 
     def judge(settings: Settings, context: Context) -> Report:
-        return library.compare_sides(baseline, current, (), settings, context)
+        return library.compare_sides(baseline, candidate, (), settings, context)
 
-    return _report(judge, [baseline, current], flags)
+    return _report(judge, [baseline, candidate], flags)
 
 
 def _report(
@@ -87,7 +90,7 @@ def _report(
     *,
     in_clone: bool = False,
 ) -> int:
-    """Write and print what `judge` finds. After an error no earlier report stands."""
+    """Writes and prints what `judge` finds. After an error no earlier report stands."""
     invocation = click.get_current_context()
     context = library.context_for(None)
     paths = {kind: flags[kind] for kind in outputs.KINDS if flags[kind]}
@@ -127,10 +130,11 @@ def _report(
 @search_flags(SEARCHING)
 @setting_flags()
 def check(results: str, **flags: Any) -> int:
-    """Compare RESULTS with the base branch's results on GitHub, as the action would.
+    """Judge local results before you push, as the action would.
 
-    Run it in a clone. The token comes from GH_TOKEN, GITHUB_TOKEN or gh. With
-    --base-checkout it needs no token and no network, and runs the evals on the base commit.
+    Run it in a clone. It compares RESULTS with the base branch's runs on GitHub, with the token of
+    GH_TOKEN, GITHUB_TOKEN or gh. With --base-checkout it can run the evals on the base commit
+    instead, and then needs no token and no network.
     """
     from eval_compare.cli.check import check_results
 
@@ -150,9 +154,10 @@ def check(results: str, **flags: Any) -> int:
 @search_flags(["artifact", "baseline-branch"])
 @setting_flags((*READING, "pair-model", "html").__contains__)
 def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
-    """Show whether results are worse than they were, since when, and in which cases.
+    """Show whether the base branch is worse than it was.
 
-    Each RUN is one run, oldest first. With none, it takes the base branch's runs from GitHub.
+    It says since when, and in which cases. Each RUN is one run, oldest first. With none, it takes
+    the base branch's runs from GitHub.
     """
     settings, context = _configure(flags, in_clone=not files)
     # The settings file's html is the place of the comparison's page.
@@ -167,7 +172,7 @@ def trend(files: tuple[str, ...], runs: int, **flags: Any) -> None:
 @click.argument("file")
 @setting_flags(READING.__contains__)
 def inspect(file: str, **flags: Any) -> None:
-    """Show what is understood from FILE, or from any other side."""
+    """Show how a result file, or a folder of them, is read."""
     settings, context = _configure(flags)
     with progress("Reading"):
         found = inspection.inspect(load_side(file, settings), settings)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import click
 from click.core import ParameterSource
 
-from eval_compare.settings import Place, options_in
+from eval_compare.settings import Place, common_first, is_common, options_in
 from eval_compare.settings.fields import Option
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -36,10 +36,40 @@ PER_COMPARISON = (
 )
 SEARCHING = ("artifact", "baseline-branch", "history-runs")
 """The action's inputs that say which runs of the base branch to download."""
+_FIRST_COMMANDS = ("init", "compare", "check", "inspect")
+_FEWEST_COMMON = 3
+
+
+class _Command(click.Command):
+    """A command whose help, if it is long, lists the common options by themselves and first."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
+                rows[parameter.opts[0].removeprefix("--")] = row
+        common = [rows[name] for name in sorted(filter(is_common, rows), key=common_first)]
+        others = [row for row in rows.values() if row not in common]
+        if len(common) < _FEWEST_COMMON:
+            super().format_options(ctx, formatter)
+            return
+        for heading, listed in (("Common options", common), ("More options", others)):
+            with formatter.section(heading):
+                formatter.write_dl(listed)
+
+
+class Commands(click.Group):
+    """The commands, of which the help lists first those that a newcomer needs."""
+
+    command_class = _Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        others = [name for name in self.commands if name not in _FIRST_COMMANDS]
+        return [*_FIRST_COMMANDS, *others]
 
 
 def setting_flags(keep: Callable[[str], bool] = lambda _: True) -> Callable[[F], F]:
-    """Values stay text here. The settings validate them, as they do the file's and the action's."""
+    """Returns a decorator that adds flags. Their values stay text until `layer` validates them."""
     return _flags(Place.FLAG, keep)
 
 
@@ -69,7 +99,7 @@ def _flag(option: Option) -> Callable[[F], F]:
 
 
 def given(values: Mapping[str, object]) -> dict[str, object]:
-    """Only the flags that were typed, so that the others leave the settings file's values alone."""
+    """Returns the flags that were typed. The others must not override the settings file."""
     context = click.get_current_context()
     typed = {}
     for name, value in values.items():

@@ -59,7 +59,7 @@ def is_named(artifact: Artifact, pattern: str) -> bool:
 
 
 def other_names(artifacts: Iterable[Artifact], pattern: str) -> set[str]:
-    """For a message on a missing artifact. One that is not zipped has its file's name."""
+    """Returns the names to suggest for a missing artifact. An unzipped one has its file's name."""
     names = set()
     for artifact in artifacts:
         if not is_named(artifact, pattern) and not is_page(artifact.name):
@@ -68,7 +68,7 @@ def other_names(artifacts: Iterable[Artifact], pattern: str) -> set[str]:
 
 
 def repository_pages(client: Client, pattern: str) -> Iterator[tuple[list[Artifact], bool]]:
-    """Each page, and whether another follows. GitHub filters only by an exact name."""
+    """Yields each page, and whether another follows. GitHub filters only by an exact name."""
     query = {} if is_glob(pattern) else {"name": pattern}
     for page, has_more in client.pages("/actions/artifacts", _Artifacts, _LIST, **query):
         yield page.artifacts, has_more
@@ -82,7 +82,7 @@ def of_run(client: Client, run_id: int) -> list[Artifact]:
 
 
 def newest(artifacts: Iterable[Artifact], pattern: str) -> list[Artifact]:
-    """One per matching name. A re-run adds a second of a name, not always with a higher id."""
+    """Returns the newest of each matching name. A re-run's artifact can have the lower id."""
     by_name = {}
     for artifact in sorted(artifacts, key=lambda artifact: (artifact.created, artifact.id)):
         if is_named(artifact, pattern):
@@ -91,7 +91,7 @@ def newest(artifacts: Iterable[Artifact], pattern: str) -> list[Artifact]:
 
 
 def download(client: Client, artifact: Artifact, path: Path, most_bytes: int) -> None:
-    """Stops just past `most_bytes`, which leaves a file that the readers refuse by its size."""
+    """Saves the artifact. It stops just past `most_bytes`, and the readers refuse such a file."""
     name = quote(artifact.name)
     need = Need(f"download the artifact {name}", _LIST.permission)
 

@@ -1,4 +1,7 @@
-"""Requests through PyGithub, with bounded retries. PyGithub's repeat a POST, and sleep an hour."""
+"""Requests through PyGithub, with our own retries.
+
+PyGithub's retries are off, because they repeat a POST and can sleep for an hour.
+"""
 
 import re
 import threading
@@ -35,11 +38,11 @@ class GitHubError(EvalCompareError):
 
 
 class MissingPermissionError(GitHubError):
-    """GitHub answers 403, or 404 for what the token may not see."""
+    """A 403, or the 404 with which GitHub hides what the token may not see."""
 
 
 class TransientError(GitHubError):
-    """Worth another try. `wait` is how long GitHub asked for, if it did."""
+    """A failure that may pass. `wait` is the seconds that GitHub asked us to wait, if it did."""
 
     def __init__(self, problem: str, wait: float | None = None) -> None:
         super().__init__(problem, "Run the job again later.")
@@ -107,7 +110,7 @@ class Client:
         futures.wait(self._started, timeout=1)
 
     def start(self, work: Callable[[], T]) -> Future[T]:
-        """Do `work` in the background. It must not wait for other work that was started here.
+        """Starts `work` in the background. It must not wait for other work that was started here.
 
         An executor's threads would keep a cancelled job alive for as long as a request hangs.
         """
@@ -151,7 +154,7 @@ class Client:
         body: object = None,
         **query: str | int,
     ) -> tuple[T, Headers]:
-        """One request. `path` is under the repository, unless it is a whole URL."""
+        """Makes one request. `path` is under the repository, unless it is a whole URL."""
         if self._closed:
             raise GitHubError(f"There is no longer a need to {need.purpose}.", "")
         url = path if "://" in path else self._root + percent_encode(path)
@@ -176,14 +179,14 @@ class Client:
         return answer
 
     def send(self, verb: str, path: str, shape: type[T], need: Need, body: object = None) -> T:
-        """Only for a write that does no harm if it is repeated."""
+        """Sends a write and retries it, so the write must do no harm if it is repeated."""
         answer, _ = self.retrying(partial(self.once, verb, path, shape, need, body))
         return answer
 
     def pages(
         self, path: str, shape: type[T], need: Need, **query: str | int
     ) -> Iterator[tuple[T, bool]]:
-        """Each page, and whether another follows."""
+        """Yields each page, and whether another follows."""
         query["per_page"] = 100
         while True:
             page, headers = self.retrying(partial(self.once, "GET", path, shape, need, **query))
@@ -194,7 +197,7 @@ class Client:
             path, query = following[1], {}
 
     def login(self, need: Need) -> str | None:
-        """Whose token this is. REST's /user refuses the job's token, and GraphQL does not."""
+        """Returns whose token this is. It asks GraphQL, since REST refuses the job's token."""
         try:
             answer = self.graphql("query { viewer { login } }", need)
             return str(answer["data"]["viewer"]["login"])
@@ -231,7 +234,7 @@ class Client:
 
 
 def is_token(text: str) -> bool:
-    """Whether it can be sent in a header."""
+    """Returns whether the text can be sent in a header."""
     return re.fullmatch(r"[!-~]+", text) is not None
 
 
@@ -263,7 +266,7 @@ def _refusal(status: int, headers: Headers, text: str, need: Need) -> GitHubErro
 
 
 def _rate_limit_wait(status: int, headers: Headers, message: str) -> float | None:
-    """None where the refusal is not a rate limit's."""
+    """Returns the seconds until a rate limit lifts, or None for any other refusal."""
     if status not in (403, 429):
         return None
     asked = _number(headers, "retry-after")

@@ -41,7 +41,7 @@ class Comment(BaseModel):
 
 
 def was_edited(client: Client, comment: Comment) -> bool | None:
-    """Returns None where GitHub does not say. `updated_at` can also move with no edit."""
+    """Returns None if GitHub does not say. GraphQL is asked, as `updated_at` moves with no edit."""
     if comment.created_at and comment.updated_at == comment.created_at:
         return False
     try:
@@ -62,7 +62,7 @@ class Conversation:
         self._reading: Future[list[Comment]] | None = client.start(self._read)
 
     def comments(self) -> list[Comment]:
-        """Oldest first."""
+        """Returns the comments, oldest first."""
         if self._reading is None:
             self._reading = self._client.start(self._read)
         return self._reading.result()
@@ -92,7 +92,7 @@ class Conversation:
 
 
 class StickyComment:
-    """Its first line is a marker with the key, and its second names the head commit."""
+    """The action's comment. Its first line has the key, and its second the head commit."""
 
     def __init__(self, client: Client, conversation: Conversation, key: str, head_sha: str) -> None:
         self._client = client
@@ -103,24 +103,24 @@ class StickyComment:
         self._outdated: Future[bool] | None = None
 
     def current_text(self) -> str | None:
-        """What follows the two lines, if the comment is about this head. It may be hidden."""
+        """Returns the text below those two lines, for this head only. A hidden comment counts."""
         for comment in reversed(self._written()):
             if self._is_about_head(comment):
                 return "\n".join(comment.text.split("\n")[2:])
         return None
 
     def exists(self) -> bool:
-        """Returns whether there is one for any commit. It may be hidden."""
+        """Returns whether there is a comment, even a hidden one, on any commit."""
         return bool(self._written())
 
     def prepare(self) -> None:
-        """Begin the request that an edit has to wait for."""
+        """Begins the request that an edit has to wait for."""
         with contextlib.suppress(GitHubError):
             if self._visible():
                 self._outdated = self._client.start(self._head_has_moved)
 
     def publish(self, compose: Callable[[], str]) -> str | None:
-        """The comment's address, or None if a newer commit's comment stands.
+        """Writes the comment. Returns its address, or None if a newer commit's comment stands.
 
         `compose` gives the text. It is called again whenever the conversation is read again.
         """
@@ -193,7 +193,7 @@ class StickyComment:
         return self._stamp in comment.text.splitlines()[:2]
 
     def _written(self) -> list[Comment]:
-        """Anyone can paste the marker, so the author must be ours too."""
+        """Returns our comments. Anyone can paste the marker, so the author is checked too."""
         written = []
         for comment in self._conversation.comments():
             if comment.text.startswith(self._marker) and comment.author == self._conversation.login:

@@ -52,7 +52,7 @@ class _File(BaseModel):
 
 
 class Commits:
-    """It asks GitHub for each thing once."""
+    """The repository's commits and files. Each is fetched once."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -64,7 +64,7 @@ class Commits:
         return self._client.get("", _Repository, _READ).default_branch
 
     def get(self, ref: str) -> Commit:
-        """One request brings a hundred ancestors along."""
+        """Returns a commit. The request for it also fetches up to a hundred of its ancestors."""
         if ref not in self._commits:
             listed = self._client.get("/commits", list[Commit], _READ, sha=ref, per_page=100)
             if not listed:

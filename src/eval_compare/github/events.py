@@ -9,7 +9,7 @@ _WORKFLOW_PATH = re.compile(r"\.github/workflows/[^@]+")
 
 
 def workflow_path(text: str) -> str:
-    """GitHub sometimes puts the repository before a workflow's path, and `@ref` after it."""
+    """Returns a workflow's path, without the repository and `@ref` that GitHub sometimes adds."""
     found = _WORKFLOW_PATH.search(text)
     return found[0] if found else ""
 
@@ -56,7 +56,7 @@ class PullRequest(BaseModel):
 class Issue(BaseModel):
     number: int
     pull_request: object = None
-    """Set where the issue is a pull request."""
+    """It is set where the issue is a pull request."""
 
 
 class MergeGroup(BaseModel):

@@ -29,7 +29,7 @@ class IssueText(NamedTuple):
 
 
 class KeptIssue:
-    """Its first line is a marker with the key. Anyone can paste that, so its author counts too."""
+    """The action's issue, known by its author and by the marker in its first line."""
 
     def __init__(self, client: Client, key: str) -> None:
         self._client = client
@@ -37,16 +37,16 @@ class KeptIssue:
         self._marker = f"<!-- eval-compare:watch:{digest} -->"
 
     def current_text(self) -> str:
-        """Empty where none is open."""
+        """Returns the open issue's text, which is empty if none is open."""
         issues = self._open()
         return self._text(issues[0]) if issues else ""
 
     def publish(self, text: IssueText, may_replace: Callable[[str], bool]) -> str | None:
-        """The address of the issue that is then open. `may_replace` is given its present text."""
+        """Returns the address of the issue that is left open. `may_replace` gets its old text."""
         return self._client.retrying(lambda: self._write(text, may_replace))
 
     def _write(self, text: IssueText, may_replace: Callable[[str], bool]) -> str | None:
-        """Each try lists the issues again: a POST that was answered with an error may be stored."""
+        """Lists the issues before each write, as a POST that got an error may have been stored."""
         fields = {"title": text.title, "body": f"{self._marker}\n{text.body}"}
         issues = self._open()
         created = None
@@ -84,7 +84,7 @@ class KeptIssue:
         return (issue.body or "").removeprefix(self._marker).lstrip()
 
     def _open(self) -> list[_Issue]:
-        """Oldest first. The list includes pull requests."""
+        """Returns our open issues, oldest first. GitHub's list also has pull requests."""
         found = []
         query = {"state": "open", "creator": self._login}
         for page, _ in self._client.pages("/issues", list[_Issue], _WRITE, **query):

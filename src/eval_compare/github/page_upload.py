@@ -55,7 +55,7 @@ class _Status(BaseModel):
 
 
 def page_name(runner: Runner, key: str) -> str:
-    """A run takes each name once, so every comment key and every attempt has its own."""
+    """Returns a name for this key and attempt alone, since a run takes each name only once."""
     safe_key = re.sub(r"[^A-Za-z0-9_-]+", "-", key).strip("-")[:80]
     if safe_key != key:
         safe_key += "-" + hashlib.sha256(key.encode(errors="replace")).hexdigest()[:8]
@@ -91,7 +91,7 @@ def upload_page(runner: Runner, client: Client, key: str, html: str) -> str:
 
 
 def _backend_ids(token: str) -> dict[str, str]:
-    """The service has its own ids for the run and the job. They are in the token, a JWT."""
+    """Returns the service's own ids of the run and the job, from its token, which is a JWT."""
     try:
         _, payload, _ = token.split(".")
         claims = _Claims.model_validate_json(base64.urlsafe_b64decode(payload + "=="))

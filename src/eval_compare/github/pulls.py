@@ -34,7 +34,7 @@ def by_number(client: Client, number: int) -> PullRequest:
 
 
 def recently_updated(client: Client) -> Iterator[PullRequest]:
-    """The open pull requests. GitHub's look-up by commit would leave out those from forks."""
+    """Yields the open pull requests. GitHub's look-up by commit leaves out those from forks."""
     order = {"sort": "updated", "direction": "desc"}
     pages = client.pages("/pulls", list[PullRequest], _READ, state="open", **order)
     for page, _ in islice(pages, _MOST_PAGES_OF_PULLS):
@@ -42,7 +42,7 @@ def recently_updated(client: Client) -> Iterator[PullRequest]:
 
 
 def tested_by(client: Client, run: WorkflowRun) -> PullRequest | None:
-    """The open pull request whose head this run tested. The run's own list is empty for forks."""
+    """Returns the open pull request whose head the run tested. A fork's run does not name it."""
     source = run.head_repository
     if not source or not source.owner:
         return None
@@ -55,7 +55,7 @@ def tested_by(client: Client, run: WorkflowRun) -> PullRequest | None:
 
 
 def merged_as(client: Client, sha: str) -> list[PullRequest]:
-    """The pull requests that were merged, squashed or rebased, and left the branch at a commit."""
+    """Returns the pull requests whose merge, squash or rebase left the branch at this commit."""
     listed = client.get(f"/commits/{sha}/pulls", list[_MergedPull], _READ)
     return [pull for pull in listed if pull.merged_at and pull.merge_commit_sha == sha]
 

@@ -16,7 +16,7 @@ from eval_compare.github.events import Event
 from eval_compare.settings import Place, options_in
 
 _RUNNERS_INPUTS = ("args", "entrypoint")
-"""Every container action has these."""
+"""The inputs that every container action has."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Runner:
         return self.variables.get("EVAL_COMPARE_HOST") == "true"
 
     def inputs(self) -> dict[str, object]:
-        """One that is not set arrives empty. A shell cannot pass hyphens, so underscores count."""
+        """Returns the inputs that are not empty. Underscores count, as shells pass no hyphens."""
         found: dict[str, object] = {}
         for option in options_in(Place.INPUT):
             name = f"INPUT_{option.name.upper()}"
@@ -51,7 +51,7 @@ class Runner:
         return found
 
     def unknown_inputs(self) -> list[str]:
-        """The runner only warns of a misspelt input, which would leave a gate silently off."""
+        """Returns the inputs that are not ours. The runner only warns of a misspelt one."""
         known = {option.name for option in options_in(Place.INPUT)}.union(_RUNNERS_INPUTS)
         unknown = []
         for variable in sorted(self.variables):
@@ -86,7 +86,7 @@ class Runner:
 
     @property
     def is_enterprise_server(self) -> bool:
-        """The rule is that of GitHub's artifact client, which refuses to upload there."""
+        """Whether GitHub's artifact client would take it for one, and so refuse to upload."""
         host = urlsplit(self._server).hostname or ""
         return host != "github.com" and not host.endswith((".ghe.com", ".localhost"))
 
@@ -99,7 +99,7 @@ class Runner:
         return Path(self.get("WORKSPACE", "."))
 
     def checked_out(self) -> str | None:
-        """The commit in the workspace, if there is a checkout."""
+        """Returns the commit in the workspace, if there is a checkout."""
         git = self.workspace / ".git"
         head = _text(git / "HEAD")
         if not head.startswith("ref: "):
@@ -111,7 +111,7 @@ class Runner:
         return packed[1] if packed else None
 
     def in_container(self, reference: str) -> str:
-        """The runner rewrites a host path only at the very start of an input. This maps others."""
+        """Returns the container's path for a host's. The runner maps only an input's first path."""
         if self.is_host_action or not os.path.isabs(reference):
             return reference
         name = self.get("REPOSITORY").partition("/")[2]
@@ -121,7 +121,7 @@ class Runner:
         return reference
 
     def relative(self, path: str) -> str:
-        """Outputs are not rewritten back to the host's paths."""
+        """Returns the path from the workspace, since the runner maps no output back to the host."""
         whole = Path(path).resolve()
         root = self.workspace.resolve()
         if whole.is_relative_to(root):

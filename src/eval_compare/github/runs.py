@@ -1,4 +1,4 @@
-"""Workflow runs. Each list holds the newest hundred, and can be days out of date."""
+"""Workflow runs. A list holds the newest hundred, and GitHub's can be days out of date."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -28,7 +28,7 @@ def of_branch(client: Client, branch: str) -> list[WorkflowRun]:
 
 
 def of_workflow(client: Client, workflow: str, branch: str) -> Iterator[list[WorkflowRun]]:
-    """Yields a hundred at a time, newest first."""
+    """Yields the workflow's runs, a hundred at a time, newest first."""
     path = f"/actions/workflows/{PurePosixPath(workflow).name}/runs"
     for page, _ in client.pages(path, _Runs, _READ, branch=branch):
         yield page.workflow_runs

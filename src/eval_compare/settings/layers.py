@@ -37,7 +37,7 @@ class SettingsFile(NamedTuple):
 def find_file(
     read: Callable[[str], bytes | None], config: str | None = None
 ) -> SettingsFile | None:
-    """The settings file of a tree, be that the working folder or a commit on GitHub."""
+    """Returns the settings file. `read` gives a file of the working folder, or of a commit."""
     for path in [config] if config else FILE_NAMES:
         data = read(path)
         if data is not None and (found := _parse(path, data)):
@@ -64,7 +64,7 @@ def _parse(path: str, data: bytes) -> SettingsFile | None:
 
 
 def layer(file: SettingsFile | None, given: Mapping[str, object], spelled: str = "{}") -> Settings:
-    """Validate `given` on top of the file. `spelled` is how a name is written, as `--{}`."""
+    """Returns the file's settings with `given` on top. `spelled` writes a name, as `--{}` does."""
     given = with_hyphens(given)
     stored = file.values if file else {}
 

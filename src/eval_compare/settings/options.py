@@ -10,13 +10,27 @@ from eval_compare.settings.policy import Policy
 
 _ACTION = Place.INPUT | Place.FILE
 _PER_CALL = Place.FLAG | Place.INPUT
+_COMMON = (
+    "results",
+    "artifact",
+    "history",
+    "recheck-command",
+    "base-checkout",
+    "base-setup",
+    "fail-on",
+    "comment",
+    "html",
+)
+"""The few options that most people need, in the order in which they are shown."""
 _NOT_REPEATED = ("json", "markdown", "html", "recheck-command", "base-checkout", "base-setup")
 
 
 class Settings(Policy):
     """eval-compare's settings."""
 
-    fail_on: kinds.FailOn = option("block", "block|review|never", "Which verdicts exit with 2.")
+    fail_on: kinds.FailOn = option(
+        "block", "block|review|never", "The mildest verdict that fails, with exit code 2."
+    )
     records: kinds.Text | None = option(
         None, "EXPR", "A JMESPath expression that selects a home-made file's rows."
     )
@@ -24,41 +38,42 @@ class Settings(Policy):
         {}, "ROLE=PATH", "Where a home-made row keeps a field, such as passed=solved. Repeatable."
     )
     output_dir: kinds.Text = option(
-        "promptlens_results", "DIR", "Where run ids, and latest, are looked up."
+        "promptlens_results", "DIR", "The folder in which run ids are looked up."
     )
     history: kinds.Lines = option(
-        (), "REF", "An earlier run of the base branch. Repeatable, newest first."
+        (), "REF", "A run of the base branch before the baseline. Repeatable, newest first."
     )
     recheck: kinds.Lines = option(
         (),
         "REF",
-        "Further results of the candidate, for some or all cases. Repeatable, oldest first.",
+        "The results of a recheck that you ran. Repeatable, oldest first.",
         _PER_CALL,
     )
     base_recheck: kinds.Lines = option(
         (),
         "REF",
-        "Results of the base commit, made now, for some or all cases. Repeatable, oldest first.",
+        "The results of a base recheck that you ran. Repeatable, oldest first.",
         _PER_CALL,
     )
     recheck_command: kinds.Text | None = option(
         None,
         "CMD",
-        "A command that runs the suspects again. It may use {output}, {cases} and {select}.",
+        "A command that runs some cases again, to tell a break from bad luck. "
+        "It writes to {output}, and picks the cases with {select} or {cases}.",
         _PER_CALL,
     )
     max_rechecks: kinds.UpTo20 = option(
-        4, "N", "How many rounds of the recheck command each side may have."
+        4, "N", "The most rounds of rechecks, and of base rechecks."
     )
     base_checkout: kinds.Text | None = option(
         None,
         "DIR|auto",
         "A folder that holds the base commit, in which the recheck command runs too. "
-        "With auto, the host action and check make one when it is needed.",
+        "With auto, the host action and the check command make one.",
         _PER_CALL,
     )
     base_setup: kinds.Text | None = option(
-        None, "CMD", "A command to run once in the base checkout first, such as npm ci.", _PER_CALL
+        None, "CMD", "A command that prepares the base checkout, such as npm ci.", _PER_CALL
     )
     config: kinds.Text | None = option(
         None,
@@ -71,16 +86,19 @@ class Settings(Policy):
     html: kinds.Text | None = option(None, "FILE", "Write the HTML page here.")
 
     results: kinds.References | None = option(
-        None, "REFS", "This run's results: files, folders, globs or zips, one per line.", _ACTION
+        None,
+        "REFS",
+        "This run's result files, folders, globs or zips. Unset, it is the uploaded artifact.",
+        _ACTION,
     )
     artifact: kinds.Text = option(
         "eval-results",
         "NAME",
-        "The artifact's name on the base branch. A glob pools a run's shards.",
+        "The name of the artifact that holds a run's results. A glob pools several.",
         _ACTION,
     )
     baseline: kinds.References | None = option(
-        None, "REFS", "A path to use in place of an artifact.", _ACTION
+        None, "REFS", "Result files to use as the baseline, in place of an artifact.", _ACTION
     )
     baseline_branch: kinds.Text | None = option(
         None,
@@ -89,20 +107,18 @@ class Settings(Policy):
         _ACTION,
     )
     history_runs: kinds.UpTo50 = option(
-        10, "N", "How many earlier runs of the base branch to learn noise from.", _ACTION
+        10, "N", "How many runs before the baseline to use as the history.", _ACTION
     )
     on_missing_baseline: kinds.OnMissingBaseline = option(
         "auto",
         "auto|fail|pass",
-        "What to do with no baseline. "
-        "auto passes only the pull request that adds the action to the running workflow.",
+        "What to do with no baseline. auto passes only the pull request that adds the action.",
         _ACTION,
     )
     on_main: kinds.OnMain = option(
         "report",
         "report|fail|issue",
-        "What a run of the base branch does when results are below their earlier level: "
-        "only report it, fail the job, or keep an issue open.",
+        "What a run of the base branch does while results are below their earlier level.",
         _ACTION,
     )
     accept_comments: kinds.Switch = option(
@@ -117,9 +133,9 @@ class Settings(Policy):
     )
     comment: kinds.SwitchOrFindings = option(
         True,
-        "",
-        "Post or update the pull request comment. With findings, a pass with nothing to tell "
-        "only updates a comment that is already there.",
+        "true|false|findings",
+        "Comment on the pull request. "
+        "With findings, a pass with nothing to tell posts no new comment.",
         _ACTION,
     )
     comment_key: kinds.Text | None = option(
@@ -138,12 +154,21 @@ class Settings(Policy):
 
 
 def options_in(place: Place) -> list[Option]:
-    """The options that can be set in a place, from which flags, inputs and docs are derived."""
+    """Returns the options that can be set in a place. Flags, inputs and docs derive from them."""
     return [found for found in options_of(Settings).values() if found.places & place]
 
 
+def is_common(name: str) -> bool:
+    return name in _COMMON
+
+
+def common_first(name: str) -> int:
+    """Returns the key that sorts the common options first, and leaves the others in their order."""
+    return _COMMON.index(name) if is_common(name) else len(_COMMON)
+
+
 def as_flags(given: Mapping[str, object]) -> Iterator[str]:
-    """The flags that repeat these settings, but for those that name outputs or run a command."""
+    """Yields the flags that repeat these settings, except those that write or run something."""
     for flag in options_in(Place.FLAG):
         if flag.name not in given or flag.name in _NOT_REPEATED:
             continue

@@ -61,12 +61,12 @@ class Severity(SettingsTable):
 
 
 def table_prefix(settings_path: str) -> str:
-    """What stands before the name of each of our tables in that file."""
+    """Returns what stands before the name of each of our tables in that file."""
     return "tool.eval-compare." if settings_path.endswith("pyproject.toml") else ""
 
 
 def direction_lines(names: Iterable[str], settings_path: str) -> str:
-    """The settings that make unknown fields metrics, for the user to paste and correct."""
+    """Returns the settings that make unknown fields metrics, for the user to paste and correct."""
     choice = 'direction = "higher"  # or "lower", or "ignore"'
     table = f"{table_prefix(settings_path)}metrics"
     return "\n\n".join(f"[{table}.{_toml_key(name)}]\n{choice}" for name in names)
@@ -89,12 +89,14 @@ class Accept(SettingsTable):
 
 
 class Policy(SettingsTable):
+    """The settings that the core sees."""
+
     model: kinds.Text | None = option(None, "NAME", "Compare only this model.")
     pair_model: kinds.Assignments = option(
         {}, "OLD=NEW", "Pair a model of the baseline with its new name. Repeatable."
     )
     repeats: kinds.Switch = option(
-        False, "", "Rows of one case in one file are trials, though nothing marks them."
+        False, "", "Read a case's repeated rows in one file as its trials."
     )
     pass_threshold: kinds.Number | None = option(
         None, "X", "Where the results have no pass flag, a score of X or better passes."
@@ -126,7 +128,7 @@ class Policy(SettingsTable):
     partial: kinds.Switch = option(
         False,
         "",
-        "The candidate ran only some of the cases. Those that it lacks are not run, and not lost.",
+        "Only some cases were run, so the others do not count as removed.",
         Place.FLAG | Place.INPUT,
     )
     show_text: kinds.Switch = option(True, "", "Show inputs, outputs and reasons in reports.")
@@ -140,7 +142,7 @@ class Policy(SettingsTable):
         (), "tables", "Intended regressions and removals.", Place.FILE
     )
 
-    # These two are no options.
+    # Users cannot set these two. `layer` fills them in.
     path: str = DEFAULT_FILE
     """The settings file, to which a message may ask the user to add lines."""
     alpha_is_set: bool = False
