@@ -55,7 +55,7 @@ def _option_row(option):
     if is_common(option.name) and Place.FLAG not in option.places:
         meaning += " For the action."
     if Place.FILE not in option.places:
-        meaning += " Not in the file."
+        meaning += " Not in the settings file."
     return f"`{option.name}: {value}`", meaning
 
 
