@@ -295,6 +295,27 @@ def test_the_pull_request_that_adds_the_action_needs_no_baseline(github, job, be
     assert "makes the first baseline" in github.comments[0].body
 
 
+def with_suites(*artifacts):
+    step = "      - uses: org/eval-compare@v1\n        with: { artifact: %s }\n"
+    return {WORKFLOW: "jobs:\n  evals:\n    steps:\n" + "".join(step % name for name in artifacts)}
+
+
+@pytest.mark.parametrize(
+    ("after", "artifact", "code"),
+    [
+        (["shop-api", "shop"], "shop", 0),
+        (["shop-api", "shop"], "shop-api", 2),
+        (["shop"], "shop", 2),
+    ],
+    ids=["the new suite", "the old suite", "a renamed artifact"],
+)
+def test_a_suite_that_is_added_to_the_workflow_needs_no_baseline(
+    github, job, after, artifact, code
+):
+    github.commit(with_suites("shop-api"))
+    assert job(github.open_pull(with_suites(*after))).run(BAD, artifact=artifact).code == code
+
+
 def test_the_floor_applies_with_no_baseline(github, job):
     assert job(github.open_pull({WORKFLOW: WITH_THE_ACTION})).run(BAD, fail_under="0.99").code == 2
 

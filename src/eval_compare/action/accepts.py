@@ -33,14 +33,17 @@ def comment_key(settings: Settings) -> str:
 
 
 def accept_command(pull: PullRequest, settings: Settings) -> str:
-    """The comment that would accept a block of the pull request's head."""
+    """Returns the comment that would accept a block of the pull request's head."""
     key = comment_key(settings)
     prefix = "" if key == DEFAULT_KEY else f"{key}@"
     return f"{_COMMAND} {prefix}{pull.head.sha[: _digits_needed(pull)]} {PLACEHOLDER_REASON}"
 
 
 def _digits_needed(pull: PullRequest) -> int:
-    """The author of a fork could make another commit that begins with the same few digits."""
+    """Returns how many digits must name the commit.
+
+    The author of a fork could make another commit that begins with the same few digits.
+    """
     return _WHOLE_SHA if pull.is_from_fork else _SHORT_SHA
 
 
@@ -51,7 +54,10 @@ class _Line(NamedTuple):
 
 
 def _lines_of(text: str) -> list[_Line]:
-    """The first must be at the very start, so that a quotation or a mention of one is none."""
+    """Returns a comment's accept lines.
+
+    The first must be at the very start, so that a quotation or a mention of one is none.
+    """
     before, *commands = _STARTS_A_LINE.split(text)
     lines = []
     for command in [] if before else commands:
@@ -78,7 +84,10 @@ class AcceptFinder:
         self._refusal_by_login: dict[str, Refusal | None] = {}
 
     def find(self, pull: PullRequest | None) -> AcceptComments:
-        """The newest valid comment counts. In a merge queue the event lacks the pull request."""
+        """Returns the accept comments.
+
+        The newest valid comment counts. In a merge queue the event lacks the pull request.
+        """
         accepts = AcceptComments()
         for comment in reversed(self._conversation.comments()):
             lines = _lines_of(comment.text)

@@ -56,11 +56,11 @@ class ThisAttempt:
         return stored.before if stored.attempt == self._id else stored.after
 
     def _has_another_base(self, stored: Record) -> bool:
-        """The same head on another base is another system."""
+        """Returns whether the record is of another base commit, and so of another system."""
         return self.base not in (None, stored.base)
 
     def shares_its_key(self, stored: Record) -> bool:
-        """Whether another step or job of this attempt has reported in the same comment."""
+        """Returns whether another step or job of this attempt has reported in the same comment."""
         return stored.attempt == self._id and stored.writer != self._writer
 
     def added_to(self, stored: Record, last_comment: int, gravity: int) -> Record:
@@ -110,7 +110,10 @@ def results_of(job: Job, run: Run, settings: Settings) -> Results:
 
 
 def _uploads(job: Job, settings: Settings) -> list[Artifact]:
-    """Where they cannot be listed, the results count as new."""
+    """Returns this run's artifacts with results.
+
+    Where they cannot be listed, the results count as new.
+    """
     with suppress(GitHubError):
         return artifacts.newest(job.uploaded, settings.artifact)
     return []
@@ -126,7 +129,10 @@ def _merged(before: Earlier, first: Earlier, second: Earlier) -> Earlier:
 def _worse(
     before: Mapping[str, T], first: Mapping[str, T], second: Mapping[str, T]
 ) -> dict[str, T]:
-    """Whoever changed an entry has the say. Where both did, the one with more failures has."""
+    """Returns the entries of two jobs as one.
+
+    Whoever changed an entry has the say. Where both did, the one with more failures has.
+    """
     merged = {}
     for name in {**first, **second}:
         changed = [job.get(name) for job in (first, second) if job.get(name) != before.get(name)]

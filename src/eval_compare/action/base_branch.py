@@ -23,7 +23,7 @@ def report_on_base_branch(
     loaded = load(job, configuration, settings)
     falls = []
     if settings.on_main != "report":
-        falls = Watch(job, settings).look(loaded.runs.candidate, loaded.base_runs, context)
+        falls = Watch(job, settings).check(loaded.runs.candidate, loaded.base_runs, context)
     known = Circumstances(reasons=[*settings_edits.notes(configuration, gates=False), *falls])
     judged = with_rechecks(
         lambda runs, reasons: replace(loaded, runs=runs).compare(known.with_reasons(reasons)),

@@ -19,7 +19,10 @@ def base_commit_of(job: Job, sha: str, loaded: Loaded, settings: Settings) -> Ba
 
 
 def _is_workflow_edited(job: Job, base: str) -> bool:
-    """The files are compared, since a merge queue or a push has no one list of changed paths."""
+    """Returns whether the change edits the running workflow.
+
+    The files are compared, since a merge queue or a push has no one list of changed paths.
+    """
     target = job.target
     before = job.commits.file(base, target.workflow)
     return before != job.commits.file(target.tested_sha, target.workflow)

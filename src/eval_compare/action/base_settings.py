@@ -30,7 +30,10 @@ def held_against_base_settings(
 def _lifted_block(
     job: Job, configuration: Configuration, loaded: Loaded, known: Circumstances
 ) -> SettingsLiftBlock | None:
-    """Accepting named cases, or one score, is how a change is meant to be let through."""
+    """Returns a notice if only an edit of the settings lifts a block.
+
+    Accepting named cases, or one score, is how a change is meant to be let through.
+    """
     edited = configuration.settings
     blanket = settings_edits.blanket_accepts(configuration, loaded.runs.candidate)
     named = tuple(entry for entry in edited.accept if entry not in blanket)

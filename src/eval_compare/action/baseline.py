@@ -70,7 +70,7 @@ class BaselineSearch:
         )
 
     def find(self, commit: str, candidate: Run, settings: Settings, spent: int = 0) -> BaseRuns:
-        """The baseline and the history. `spent` is what the candidate cost in requests."""
+        """Returns the baseline and the history. `spent` is what the candidate cost in requests."""
         found = BaseRuns(self._branch)
         tried: list[Upload] = []
         saw_expired = False
@@ -100,21 +100,21 @@ class BaselineSearch:
         return found
 
     def prefetch(self, commit: str, history_runs: int) -> None:
-        """Begin the downloads that `find` will most likely need."""
+        """Begins the downloads that `find` will most likely need."""
         for upload in self._uploads.nearest_first(commit, _MOST_PAGES):
             if not upload.is_expired:
                 self._start_downloads(commit, [self._uploads.confirmed(upload)], history_runs, 0)
                 return
 
     def recent(self, commit: str, count: int) -> list[Upload]:
-        """The branch's last uploads up to a commit, newest first."""
+        """Returns the branch's last uploads up to a commit, newest first."""
         walk = self._uploads.nearest_first(commit, _MOST_PAGES)
         return sorted(history.earlier_uploads(walk, count), key=_nearness)
 
     def load_all(
         self, uploads: Sequence[Upload], settings: Settings
     ) -> Iterator[tuple[Upload, Run | HistoryRunUnusable]]:
-        """Each upload's keys and numbers, or why it has none."""
+        """Yields each upload's keys and numbers, or why it has none."""
         for upload in uploads:
             self._downloads.start(upload.artifacts)
         for upload in uploads:
@@ -135,7 +135,7 @@ class BaselineSearch:
     def _examine(
         self, commit: str, tried: Sequence[Upload], candidate: Run, settings: Settings
     ) -> Run | Damage:
-        """The results of the last upload in `tried`, or why they cannot be the baseline."""
+        """Returns the results of the last upload in `tried`, or why they cannot be the baseline."""
         upload = tried[-1]
         try:
             run = self.load(upload, settings)
@@ -154,7 +154,7 @@ class BaselineSearch:
         return damage or run
 
     def _consult(self, commit: str, tried: Sequence[Upload], settings: Settings) -> list[Run]:
-        """A few earlier runs, to tell whether what the last tried one lacks is usual."""
+        """Returns a few history runs, to tell whether what the last tried run lacks is usual."""
         earlier = list(self._behind(commit, tried, _RUNS_TO_CONSULT, _PAGES_FOR_HISTORY))
         if not earlier:
             earlier = list(self._behind(commit, tried, 1, _MOST_PAGES))
@@ -170,7 +170,10 @@ class BaselineSearch:
     def _start_downloads(
         self, commit: str, tried: Sequence[Upload], history_runs: int, spent: int
     ) -> tuple[list[Upload], list[Reason]]:
-        """Of the last tried upload and its history. Gives that history, and why it is short."""
+        """Begins to download the last tried upload and its history.
+
+        It returns that history, and why it is short.
+        """
         self._downloads.start(tried[-1].artifacts)
         spent += sum(len(upload.artifacts) for upload in tried)
         earlier: list[Upload] = []

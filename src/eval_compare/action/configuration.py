@@ -127,11 +127,13 @@ class SettingsReader:
         return policy_in(self._values_at(sha))
 
     def at_a_glance(self) -> Settings:
-        """What can be told with no request and no error: enough to begin the downloads."""
+        """Returns the settings that need no request and cannot fail, which are enough to begin
+        downloads.
+        """
         return self._leniently(self._workspace_values())
 
     def for_an_error(self, target: Target | None) -> Settings:
-        """Enough to say where a report goes, even when the rest is invalid."""
+        """Returns enough settings to say where a report goes, even when the rest is invalid."""
         values = self._workspace_values()
         if target and target.gates:
             base_values = None
@@ -142,7 +144,10 @@ class SettingsReader:
         return self._leniently(values)
 
     def baseline_branch(self, default_branch: str) -> str | None:
-        """A branch cannot name itself in its own file, and so become one that only reports."""
+        """Returns the branch that baselines come from.
+
+        A branch cannot name itself in its own file, and so become one that only reports.
+        """
         named = self.at_a_glance().baseline_branch
         is_default = self._runner.get("REF") == f"refs/heads/{default_branch}"
         if named is None or is_default or "baseline-branch" in self._inputs:
@@ -169,7 +174,10 @@ class SettingsReader:
         return self._committed_file(target, base) or library.settings_file(self._inputs)
 
     def _relayed_file(self, target: Target, base: str) -> SettingsFile | None:
-        """The pull request's file is data. It may shape the comparison, and name no path."""
+        """Returns the settings file of the run that evaluated.
+
+        The pull request's file is data. It may shape the comparison, and name no path.
+        """
         if self._is_outside_git(target, base):
             return library.settings_file(self._inputs)
         file = self._committed_file(target, base)
@@ -190,7 +198,9 @@ class SettingsReader:
         return find_file(read, self._config)
 
     def _is_outside_git(self, target: Target, base: str) -> bool:
-        """Whether `config` names a file that the workflow makes, which no pull request edits."""
+        """Returns whether `config` names a file that the workflow makes, which no pull request
+        edits.
+        """
         if self._config is None:
             return False
         if os.path.isabs(self._config):

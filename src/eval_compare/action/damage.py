@@ -29,7 +29,10 @@ def find_damage(
 
 
 def _has_unusual_errors(run: Run, earlier: EarlierRuns, settings: Settings) -> bool:
-    """A suite that always has about this many errors is as whole as it gets."""
+    """Returns whether a run has far more errors than others.
+
+    A suite that always has about this many errors is as whole as it gets.
+    """
     errors = run.errors
     allowed = lost_allowance(run.size, settings)
     if errors <= allowed:
@@ -43,7 +46,7 @@ def _has_unusual_errors(run: Run, earlier: EarlierRuns, settings: Settings) -> b
 def _lacking_shards(
     run: Run, finished: bool, candidate: Run, earlier: EarlierRuns
 ) -> Damage | None:
-    """An earlier run had a shard that this one lacks, and the candidate still has its cases."""
+    """Returns the damage if a history run had a shard that this one lacks and the candidate has."""
     absent = _cases(candidate.tables) - _cases(run.tables)
     if not absent:
         return None

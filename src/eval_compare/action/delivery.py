@@ -159,7 +159,7 @@ class Delivery:
         return sticky
 
     def _share(self, page: str, settings: Settings) -> str | None:
-        """The address at which the page will be, if it goes anywhere."""
+        """Returns the address at which the page will be, if it goes anywhere."""
         runner, key = self._runner, comment_key(settings)
         if not settings.upload_page or runner.is_enterprise_server:
             return None
@@ -172,13 +172,16 @@ class Delivery:
         return None
 
     def _leave_for_upload_step(self, page: str, name: str) -> None:
-        """Only a later step of the host action can upload. The artifact takes the file's name."""
+        """Saves the page for a later step.
+
+        Only a later step of the host action can upload. The artifact takes the file's name.
+        """
         path = str(Path(self._runner.variables.get("RUNNER_TEMP") or tempfile.gettempdir(), name))
         outputs.write_files({path: page})
         self._outputs["page-to-upload"] = path
 
     def _publish(self, outcome: Outcome, settings: Settings, sticky: StickyComment | None) -> None:
-        """Each place is tried, whatever became of the others."""
+        """Sends the report to each place, whatever became of the others."""
         status = None
         if not self._is_outweighed(outcome, stored_record(sticky)):
             status = self._client.start(partial(self._set_status, outcome, settings))
@@ -197,7 +200,7 @@ class Delivery:
             self._runner.set_outputs(self._outputs | outcome.outputs)
 
     def _is_outweighed(self, outcome: Outcome, stored: Record) -> bool:
-        """Whether another job of this attempt has put a worse verdict in the same comment."""
+        """Returns whether another job of this attempt has put a worse verdict in the comment."""
         shares_key = self._attempt is not None and self._attempt.shares_its_key(stored)
         return shares_key and stored.gravity > outcome.gravity
 

@@ -60,5 +60,5 @@ class Downloads:
 
 
 def shard_of(file: str) -> str:
-    """The artifact that a downloaded file came from. Artifact names cannot hold a slash."""
+    """Returns the artifact that a downloaded file came from. Artifact names cannot hold a slash."""
     return file.partition("/")[0]

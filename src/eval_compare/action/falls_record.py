@@ -46,7 +46,7 @@ _LINE_V1 = HiddenLine(name="falls", version=1, shape=_RecordV1, most_characters=
 
 
 def write(record: FallsRecord) -> str:
-    """Where there are too many falls, the last are left out."""
+    """Returns the hidden line. Where there are too many falls, the last are left out."""
     if line := _LINE.write(record):
         return line
     return write(FallsRecord(run=record.run, falls=record.falls[: len(record.falls) * 9 // 10]))

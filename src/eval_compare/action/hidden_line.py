@@ -26,7 +26,7 @@ class HiddenLine(Generic[T]):
     most_characters: int
 
     def write(self, record: T) -> str | None:
-        """None where the record is too large."""
+        """Returns the line, or None where the record is too large."""
         data = record.model_dump_json(exclude_defaults=True).encode()
         packed = base64.b64encode(zlib.compress(data)).decode()
         line = f"<!-- {self.name}:{self.version}:{packed} -->"
@@ -35,7 +35,7 @@ class HiddenLine(Generic[T]):
         return line
 
     def read(self, text: str) -> T | None:
-        """Only from the first line, which text from the evals cannot reach."""
+        """Reads the record from the first line only, which text from the evals cannot reach."""
         line = _first_line(text)
         found = re.fullmatch(rf"<!-- {self.name}:{self.version}:([A-Za-z0-9+/=]+) -->", line)
         if found is None or len(line) > self.most_characters:

@@ -19,7 +19,7 @@ _FEWEST_DISPATCHES = 3
 def earlier_uploads(
     uploads: Iterable[Upload], count: int, baseline: Upload | None = None
 ) -> Iterator[Upload]:
-    """At most `count` of `uploads`, which are nearest first and do not include the baseline.
+    """Yields at most `count` of `uploads`, which are nearest first and do not include the baseline.
 
     A dispatch may have evaluated a pull request, whose failures would then pass for noise. So
     beside a push or a scheduled run of its commit it only fills spare room, where several
@@ -52,7 +52,7 @@ def earlier_uploads(
 def limit_passed(
     history: Sequence[Upload], spent: int, requests_left: int | None
 ) -> Literal["requests", "rate-limit"] | None:
-    """What this history would pass, on top of the requests that the search has `spent`."""
+    """Returns what this history would pass, on top of the requests that the search has `spent`."""
     requests = _OTHER_REQUESTS + spent + sum(len(upload.artifacts) for upload in history)
     if requests_left is not None and requests > requests_left:
         return "rate-limit"

@@ -44,7 +44,7 @@ class Job:
 
     @cached_property
     def uploaded(self) -> list[Artifact]:
-        """The artifacts of the run that evaluated."""
+        """Returns the artifacts of the run that evaluated."""
         return artifacts.of_run(self.client, self.target.run_id)
 
     @cached_property

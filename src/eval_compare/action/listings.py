@@ -59,7 +59,7 @@ class ArtifactList:
         self._keep(fresh)
 
     def reaches(self, moment: datetime | None) -> bool:
-        """Whether the pages go back that far, as well as their order can show."""
+        """Returns whether the pages go back that far, as well as their order can show."""
         if not self.has_more:
             return True
         if moment is None or not self._read or not self._newest_first:
@@ -67,7 +67,7 @@ class ArtifactList:
         return next(reversed(self._read.values())).created < moment
 
     def ask(self, run_id: int) -> None:
-        """Read one run's own list, which is whole and up to date."""
+        """Reads one run's own list, which is whole and up to date."""
         if run_id in self._asked:
             return
         found = artifacts.of_run(self._client, run_id)
@@ -77,7 +77,7 @@ class ArtifactList:
         self.other_names |= artifacts.other_names(found, self._pattern)
 
     def run_ids(self, sha: str) -> list[int]:
-        """The commit's runs that have artifacts, the latest upload first."""
+        """Returns the commit's runs that have artifacts, the latest upload first."""
         by_run = self._by_commit.get(sha, {})
         return sorted(by_run, key=lambda run_id: (_latest(by_run[run_id]), run_id), reverse=True)
 
@@ -86,7 +86,7 @@ class ArtifactList:
         return artifacts.newest(found, self._pattern)
 
     def commits(self, uploaded_by: datetime | None = None) -> Iterator[str]:
-        """The commits that have artifacts, or that had some by then."""
+        """Yields the commits that have artifacts, or that had some by then."""
         for sha, by_run in self._by_commit.items():
             if uploaded_by is None or min(map(_latest, by_run.values())) <= uploaded_by:
                 yield sha
@@ -107,7 +107,10 @@ def _latest(found: list[Artifact]) -> datetime:
 
 
 def _is_newest_first(listed: list[Artifact]) -> bool:
-    """By time, or by id. Ids follow time only roughly, which asking the runs makes up for."""
+    """Returns whether the list is ordered by time or by id.
+
+    Ids follow time only roughly, which asking the runs makes up for.
+    """
     by_time = all(first.created >= second.created for first, second in pairwise(listed))
     return by_time or all(first.id > second.id for first, second in pairwise(listed))
 
@@ -133,7 +136,7 @@ class RunList:
         return self._by_id[run_id]
 
     def of_commit(self, sha: str) -> list[WorkflowRun]:
-        """Those that are known so far, newest first."""
+        """Returns those that are known so far, newest first."""
         found = [run for run in self._known().values() if run.head_sha == sha]
         return sorted(found, key=lambda run: run.id, reverse=True)
 

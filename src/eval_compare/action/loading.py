@@ -51,7 +51,7 @@ class Loaded:
 
 
 def load(job: Job, configuration: Configuration, settings: Settings) -> Loaded:
-    """It can be called again with other settings, and then repeats no request."""
+    """Loads the runs. It can be called again with other settings, and then repeats no request."""
     candidate = _candidate(job, settings)
     base_runs = _base_runs(job, configuration.base, candidate, settings)
     return Loaded(
@@ -64,7 +64,10 @@ def load(job: Job, configuration: Configuration, settings: Settings) -> Loaded:
 
 
 def _base_policy(job: Job, configuration: Configuration, base_runs: BaseRuns) -> Policy | None:
-    """An accept entry is spent only once the baseline has the change that it accepted."""
+    """Returns the settings that the candidate's are held against.
+
+    An accept entry is spent only once the baseline has the change that it accepted.
+    """
     policy = configuration.base_policy
     if not policy or not policy.accept or not base_runs.uploads:
         return policy
@@ -119,7 +122,10 @@ def _nothing_uploaded(job: Job, pattern: str) -> EvalCompareError:
 
 
 def _stale_shards(job: Job, settings: Settings) -> tuple[str, ...]:
-    """download-artifact takes the highest id of a name, which can be an earlier attempt's."""
+    """Returns the shards whose files are not this attempt's.
+
+    download-artifact takes the highest id of a name, which can be an earlier attempt's.
+    """
     has_shards = artifacts.is_glob(settings.artifact) and not settings.baseline
     if job.target.attempt == 1 or not has_shards:
         return ()
@@ -198,13 +204,18 @@ def _without_baseline(job: Job, absence: Absence, base: str, settings: Settings)
     if settings.on_missing_baseline == "pass":
         return circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
     may_be_new = settings.on_missing_baseline == "auto" and absence.may_be_first
-    if may_be_new and is_setting_up(job.commits, job.target, base, job.changed_paths):
+    if may_be_new and is_setting_up(
+        job.commits, job.target, base, job.changed_paths, settings.artifact
+    ):
         return circumstances.NoBaseline(absence=absence, excuse="setting-up")
     return circumstances.BaselineRequired(absence=absence)
 
 
 def _with_fallback(of_base: BaseRuns, of_default: BaseRuns) -> BaseRuns:
-    """A branch that others are stacked on usually has no results of its own."""
+    """Returns the base runs, from the default branch if need be.
+
+    A branch that others are stacked on usually has no results of its own.
+    """
     if of_default.absence and of_default.absence.may_be_first:
         return of_base
     of_default.reasons = [*of_base.reasons, *of_default.reasons]
@@ -217,7 +228,10 @@ def _with_fallback(of_base: BaseRuns, of_default: BaseRuns) -> BaseRuns:
 
 
 def _require_every_shard(baseline: Run, comparison: Comparison) -> None:
-    """A shard that did not run is not a set of removed cases, however few they are."""
+    """Refuses a candidate that lacks a shard.
+
+    A shard that did not run is not a set of removed cases, however few they are.
+    """
     removed = set(comparison.removed_files)
     missing = set(map(shard_of, removed))
     for table in baseline.tables:

@@ -90,7 +90,9 @@ def _run(
 
 
 def _find_base(job: Job) -> str | None:
-    """Meanwhile it begins the search that the settings will most likely ask for."""
+    """Returns the base commit, and meanwhile begins the search that the settings will most likely
+    ask for.
+    """
     likely = job.reader.at_a_glance()
     if likely.baseline and not job.target.gates:
         return None

@@ -36,7 +36,7 @@ def context_of(
 
 
 def origins(runner: Runner, base_runs: BaseRuns) -> list[Origin]:
-    """The baseline's, then the history's."""
+    """Returns where the baseline came from, and then each history run."""
     found = []
     for upload in base_runs.uploads:
         origin = Origin(

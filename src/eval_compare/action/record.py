@@ -56,7 +56,10 @@ LINE = HiddenLine(name="record", version=2, shape=Record, most_characters=MOST_C
 
 
 def write(record: Record) -> str:
-    """Where it is too long, the oldest reports go. That only narrows what a comment accepts."""
+    """Returns the hidden line.
+
+    Where it is too long, the oldest reports go. That only narrows what a comment accepts.
+    """
     for forgotten in range(len(record.shown)):
         if line := LINE.write(record.model_copy(update={"shown": record.shown[forgotten:]})):
             return line

@@ -24,7 +24,10 @@ def edited_names(configuration: Configuration) -> Names:
 
 
 def has_edits(configuration: Configuration) -> bool:
-    """Where the base commit's file is broken, any file is an edit of it."""
+    """Returns whether the change edits the settings.
+
+    Where the base commit's file is broken, any file is an edit of it.
+    """
     return configuration.base_values is None or bool(edited_names(configuration))
 
 
@@ -71,7 +74,7 @@ def with_answers(base: Settings, edited: Settings, question: EvalCompareError) -
 
 
 def list_edits(configuration: Configuration, blanket: list[Accept]) -> tuple[SettingEdit, ...]:
-    """Those that can have changed the verdict."""
+    """Returns those that can have changed the verdict."""
     edits: list[SettingEdit] = []
     before = configuration.base_values or {}
     for name in edited_names(configuration):

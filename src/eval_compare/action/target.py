@@ -56,7 +56,7 @@ class Target:
 def find_target(
     runner: Runner, client: Client, commits: Commits, baseline_branch: Callable[[str], str | None]
 ) -> Target | None:
-    """None where a `workflow_run` has nothing to say.
+    """Returns what this job judges, or None where a `workflow_run` has nothing to say.
 
     `baseline_branch` gives that setting, from the default branch's name.
     """
@@ -129,7 +129,9 @@ def _of_merge_group(target: Target, group: MergeGroup) -> Target:
 def _of_pull_in_workspace(
     target: Target, pull: PullRequest, checked_out: str | None, commits: Commits, event_name: str
 ) -> Target:
-    """For an event that is about a pull request, and carries the default branch's commit."""
+    """Returns the target of an event that is about a pull request, and carries the default branch's
+    commit.
+    """
     if checked_out == pull.head.sha:
         return _of_pull(target, pull, merge_sha=None)
     if checked_out and _merged_head(checked_out, commits) == pull.head.sha:
@@ -145,7 +147,10 @@ def _of_pull_in_workspace(
 def _of_other_checkout(
     target: Target, checked_out: str, client: Client, commits: Commits
 ) -> Target:
-    """The results are not those of the event's commit, so the run must not pass for its run."""
+    """Returns the target where another commit is checked out.
+
+    The results are not those of the event's commit, so the run must not pass for its run.
+    """
     merged_head = _merged_head(checked_out, commits)
     for pull in pulls.recently_updated(client):
         if pull.head.sha == checked_out:
@@ -162,7 +167,7 @@ def _of_other_checkout(
 
 
 def _merged_head(sha: str, commits: Commits) -> str | None:
-    """What a merge commit merges."""
+    """Returns what a merge commit merges."""
     try:
         parents = commits.get(sha).parents
     except GitHubError as error:
@@ -182,7 +187,7 @@ def _of_branch(target: Target, runner: Runner, event: Event, baseline_branch: st
 
 
 def tested_base(target: Target, commits: Commits) -> str:
-    """The commit of the base branch that this run's evals really stood on.
+    """Returns the commit of the base branch that this run's evals really stood on.
 
     The payload's `base.sha` can be older than that, and the branch's tip newer. Either would blame
     the pull request for other people's changes.

@@ -43,7 +43,10 @@ class Upload:
 
     @property
     def is_dispatched(self) -> bool:
-        """A dispatch carries the branch's commit whatever its job checked out."""
+        """Returns whether someone started its run by hand.
+
+        A dispatch carries the branch's commit whatever its job checked out.
+        """
         return self.run.event == _DISPATCH
 
 
@@ -76,7 +79,10 @@ class BranchUploads:
         return self.artifacts.requests + self._runs.requests
 
     def nearest_first(self, start: str, most_pages: int) -> Iterator[Upload]:
-        """Commit by commit, back from `start`. A second walk repeats no request."""
+        """Yields the uploads commit by commit, back from `start`.
+
+        A second walk repeats no request.
+        """
         if not self.artifacts.requests:
             self.artifacts.read_page()
         nearest: datetime | None = None
@@ -96,7 +102,10 @@ class BranchUploads:
         self.has_other_commits = not visited.issuperset(self.artifacts.commits())
 
     def confirmed(self, upload: Upload) -> Upload:
-        """The pages not read may hold a later attempt's artifact, under a lower id."""
+        """Returns the upload as its run's own list has it.
+
+        The pages not read may hold a later attempt's artifact, under a lower id.
+        """
         if self.artifacts.has_more:
             self.artifacts.ask(upload.run.id)
         return Upload(upload.run, upload.commit, upload.behind, self.artifacts.of_run(upload.run))
@@ -133,7 +142,10 @@ class BranchUploads:
         return self.artifacts.can_read(most_pages) and not self.artifacts.reaches(back_to)
 
     def _ask_runs_of(self, commit: Commit, behind: int) -> None:
-        """A commit that seems to have no upload may have one that the list has not shown."""
+        """Reads the lists of a commit's runs.
+
+        A commit that seems to have no upload may have one that the list has not shown.
+        """
         if behind and not self.artifacts.has_more:
             return
         listed = self.artifacts.run_ids(commit.sha)
@@ -154,7 +166,10 @@ class BranchUploads:
                 self.still_running = True
 
     def _is_trusted(self, run: WorkflowRun) -> bool:
-        """A fork's `main`, a pull request from main and a `workflow_run` all carry the name."""
+        """Returns whether a run is really of the branch.
+
+        A fork's `main`, a pull request from main and a `workflow_run` all carry the name.
+        """
         return (
             run.id != self._ignored_run
             and not run.is_from_fork

@@ -43,8 +43,8 @@ class Watch:
         self._settings = settings
         self._this_run = RunId(job.target.head_sha, job.target.run_id)
 
-    def look(self, candidate: Run, base_runs: BaseRuns, context: Context) -> list[Reason]:
-        """The reason for the verdict, if the branch is down. It also keeps the issue."""
+    def check(self, candidate: Run, base_runs: BaseRuns, context: Context) -> list[Reason]:
+        """Returns a notice if the branch is down, and keeps the issue up to date."""
         issue = None
         remembered: Sequence[Fall] = ()
         if self._settings.on_main == "issue":
@@ -68,7 +68,7 @@ class Watch:
         return [view.reason(issue_url)]
 
     def _trend(self, candidate: Run, base_runs: BaseRuns) -> tuple[Trend, list[RunId]] | None:
-        """None where there is no earlier run, which shows neither a fall nor a recovery."""
+        """Returns the trend, or None where there is no base run to show a fall or a recovery."""
         if self._settings.baseline:
             runs = [*reversed(base_runs.history), base_runs.baseline]
             ids = [_COMMITTED_BASELINE] * len(runs) + [self._this_run]
@@ -95,7 +95,10 @@ class Watch:
             return [first_bad.commit]
 
     def _acceptance(self, last_good: RunId, first_bad: RunId) -> Acceptance:
-        """An entry that came with the fall still counts after it has been tidied away."""
+        """Returns what is accepted.
+
+        An entry that came with the fall still counts after it has been tidied away.
+        """
         if last_good == _COMMITTED_BASELINE:
             return Acceptance(self._settings.accept, ())
         entries = (*self._settings.accept, *self._reader.policy_at(first_bad.commit).accept)

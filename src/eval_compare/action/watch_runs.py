@@ -1,4 +1,4 @@
-"""The earlier runs that `on-main` looks at: all the recent ones, and a sample of older ones."""
+"""The runs that `on-main` reads: all the recent ones, and a sample of older ones."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -62,7 +62,10 @@ def run_id(upload: Upload) -> RunId:
 
 
 def _sample(uploads: list[Upload]) -> list[Upload]:
-    """The older runs lie further apart the older they are, and the oldest is among them."""
+    """Returns some of the older runs.
+
+    The older runs lie further apart the older they are, and the oldest is among them.
+    """
     if not uploads:
         return []
     affordable = _MOST_DOWNLOADS // len(uploads[-1].artifacts)

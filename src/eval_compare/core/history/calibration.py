@@ -58,7 +58,7 @@ class Replay(Struct, frozen=True):
 
     @property
     def reliable_from(self) -> int | None:
-        """The smallest break that was caught four times in five."""
+        """Returns the smallest break that was caught four times in five."""
         sizes = (catch.broken for catch in self.catches if catch.caught >= _RELIABLY * catch.tries)
         return next(sizes, None)
 
@@ -75,7 +75,7 @@ class Calibration(Struct, frozen=True):
 
 
 def calibrate(runs: Sequence[Run], policy: Policy) -> Calibration:
-    """Each run in turn is the candidate, the next its baseline, and the rest the history."""
+    """Replays each run as the candidate, with the next as its baseline and the rest as history."""
     if len(runs) < 2:
         raise refusals.too_few_runs()
     rules = Rules(policy.model_copy(update={"accept": ()}))
@@ -151,7 +151,10 @@ def _smallest_caught(suite: Suite, usuals: Usuals, in_order: Ints, sizes: list[i
 
 
 def _catches(sizes: list[int], smallest_caught: list[float]) -> Iterator[Catch]:
-    """A break counts as caught where a part of it is."""
+    """Yields how often a break of each size is caught.
+
+    A break counts as caught where a part of it is.
+    """
     for size in sizes:
         caught = sum(smallest <= size for smallest in smallest_caught)
         yield Catch(size, caught, len(smallest_caught))

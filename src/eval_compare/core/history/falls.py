@@ -179,7 +179,7 @@ def _down(series: Series, fall: Fall, drop: Drop) -> Down:
 
 
 def _is_within_limits(series: Series, drop: Drop) -> bool:
-    """A drop that the user's limits let a pull request make is no news on the base branch."""
+    """Returns whether the user's limits let a pull request make this drop, which is no news."""
     limit, on_case, _ = series.grid.limits
     if drop.kind == "case":
         if series.is_serious[drop.rows[0]]:

@@ -52,7 +52,10 @@ class LastingErrors(NamedTuple):
 
 
 def presence_in(suite: Suite, runs: Sequence[Run]) -> Presence:
-    """`runs` are the suite's, oldest first, with their marks of cached rows."""
+    """Returns which cases each run has.
+
+    `runs` are the suite's, oldest first, with their marks of cached rows.
+    """
     by_run = suite.runs[::-1]
     has = np.column_stack([rows.has for rows in by_run])
     errored = suite.has_error()[:, ::-1].copy()

@@ -43,7 +43,10 @@ def planted(grid: Grid, try_runs: list[int], is_broken: Bools, is_run: Bools) ->
 
 
 def _worst_value(grid: Grid) -> float:
-    """A suite in which nothing fails does not show the bottom of its scale."""
+    """Returns the value that a broken case gets.
+
+    A suite in which nothing fails does not show the bottom of its scale.
+    """
     values = grid.trials.values if grid.trials else grid.values
     lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     return 0.0 if grid.sign > 0 and (grid.is_pass_flag or lowest == highest) else float(lowest)

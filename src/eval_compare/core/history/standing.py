@@ -54,7 +54,10 @@ class Standing(NamedTuple):
 
     @property
     def is_lower(self) -> bool:
-        """One huge score can hold the plain mean up, though the other cases fell."""
+        """Returns whether it is below its earlier level.
+
+        One huge score can hold the plain mean up, though the other cases fell.
+        """
         earlier, now = self.means
         return self.direction < 0 and now < earlier
 
@@ -108,7 +111,10 @@ def standing_of(cuts: Cuts) -> Standing:
 
 
 def is_still_down(cuts: Cuts, drop: Drop) -> bool:
-    """Whether the drop has neither recovered nor been removed. An error recovers nothing."""
+    """Returns whether the drop has neither recovered nor been removed.
+
+    An error recovers nothing.
+    """
     series = cuts.series
     if drop.kind == "case":
         return _is_still_low(cuts, Move(drop.rows[0], drop.earlier, drop.lower), drop.first_bad)
@@ -123,7 +129,7 @@ def is_still_down(cuts: Cuts, drop: Drop) -> bool:
 
 
 def _is_still_low(cuts: Cuts, move: Move, since: int) -> bool:
-    """Whether a case that went down still runs, and is nearer its lower level."""
+    """Returns whether a case that went down still runs, and is nearer its lower level."""
     series = cuts.series
     recent = series.values[[move.row]][:, [run for run in cuts.pieces[-1] if run >= since]]
     is_back = newest_value(series, move.row) >= move.before - move.size / 10
@@ -136,7 +142,7 @@ def newest_value(series: Series, row: int) -> float:
 
 
 def _is_lower(cuts: Cuts, high: Runs, low: Runs) -> bool:
-    """Whether the mean is clearly lower in `low`, and not just because of its last run."""
+    """Returns whether the mean is clearly lower in `low`, and not just because of its last run."""
     rows = cuts.series.still_runs
     bar = _LOWER if min(len(high), len(low)) >= _RUNS_THAT_SHOW_A_LEVEL else CLEAR_AMONG_MANY
     is_clear = cuts.noise.gap(high, low, rows).errors < -bar
@@ -144,7 +150,7 @@ def _is_lower(cuts: Cuts, high: Runs, low: Runs) -> bool:
 
 
 def _is_back(cuts: Cuts, drop: Drop, runs: Runs) -> bool:
-    """Whether these runs are near the earlier level, and clearly above the lower one."""
+    """Returns whether these runs are near the earlier level, and clearly above the lower one."""
     level, depth = _level(cuts.series, runs), drop.earlier - drop.lower
     error = cuts.noise.of_a_run / math.sqrt(len(runs))
     is_near = drop.earlier - level <= max(LIKELY * error, depth / 10)
@@ -183,7 +189,9 @@ def _fallen_means(cuts: Cuts, steps: list[Step]) -> Iterator[Drop]:
 
 
 def _has_slid(cuts: Cuts, steps: list[Step], earlier: Runs, now: Runs) -> bool:
-    """Whether the mean is clearly lower than the steps between the two sets of runs explain."""
+    """Returns whether the mean is clearly lower than the steps between the two sets of runs
+    explain.
+    """
     series, noise = cuts.series, cuts.noise
     between = [step for step in steps if earlier[-1] < step.run <= now[0]]
     rows = series.still_runs & ~series.mask([m.row for step in between for m in step.moves])

@@ -80,7 +80,7 @@ def _step(cuts: Cuts, run: int, direction: int) -> Step | None:
 
 
 def _is_like(series: Series, move: Move, typical: Move) -> bool:
-    """Whether a case moved as the typical one of a step did, and so not just by chance."""
+    """Returns whether a case moved as the typical one of a step did, and so not just by chance."""
     if series.grid.is_pass_flag:
         return move.size >= typical.size or abs(move.after - typical.after) < _SAME_PASS_RATE
     return move.size >= typical.size / 2

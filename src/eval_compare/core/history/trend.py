@@ -67,7 +67,10 @@ def flakiest(trend: Trend) -> list[Flaky]:
 
 
 def flaky_cases(trend: Trend, place: int) -> Iterator[Flaky]:
-    """What a case did at a step, or in a run that was far off, is not held against it."""
+    """Yields the cases that change often.
+
+    What a case did at a step, or in a run that was far off, is not held against it.
+    """
     noise = trend.standings[place].cuts.noise
     series, moves = noise.series, abs(noise.moves)
     changes = (moves > series.rounding).sum(axis=1)

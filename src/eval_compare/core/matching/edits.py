@@ -83,7 +83,10 @@ def _edits_of(
 
 
 def _ran_through(candidate: Rows, grids: Sequence[Grid]) -> Bools:
-    """A test that fails or errors may stop early, and then records less of itself."""
+    """Returns the cases whose test ran to its end.
+
+    A test that fails or errors may stop early, and then records less of itself.
+    """
     has_result, fails = np.zeros((2, len(candidate.trials)), bool)
     for grid in grids:
         has_result[grid.cases] |= grid.has_value(CANDIDATE)

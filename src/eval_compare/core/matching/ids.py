@@ -31,7 +31,7 @@ def tasks_of(runs: Iterable[Run]) -> set[str]:
 
 
 def case_keys(candidate: Run, base_runs: Sequence[Run], text: InputText) -> list[Keys]:
-    """The candidate's keys, then each base run's."""
+    """Returns the candidate's keys, then each base run's."""
     runs = [candidate, *base_runs]
     tasks = tasks_of([candidate, *base_runs[:1]])
     by_input = _renumbered_tasks(runs, text) | _tasks_with_minted_ids(candidate, base_runs)
@@ -61,7 +61,7 @@ def case_keys(candidate: Run, base_runs: Sequence[Run], text: InputText) -> list
 
 
 def _identity(table: Table) -> tuple[object, ...]:
-    """All that a table's keys are made from."""
+    """Returns all that a table's keys are made from."""
     return table.task, table.id_kind, table.ids, table.inputs
 
 
@@ -87,7 +87,10 @@ def _first_id(table: Table) -> str:
 
 
 def _is_positional(table: Table) -> bool:
-    """A number with a prefix stays the case's name, and `renames` moves it with its input."""
+    """Returns whether a table's ids only number its rows.
+
+    A number with a prefix stays the case's name, and `renames` moves it with its input.
+    """
     is_bare_number = table.id_kind == "numbers" and _first_id(table).isdigit()
     return table.id_kind == "positions" or is_bare_number
 
@@ -97,7 +100,7 @@ def _looks_minted(table: Table) -> bool:
 
 
 def _tasks_with_minted_ids(candidate: Run, base_runs: Sequence[Run]) -> set[str]:
-    """Where every id is a UUID that the baseline does not have, each run makes up its own."""
+    """Returns the tasks in which every id is a UUID that the baseline does not have."""
     minted = list(filter(_looks_minted, candidate.tables))
     if not minted or not base_runs:
         return set()
@@ -106,7 +109,9 @@ def _tasks_with_minted_ids(candidate: Run, base_runs: Sequence[Run]) -> set[str]
 
 
 def _renumbered_tasks(runs: Sequence[Run], text: InputText) -> set[str]:
-    """The tasks whose numbers turn out to be positions, because the inputs behind them moved."""
+    """Returns the tasks whose numbers turn out to be positions, because the inputs behind them
+    moved.
+    """
     numbered = [[table for table in run.tables if _is_positional(table)] for run in runs]
     if all(_same_cases(numbered[0], tables) for tables in numbered[1:]):
         return set()
@@ -157,7 +162,7 @@ def _labels(run: Run) -> list[_Named]:
 
 
 def _shared_names(runs: list[list[_Named]]) -> dict[str, set[str | None]]:
-    """Per task, the names that stand for more than one thing within one run."""
+    """Returns for each task the names that stand for more than one thing within one run."""
     shared: dict[str, set[str | None]] = {}
     unique_names: Sequence[str | None] = ()
     for tables in runs:
@@ -182,7 +187,7 @@ class _Tie(NamedTuple):
 
 
 def _break_ties(runs: Sequence[Run], keys: list[Keys]) -> None:
-    """Add a digest of the tiebreak to the keys that several cases still share."""
+    """Adds a digest of the tiebreak to the keys that several cases still share."""
     named = [
         [_Named("", table_keys, table.tiebreaks) for table, table_keys in _tables(run, run_keys)]
         for run, run_keys in zip(runs, keys, strict=True)

@@ -36,7 +36,10 @@ class InputText:
 
 
 def in_the_candidates_prompt(base_runs: Sequence[Run], candidate: Run) -> list[Run]:
-    """Where ids are positions the input is the identity, so it gets the candidate's wrapping."""
+    """Returns the runs with the candidate's wording around each input, where ids are positions.
+
+    There the input is the identity, so an edit of that wording would make every case a new one.
+    """
     wanted = {table.task: texts for table in candidate.tables if (texts := _texts(table))}
     rewrapped = []
     for run in base_runs:
@@ -71,7 +74,7 @@ def _wrapping(texts: list[str]) -> tuple[str, str]:
 
 
 def shared_start(texts: list[str]) -> str:
-    """In whole words, where the script has any."""
+    """Returns what all the texts begin with, in whole words where the script has any."""
     first, last = min(texts), max(texts)
     length = next(differing(first, last), len(first))
     return first[:length].rstrip(ascii_letters + digits)

@@ -13,7 +13,9 @@ def refuse_a_log(baseline: Run, candidate: Run) -> None:
 
 
 def _appends(before: Table, after: Table) -> bool:
-    """Whether a table begins with all the rows of another, and then repeats one of their cases."""
+    """Returns whether a table begins with all the rows of another, and then repeats one of their
+    cases.
+    """
     earlier, later = (table.outcomes | table.unknown | table.usage for table in (before, after))
     for name in earlier.keys() & later.keys():
         # As text, an error equals an error.

@@ -67,7 +67,10 @@ def _mended(table: Table, mends: dict[int, _Result]) -> Table:
 
 
 def _completed(table: Table, name: str, mends: dict[int, _Result]) -> list[object]:
-    """A row that errored may not record its whole test, which would look like a deleted one."""
+    """Returns a column with its gaps filled from the recheck.
+
+    A row that errored may not record its whole test, which would look like a deleted one.
+    """
     cells = list(getattr(table, name) or [None] * len(table.ids))
     for row, result in mends.items():
         if cells[row] is None:

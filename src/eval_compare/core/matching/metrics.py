@@ -88,7 +88,7 @@ class Metrics:
         return replace(run, tables=tuple(map(self._with_roles, run.tables)))
 
     def without_turned_metrics(self, earlier: Run) -> Run:
-        """Returns an earlier run without the metrics whose direction the tool has since turned."""
+        """Returns a history run without the metrics whose direction the tool has since turned."""
         tables = []
         for table in earlier.tables:
             told = table.lower_is_better.items()
@@ -111,7 +111,10 @@ class Metrics:
         return with_pass_flag(table, self.sign, self._threshold, dropped)
 
     def _respelled(self, table: Table) -> Table:
-        """A header retyped from "exact_match" to "Exact Match" is still the candidate's metric."""
+        """Returns the table with its metrics spelled as in the candidate.
+
+        A header retyped from "exact_match" to "Exact Match" is still the candidate's metric.
+        """
         others = table.outcomes.keys() - self._ours - {PASSED}
         names = {metric: self._spellings.get(normalised_name(metric), metric) for metric in others}
         outcomes = {names.get(name, name): column for name, column in table.outcomes.items()}
@@ -136,7 +139,7 @@ def _told_by(tables: Iterable[Table]) -> dict[str, set[bool]]:
 
 
 def _lower_goes_with_passing(metric: str, tables: Sequence[Table]) -> bool | None:
-    """What the pass flag says of a score's direction. None where it does not tell."""
+    """Returns what the pass flag says of a score's direction. None where it does not tell."""
     passing: list[float] = []
     failing: list[float] = []
     for table in tables:

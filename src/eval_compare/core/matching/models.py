@@ -11,7 +11,7 @@ VARIANT_SEPARATOR = " / "
 
 
 def spellings(model: str) -> tuple[str, str]:
-    """A model's name with its prompt variant, and without."""
+    """Returns a model's name with its prompt variant, and without."""
     return model, model.rpartition(VARIANT_SEPARATOR)[0]
 
 

@@ -40,7 +40,7 @@ class Naming(Struct, frozen=True):
         return f"{label}{' '.join(words)} ({digest(text)})"
 
     def spellings(self, key: str) -> set[str]:
-        """Every name by which a setting may mean this case."""
+        """Returns every name by which a setting may mean this case."""
         whole = key.replace(FROM_INPUT, "")
         found = {whole, self.name(key)}
         if self.tasks:
@@ -51,7 +51,10 @@ class Naming(Struct, frozen=True):
 
 
 def _without_cut_word(words: list[str]) -> list[str]:
-    """Half a secret would get past redaction. In scripts without spaces, only ASCII is dropped."""
+    """Returns the words without a last one that was cut.
+
+    Half a secret would get past redaction. In scripts without spaces, only ASCII is dropped.
+    """
     if words and not words[-1].isascii():
         return [*words[:-1], re.sub(r"[!-~]+$", "", words[-1])]
     return words[:-1]
@@ -93,7 +96,7 @@ class Globs(Generic[T]):
         return bool(self._entries)
 
     def matching(self, names: Iterable[str]) -> list[T]:
-        """The values of the globs that match any of the names, in the order given."""
+        """Returns the values of the globs that match any of the names, in the order given."""
         found: set[int] = set()
         for name in names:
             found.update(self._exact.get(name, ()))

@@ -10,7 +10,7 @@ from eval_compare.core.model.sparse import by_row, converted
 
 
 def headline_scores(metrics: Iterable[str]) -> list[str]:
-    """The overall score where there is one, and otherwise every score."""
+    """Returns the overall score where there is one, and otherwise every score."""
     scores = [metric for metric in metrics if metric != PASSED]
     return ["score"] if "score" in scores else scores
 
@@ -22,10 +22,10 @@ def has_pass_flag(table: Table) -> bool:
 def with_pass_flag(
     table: Table, sign: Callable[[str], int], threshold: float | None, dropped: Iterable[str]
 ) -> Table:
-    """Make the flag that `pass-threshold` asks for, or mend one that a reader made from metrics.
+    """Makes the flag that `pass-threshold` asks for, or mends one that a reader made from metrics.
 
-    Readers take true for right, but for a metric such as "toxic" it is wrong. And a metric may
-    have been `dropped`, as ignored or as of unknown direction.
+    Readers take true for right, but for a metric such as "toxic" it is wrong. And a metric may have
+    been `dropped`, as ignored or as of unknown direction.
     """
     outcomes = dict(table.outcomes)
     scores = headline_scores(outcomes)
@@ -50,14 +50,17 @@ def _at_least(column: Column, threshold: float, sign: int) -> Column:
 
 
 def all_pass(checks: Sequence[Column]) -> Column:
-    """One pass flag from several columns of them."""
+    """Returns one pass flag from several columns of them."""
     if len(checks) == 1:
         return checks[0]
     return list(map(passes_all, by_row(checks)))
 
 
 def passes_all(checks: Sequence[float | None]) -> float | None:
-    """An errored check leaves the result unknown, unless another check really failed."""
+    """Returns 1 if every check passed.
+
+    An errored check leaves the result unknown, unless another check really failed.
+    """
     if 0 in checks:
         return 0.0
     passes = checks.count(1)

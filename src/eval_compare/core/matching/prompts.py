@@ -9,7 +9,7 @@ _NAME_WORDS = 6
 
 
 def match_variants(labels: list[str], wanted: list[str]) -> dict[str, str]:
-    """Each label's counterpart in `wanted`: by label, then file, then position or likeness."""
+    """Returns each label's counterpart in `wanted`: by label, file, position or likeness."""
     places = {label: place for place, label in enumerate(wanted)}
     match = {label: label for label in labels if label in places}
     # With no prompt added, removed or moved, positions are surer than wording.

@@ -105,7 +105,7 @@ def _pair(
     old_mark: Callable[[str], Hashable],
     new_mark: Callable[[str], Hashable],
 ) -> dict[str, str]:
-    """Pair the differing keys that alone bear the same mark, and take them out of both sets."""
+    """Pairs the differing keys that alone bear the same mark, and takes them out of both sets."""
     old_keys, new_keys = _by_mark(old, old_mark), _by_mark(new, new_mark)
     pairs = {}
     for mark in old_keys.keys() & new_keys.keys():

@@ -29,7 +29,7 @@ class Rows:
 
     @property
     def has(self) -> Bools:
-        """By case, whether the run has it."""
+        """Returns by case whether the run has it."""
         return self.trials > 0
 
     def count(self, rows: Bools, suite_size: int | None = None) -> Ints:
@@ -43,7 +43,7 @@ class Rows:
         return rows
 
     def first_rows(self, cases: Sequence[int] | Ints) -> list[int]:
-        """The run must have these cases."""
+        """Returns each case's first row. The run must have these cases."""
         rows: list[int] = self._by_case[self._ends[cases] - self.trials[cases]].tolist()
         return rows
 

@@ -27,7 +27,7 @@ class Ratings(NamedTuple):
 
 
 def labels_by_case(rows: Rows, scale: Severity) -> list[Labels]:
-    """A case has the highest severity, and all the tags and flags, of its trials."""
+    """Returns for each case the highest severity, and all the tags and flags, of its trials."""
     found = [NO_LABELS] * len(rows.trials)
     by_row = rows.column("labels")
     for case, labels in zip(rows.cases.tolist(), by_row, strict=True):

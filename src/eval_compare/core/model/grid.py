@@ -61,5 +61,5 @@ class Grid:
         return np.isfinite(self.values[:, run])
 
     def row_of(self, case: int) -> int:
-        """The grid must have the case."""
+        """Returns a case's row. The grid must have the case."""
         return int(np.searchsorted(self.cases, case))

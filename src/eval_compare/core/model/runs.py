@@ -197,7 +197,7 @@ class Table(Struct, frozen=True, kw_only=True):
         return self.aggregate and list(self.ids) == [self.file_suite or OVERALL]
 
     def as_suite(self, name: str) -> "Table":
-        """Under a name from its path. That names a single total, and qualifies other ids."""
+        """Returns the table under a suite's name, which names a lone total and qualifies ids."""
         if self.is_one_total:
             return replace(self, file_suite=name, ids=[name or OVERALL])
         task = self.task.removeprefix(self.file_suite).removeprefix("/")
@@ -205,7 +205,7 @@ class Table(Struct, frozen=True, kw_only=True):
         return replace(self, file_suite=name, task=task)
 
     def rough_names(self) -> list[str]:
-        """Each row's id or input: enough to tell files apart before rows have their keys."""
+        """Returns each row's id or input, which tells files apart before rows have their keys."""
         return [
             case or as_text(given)
             for case, given in zip(self.ids, self.inputs or self.ids, strict=True)
@@ -231,7 +231,7 @@ class Table(Struct, frozen=True, kw_only=True):
 
 
 class Run(Struct, frozen=True):
-    """The pooled files of one side, or of one earlier run."""
+    """The pooled files of one side, or of one history run."""
 
     name: str
     tables: tuple[Table, ...]

@@ -22,7 +22,7 @@ _TIME_OR_ID = re.compile(
 
 @lru_cache(maxsize=65536)
 def normalised_name(name: str) -> str:
-    """A field's name without its letter case and punctuation."""
+    """Returns a field's name without its letter case and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
@@ -35,7 +35,7 @@ def differs_in_every_run(path: str, text: str) -> bool:
 
 
 def as_text(value: object) -> str:
-    """Any JSON value as a person would read it. Bytes are JSON that is not decoded yet."""
+    """Returns any JSON value as a person would read it. Bytes are JSON that is not decoded yet."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
@@ -50,7 +50,7 @@ def as_text(value: object) -> str:
 
 
 def decoded(raw: bytes) -> object:
-    """JSON that was skipped when its file was read, so its text and numbers are not checked yet."""
+    """Decodes JSON that was skipped when its file was read, and so is not checked yet."""
     try:
         return msgspec.json.decode(raw)
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -26,7 +26,10 @@ def estimate(values: Floats) -> Estimate:
 
 
 def margin(found: Estimate) -> float:
-    """Half the 95% interval. Fisher's expansion is good to three digits from 5 degrees on."""
+    """Returns half the 95% interval.
+
+    Fisher's expansion is good to three digits from 5 degrees on.
+    """
     freedom = found.size - 1
     expansion = 1.959964 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.9 / freedom**3
     return _STUDENT_975.get(freedom, expansion) * found.error

@@ -31,7 +31,7 @@ def run_levels(values: Floats) -> list[RunLevel]:
 
 
 def run_noise(levels: Sequence[RunLevel]) -> float:
-    """The spread between like runs. Steps and outages hardly move it (Rousseeuw's Qn)."""
+    """Returns the spread between like runs. Steps and outages hardly move it (Rousseeuw's Qn)."""
     if len(levels) < 3:
         return 0.0
     gaps = sorted(abs(first.mean - second.mean) for first, second in combinations(levels, 2))
@@ -39,12 +39,12 @@ def run_noise(levels: Sequence[RunLevel]) -> float:
 
 
 def stretches(levels: Sequence[RunLevel]) -> list[range]:
-    """The runs, cut wherever the level steps."""
+    """Returns the runs, cut wherever the level steps."""
     return _Sums(levels).cut(range(len(levels)))
 
 
 def like_runs(levels: Sequence[RunLevel]) -> list[list[int]]:
-    """The runs in groups of one level. The group of the newest run is first."""
+    """Returns the runs in groups of one level. The group of the newest run is first."""
     sums = _Sums(levels)
     groups: list[list[range]] = []
     for stretch in sums.cut(range(len(levels))):
@@ -66,7 +66,7 @@ class _Sums:
         self._variances = [0.0, *accumulate(max(level.error, noise) ** 2 for level in levels)]
 
     def cut(self, runs: range) -> list[range]:
-        """Cut out the stretch that differs most from the rest, then look at each part again."""
+        """Cuts out the stretch that differs most from the rest, and then cuts each part again."""
         best, parts = _STEP, [runs]
         for start, stop in combinations(range(runs.start + 1, runs.stop + 1), 2):
             before, inside = range(runs.start, start), range(start, stop)
@@ -79,7 +79,7 @@ class _Sums:
         return [stretch for part in parts if part for stretch in self.cut(part)]
 
     def distance(self, first: Sequence[range], second: Sequence[range]) -> float:
-        """Between the means of two sets of runs, in standard errors."""
+        """Returns the gap between the means of two sets of runs, in standard errors."""
         first_mean, first_variance = self._mean_and_variance(first)
         second_mean, second_variance = self._mean_and_variance(second)
         variance = first_variance + second_variance

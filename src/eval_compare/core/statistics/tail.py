@@ -26,7 +26,7 @@ def chance_of_at_least(chances: Floats, observed: int) -> float:
 
 
 def _added_in_pairs(chances: Floats) -> Floats:
-    """The distribution of a sum is the convolution of its terms' distributions."""
+    """Returns the distribution of the sum, which is the convolution of its terms' distributions."""
     if len(chances) % 2:
         always_zero = np.eye(1, chances.shape[1])
         chances = np.vstack([chances, always_zero])

@@ -28,7 +28,7 @@ class TwoLevels(NamedTuple):
 
     @property
     def since_the_fix(self) -> Bools:
-        """The high runs that are newer than every low one."""
+        """Returns the high runs that are newer than every low one."""
         return self.is_high & ~np.logical_or.accumulate(self.is_low, axis=1)
 
 
@@ -44,7 +44,7 @@ def two_levels(base: Floats) -> TwoLevels:
 
 
 def is_one_stretch(is_low: Bools, is_scored: Bools) -> Bools:
-    """Whether each case was low in two or more runs in a row, and in no others."""
+    """Returns whether each case was low in two or more runs in a row, and in no others."""
     from_first = np.logical_or.accumulate(is_low, axis=1)
     to_last = np.logical_or.accumulate(is_low[:, ::-1], axis=1)[:, ::-1]
     is_broken_up = (from_first & to_last & is_scored & ~is_low).any(axis=1)
@@ -87,7 +87,7 @@ def changed_together(levels: TwoLevels) -> Bools:
 
 
 def _is_beyond_chance(alike: int, cases: int, ways: int) -> bool:
-    """Whether so many cases would hardly share any one of `ways` equally likely patterns."""
+    """Returns whether so many cases would hardly share one of `ways` equally likely patterns."""
     ways = min(ways, 10**5)  # The tail has no digits for more.
     chances = np.tile([1 - 1 / ways, 1 / ways], (cases, 1))
     return chance_of_at_least(chances, alike) * ways < _COINCIDENCE

@@ -84,7 +84,7 @@ def _varying_rows(base: Trials, usual: Usual) -> Bools:
 
 
 def _runs_differ_more(base: Trials, offsets: Floats, usual: Usual, within: float) -> bool:
-    """Whether trials agree more than whole runs do, as cached copies of one trial would."""
+    """Returns whether trials agree more than whole runs do, as cached copies of one trial would."""
     varies = _varying_rows(base, usual)
     gaps = base.values - offsets - row_means(usual.base)[base.rows]
     squares = (gaps[varies[base.rows]] ** 2).sum()

@@ -104,14 +104,16 @@ class Usual:
         return values < self.bad_below[:, None]
 
     def is_flaky(self, values: Floats) -> Bools:
-        """Whether each case goes back and forth in the base runs, about as far as its value."""
+        """Returns whether each case goes back and forth in the base runs, about as far as its
+        value.
+        """
         low, high = row_lowest(self.base), row_highest(self.base)
         is_low = self.base < ((low + high) / 2)[:, None]
         moves = (high - low > self.rounding) & ~is_one_stretch(is_low, np.isfinite(self.base))
         return moves & (values > low - (high - low) / 2)
 
     def is_drop(self, values: Floats, least: float) -> Bools:
-        """Whether values are lower than the base branch's by more than `least`."""
+        """Returns whether values are lower than the base branch's by more than `least`."""
         bar = baseline_to_beat(values, self.mean[:, None], least)
         return (values < self.mean[:, None]) & (self.newest[:, None] > bar)
 

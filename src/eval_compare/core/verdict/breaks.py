@@ -80,7 +80,10 @@ def judge_breaks(suite: Suite, usuals: Usuals, groups: Groups, runs: Runs) -> Br
 
 
 def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> MostCasesBroke | None:
-    """A small suite has too few cases for any test, and half of it breaking is no noise."""
+    """Returns a failed gate if half of the good cases broke.
+
+    A small suite has too few cases for any test, and half of it breaking is no noise.
+    """
     broke = tries.broke_in(runs)
     good = broke.copy()
     for grid in runs:

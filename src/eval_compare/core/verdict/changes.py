@@ -110,6 +110,6 @@ def pairs_of(grids: list[Grid], is_compared: Bools) -> list[Pairs]:
 
 
 def _gains(grid: Grid) -> Floats:
-    """A gain is 0 where a side has no value."""
+    """Returns how much better each case is, which is 0 where a side has no value."""
     gains = grid.values[:, CANDIDATE] - grid.values[:, BASELINE]
     return np.where(abs(gains) > TOLERANCE, gains, 0.0)

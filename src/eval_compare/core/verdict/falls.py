@@ -85,7 +85,7 @@ def _falls(
 
 
 def _by_unit(drops: Floats, units: Ints) -> Floats:
-    """One cause can lower a case under every model, so it counts once, with its mean drop."""
+    """Returns each case's mean drop over the models, since one cause can lower it under all."""
     if units.max() + 1 == len(units):
         return drops
     sums, counts = np.zeros((2, units.max() + 1, drops.shape[1]))

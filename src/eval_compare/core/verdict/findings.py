@@ -142,7 +142,10 @@ def _dropped(suite: Suite, tries: Tries) -> Bools:
 
 
 def _edits_that_are_news(suite: Suite) -> Iterable[int]:
-    """An edit that many cases share is accepted by an entry for any one metric."""
+    """Yields the edited cases that are not accepted.
+
+    An edit that many cases share is accepted by an entry for any one metric.
+    """
     for case, edits in suite.edits.by_case.items():
         is_shared = all(edit in suite.edits.shared for edit in edits)
         if not suite.accepts.find(case) and not (is_shared and case in suite.accepts.by_case):

@@ -41,7 +41,10 @@ def groups_of(suite: Suite) -> Groups:
 
 
 def _names(suite: Suite, cases: list[int]) -> dict[GroupKind, Iterator[Iterable[str]]]:
-    """A tag counts if either side has it, so that a pull request cannot dissolve a group."""
+    """Returns each case's groups of each kind.
+
+    A tag counts if either side has it, so that a pull request cannot dissolve a group.
+    """
     suites: list[str] = []
     for table in suite.candidate.run.tables:
         fallback = table.task or ", ".join(table.suites) or table.file

@@ -45,7 +45,10 @@ def check_limits(suite: Suite, changes: Changes) -> OverLimits:
 
 
 def _without_accepted_drops(suite: Suite, pairs: Pairs) -> Pairs:
-    """Only the settings take a drop out. An accept comment covers a limit up to a size."""
+    """Returns the pairs that the limits apply to.
+
+    Only the settings take a drop out. An accept comment covers a limit up to a size.
+    """
     return pairs.only((pairs.gains >= 0) | ~suite.accepts.covers(pairs.cases, pairs.grid.metric))
 
 
@@ -67,7 +70,10 @@ def _mean_that_fell(suite: Suite, pairs: Pairs) -> Iterator[Reason]:
 def _cases_that_fell(
     suite: Suite, changes: Changes, pairs: Pairs
 ) -> Iterator[tuple[Reason, Pairs]]:
-    """A total is a mean already, so the limit on means applies to each."""
+    """Yields the gates that single cases fail.
+
+    A total is a mean already, so the limit on means applies to each.
+    """
     on_mean, on_case, _ = pairs.grid.limits
     checks: list[tuple[type[reasons.CaseGate], float | None, Pairs]] = []
     if on_case is not None:

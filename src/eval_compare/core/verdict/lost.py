@@ -91,7 +91,10 @@ def _was_good(suite: Suite, has_result: Bools) -> Bools:
 def _too_many(
     suite: Suite, changes: Changes, was_there: Bools, is_gone: Bools, trials_gone: Floats
 ) -> Iterator[Reason]:
-    """The default allowance holds for each model, and the user's own over all of them."""
+    """Yields a failed gate where too many cases are lost.
+
+    The default allowance holds for each model, and the user's own over all of them.
+    """
     had, missing = _with_totals(suite, changes, was_there)
     if missing.any():
         counted = int(had[suite.is_total].sum())

@@ -34,18 +34,18 @@ class Marks:
 
     @property
     def was_good(self) -> Bools:
-        """By row, whether the newest base run that scored it was good."""
+        """Returns by row whether the newest base run that scored it was good."""
         return self.usual.newest >= self.usual.bad_below
 
     @property
     def can_break(self) -> Bools:
-        """By row, whether it was good. A score that is too near 0 to fall far was not."""
+        """Returns by row whether it was good. A score that is too near 0 to fall far was not."""
         is_at_bottom = (self.usual.newest >= 0) & (self.usual.bad_below <= 0) & (self.grid.sign > 0)
         return self.was_good & ~is_at_bottom
 
     @property
     def rose_far(self) -> Bools:
-        """By row, whether the first try's score is as far above all base runs as bad is below."""
+        """Returns by row whether the first try is as far above all base runs as bad is below."""
         highest = row_highest(self.usual.base)
         is_far = self.grid.values[:, CANDIDATE] - highest > highest - self.usual.bad_below
         return is_far & (not self.grid.is_pass_flag)
@@ -56,7 +56,7 @@ class Marks:
 
     @property
     def failed(self) -> Bools:
-        """The results that a tally counts against their case."""
+        """Returns the results that a tally counts against their case."""
         return self.broke | self.dropped | self.fell
 
 
@@ -89,7 +89,7 @@ def mark(suite: Suite, grid: Grid, usual: Usual, has_pass_flag: Bools) -> Marks:
 
 
 def _shows_noise(suite: Suite, grid: Grid, usual: Usual) -> bool:
-    """Whether the base branch's results differ between runs, base rechecks or trials."""
+    """Returns whether the base branch's results differ between runs, base rechecks or trials."""
     moves = [
         grid.values[:, suite.base_rechecks] - usual.newest[:, None],
         np.array(usual.largest_drop),

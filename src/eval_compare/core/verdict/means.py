@@ -35,7 +35,10 @@ def usage_shift(pairs: Pairs) -> Shift:
 
 
 def _shift(before: Floats, after: Floats, sign: int, bound: float, run_noise: float) -> Shift:
-    """`run_noise` is the spread of this mean between base runs, and `bound` its largest move."""
+    """Returns the change of a mean.
+
+    `run_noise` is the spread of this mean between base runs, and `bound` its largest move.
+    """
     moves = np.where(abs(after - before) > TOLERANCE, after - before, 0.0)
     found = differences.estimate(moves)
     if abs(found.mean) <= TOLERANCE:

@@ -116,7 +116,10 @@ def judge_noise(suite: Suite, usuals: Usuals, changes: Changes, tries: Tries) ->
 
 
 def _of_whole_runs(gate: _Gate) -> Reason | None:
-    """Where each run breaks other cases, every case recovers, and the system is still worse."""
+    """Returns a notice if several whole runs fail the test.
+
+    Where each run breaks other cases, every case recovers, and the system is still worse.
+    """
     whole_runs = gate.suite.whole_runs
     if len(whole_runs) == 1:
         return None

@@ -64,7 +64,7 @@ def _newly_bad(suite: Suite, marks: Marks, deciding: Ints) -> Bools:
 
 
 def _has_failed_more_trials(suite: Suite, marks: Marks) -> Bools:
-    """Whether a case failed more trials than it passed, those of a failed first try aside."""
+    """Returns whether a case failed more trials than it passed, a failed first try's aside."""
     trials = marks.grid.scored[:, suite.try_runs]
     passed = np.floor(np.nan_to_num(marks.grid.values[:, suite.try_runs]) * trials + TOLERANCE)
     failed = trials - passed

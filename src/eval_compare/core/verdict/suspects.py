@@ -60,14 +60,17 @@ def find_suspects(
 
 
 def _may_fail_half_the_time(cases: Bools, tries: Tries) -> Bools:
-    """Such cases often pass a recheck, but seldom several between them with no failure."""
+    """Returns the cases that recovered and stay suspects.
+
+    Such cases often pass a recheck, but seldom several between them with no failure.
+    """
     failed_again = (tries.here.bad[cases] > 1).any()
     is_open = failed_again or tries.here.good[cases].sum() < _PASSES_THAT_CLEAR_ALL
     return cases & bool(is_open and tries.odds >= _STILL_OPEN)
 
 
 def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost) -> bool:
-    """Whether it blocks for a cause that no recheck can lift."""
+    """Returns whether it blocks for a cause that no recheck can lift."""
     for case, finding in findings.items():
         if finding.kind is Kind.SERIOUS_LOST and not lost.is_errored[case]:
             return True
@@ -78,7 +81,9 @@ def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost)
 
 
 def _needs_a_whole_run(suite: Suite, noise: NoiseTests, tries: Tries) -> bool:
-    """Whether scores fell as in a provider's bad hour: narrowly, or with cases that recovered."""
+    """Returns whether scores fell as in a provider's bad hour: narrowly, or with cases that
+    recovered.
+    """
     if noise.summary is None or len(suite.whole_runs) > 1:
         return False
     scores_fell = any(isinstance(notice, reasons.ScoresFell) for notice in noise.reasons)

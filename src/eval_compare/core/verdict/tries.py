@@ -90,7 +90,10 @@ class Tries:
 
 
 def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
-    """`earlier_failures` are by case the bad tries of earlier attempts that still count."""
+    """Weighs the tries.
+
+    `earlier_failures` are by case the bad tries of earlier attempts that still count.
+    """
     has_pass_flag = suite.has_pass_flag()
     all_marks = [mark(suite, grid, usual, has_pass_flag) for grid, usual in usuals.items()]
     was_good = _was_good(suite, all_marks)
@@ -152,7 +155,10 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
 
 
 def _was_good(suite: Suite, all_marks: list[Marks]) -> Bools:
-    """A case that fails on the base branch cannot break. One with a low score can, on others."""
+    """Returns the cases that can break.
+
+    A case that fails on the base branch cannot break. One with a low score can, on others.
+    """
     is_good, fails = suite.no_cases(), suite.no_cases()
     for marks in all_marks:
         is_good[marks.grid.cases] |= marks.was_good
@@ -190,7 +196,7 @@ def _with_fixes(record: Tallies, first: Tallies, rose_far: Bools) -> Tallies:
 
 
 def _one_for_each_key(suite: Suite, weights: Floats) -> Floats:
-    """One cause can fail a case under every model, so it counts once, with its highest weight."""
+    """Returns each case's highest weight over the models, since one cause can fail it under all."""
     highest = np.full(len(weights), -np.inf)
     np.maximum.at(highest, suite.cases.key_numbers(), weights)
     return np.compress(np.isfinite(highest), highest)
@@ -205,7 +211,10 @@ def _may_block(suite: Suite, all_marks: list[Marks]) -> Bools:
 
 
 def _errored_tries(suite: Suite) -> Ints:
-    """An agent that hangs on a few cases, try after try, is broken."""
+    """Returns by case how many tries errored, where that shows a break.
+
+    An agent that hangs on a few cases, try after try, is broken.
+    """
     errors = np.zeros(len(suite.cases), np.intp)
     has_result, has_error = suite.has_result(), suite.has_error()
     if 2 * has_result[:, CANDIDATE].sum() <= suite.candidate.has.sum():

@@ -32,7 +32,10 @@ class Move(NamedTuple):
 
 
 def require_an_outcome(suite: Suite) -> None:
-    """A file's own totals stand in for rows that have no outcome."""
+    """Refuses a run with nothing to judge.
+
+    A file's own totals stand in for rows that have no outcome.
+    """
     tables = suite.candidate.run.tables
     with_outcomes = {table.file for table in tables if table.outcomes}
     for table in tables:
@@ -71,7 +74,9 @@ def _has_no_outcome(suite: Suite) -> Bools:
 
 
 def _may_be_gated(suite: Suite, field: str) -> bool:
-    """Whether the user may count on a gate for this field, which must not go off in silence."""
+    """Returns whether the user may count on a gate for this field, which must not go off in
+    silence.
+    """
     policy = suite.policy
     limits = {policy.max_regression, policy.max_case_regression, policy.fail_under} - {None}
     is_like_a_score = any(field in table.possible_scores for table in suite.candidate.run.tables)
@@ -126,7 +131,10 @@ def _globs_for(field: str) -> set[str]:
 
 
 def _false_where_absent(suite: Suite, grid: Grid) -> Grid:
-    """A flag such as "leaked" is often written only where it is true."""
+    """Returns the grid with its gaps as false.
+
+    A flag such as "leaked" is often written only where it is true.
+    """
     sides = grid.values[:, : BASELINE + 1]
     if grid.errored[:, : BASELINE + 1].any() or not np.isin(np.nan_to_num(sides), (0, 1)).all():
         return grid
@@ -158,7 +166,7 @@ def _shifted(pairs: Pairs) -> bool:
 
 
 def _as_in_history(pairs: Pairs) -> bool:
-    """Whether the base runs' means reach the candidate's now and then, in no lasting order."""
+    """Returns whether the base runs' means reach the candidate's now and then, in no order."""
     means = row_means(pairs.grid.values[pairs.rows].T)
     now, base = means[CANDIDATE], means[BASELINE:]
     reached = (base[np.isfinite(base)] - now) * (now - base[0]) >= 0

@@ -56,7 +56,9 @@ def about_base_runs(suite: Suite, usuals: Usuals) -> Iterator[Reason]:
 
 
 def _has_recovered(suite: Suite, grid: Grid, usual: Usual, slump: Slump) -> bool:
-    """Whether the candidate is more than halfway back, with no case far below its earlier runs."""
+    """Returns whether the candidate is more than halfway back, with no case far below its earlier
+    runs.
+    """
     now, before = grid.values[:, CANDIDATE], grid.values[:, BASELINE]
     gains = (now - before)[np.isfinite(now - before)]
     lowest_earlier = row_lowest(grid.values[:, suite.base_runs[slump.runs :]])

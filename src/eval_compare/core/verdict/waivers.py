@@ -24,7 +24,10 @@ _JUDGED_AGAIN = (reasons.NoiseGate, reasons.ManyDrops, reasons.BlockedEarlier, *
 
 
 def is_waived(notice: Reason, waiver: Waiver) -> bool:
-    """The noise gate is never lifted. It is judged again, without the accepted cases."""
+    """Returns whether an accept comment lifts a notice.
+
+    The noise gate is never lifted. It is judged again, without the accepted cases.
+    """
     is_an_error = isinstance(notice, reasons.TooManyLost) and bool(notice.case_ids)
     if is_an_error or isinstance(notice, (reasons.IncompleteRun, *_JUDGED_AGAIN)):
         return False

@@ -26,7 +26,10 @@ class Worst(NamedTuple):
 
 
 def worst_metrics(suite: Suite, all_marks: Iterable[Marks]) -> Worst:
-    """A metric with a failed try comes first, and of those the pass flag. Then the deepest drop."""
+    """Returns each case's worst metric.
+
+    A metric with a failed try comes first, and of those the pass flag. Then the deepest drop.
+    """
     size = len(suite.cases)
     found = Worst(np.full(size, None), *np.zeros((2, size)), *np.zeros((2, size), np.intp))
     highest = np.full(size, -np.inf)
