@@ -101,7 +101,9 @@ class Firefox(Browser):
         self.click(f'{selector} option[value="{value}"]')
 
     def reload(self):
-        self.driver.refresh()
+        """The driver's own refresh is a forced one, after which no page keeps its place."""
+        self.run("() => { document.body.id = 'old'; setTimeout(() => location.reload()) }")
+        self.wait_until("() => document.readyState == 'complete' && document.body.id != 'old'")
 
 
 def _find(*names):
