@@ -1,57 +1,43 @@
-import importlib
-import pkgutil
+"""No type checker sees that a notice has the facts which its words need, so this does."""
 
-import msgspec
+import ast
+
 import pytest
-from msgspec import inspect
 
-import eval_compare.core
-import eval_compare.reports
-from eval_compare.core.model import reasons
+from eval_compare.core.model.circumstances import Absence, Damage, SettingEdit
 from eval_compare.core.model.findings import Finding, Kind
-from eval_compare.reports.messages import describe, scope_of
+from eval_compare.core.model.reasons import Effect, note
+from eval_compare.core.model.result import Shift
 from eval_compare.reports.messages.cases import KIND_LABELS
 from eval_compare.reports.messages.findings import filled, template_for
-from tests.command import suite
+from eval_compare.reports.messages.notices import describe
+from eval_compare.reports.messages.scope import scope_of
+from tests.command import ROOT, suite
 from tests.reports.scenes import report_of
 
-ABSTRACT = (
-    reasons.FailedGate,
-    reasons.Doubt,
-    reasons.MetricGate,
-    reasons.NoiseGate,
-    reasons.CaseGate,
-)
+NOT_FACTS = {"gate", "subject", "change"}
+TEXTS = ("model", "metric", "field", "commit", "cause", "error")
+EXAMPLES = dict.fromkeys(TEXTS, "x") | {
+    "names": ("a", "b"),
+    "texts": ("a", "b"),
+    "group": None,
+    "side": "candidate",
+    "shift": Shift(1, 2, 1, 5),
+    "absence": Absence(cause="expired", branch="main", artifact="evals"),
+    "damage": Damage("unscored"),
+    "edits": (SettingEdit("alpha", None, "0"),),
+}
 
 
-def reason_types():
-    for package in (eval_compare.core, eval_compare.reports):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
-    found = [reasons.Reason]
-    for parent in found:
-        found += parent.__subclasses__()
-    ours = [kind for kind in found[1:] if kind.__module__.startswith("eval_compare.")]
-    return [kind for kind in ours if kind not in ABSTRACT]
-
-
-def example(kind):
-    """A value of a type, as msgspec describes it."""
-    match kind:
-        case inspect.StructType():
-            return kind.cls(**{field.name: example(field.type) for field in kind.fields})
-        case inspect.UnionType():
-            return example(kind.types[0])
-        case inspect.LiteralType():
-            return kind.values[0]
-        case inspect.EnumType():
-            return next(iter(kind.cls))
-        case inspect.VarTupleType():
-            return (example(kind.item_type),)
-        case inspect.TupleType():
-            return tuple(map(example, kind.item_types))
-    plain = {inspect.StrType: "x", inspect.IntType: 2, inspect.FloatType: 0.5}
-    return plain.get(type(kind), False)
+def notices_in_the_source():
+    """Yields the code and the names of the facts, for each place that makes a notice."""
+    for path in sorted((ROOT / "src").rglob("*.py")):
+        for call in ast.walk(ast.parse(path.read_text())):
+            match call:
+                case ast.Call(ast.Name("note" | "doubt" | "failed_gate"), [ast.Constant(code)]):
+                    names = {keyword.arg for keyword in call.keywords} - NOT_FACTS
+                    if None not in names:
+                        yield pytest.param(code, names, id=f"{code} in {path.stem}")
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +46,11 @@ def scope():
     return scope_of(report.comparison, report.context)
 
 
-@pytest.mark.parametrize("kind", reason_types(), ids=lambda kind: kind.__name__)
-def test_every_reason_has_words(kind, scope):
-    message = describe(example(msgspec.inspect.type_info(kind)), scope)
-    assert message.text.strip()
+@pytest.mark.parametrize(("code", "names"), list(notices_in_the_source()))
+def test_a_notice_has_the_facts_that_its_words_need(code, names, scope):
+    examples = EXAMPLES | {"because": "bot" if code == "accept-refused" else "cached"}
+    message = describe(note(code, **{name: examples.get(name, 2) for name in names}), scope)
+    assert message.text
     assert "None" not in message.text + message.next_step
 
 
@@ -71,6 +58,6 @@ def test_every_reason_has_words(kind, scope):
 def test_every_kind_of_finding_has_words_that_count_and_name_its_cases(kind, scope):
     cases = scope.comparison.cases.regressed
     assert KIND_LABELS[kind]
-    template = template_for(cases[0], Finding(kind, reasons.Effect.REVIEW, "passed"), scope)
+    template = template_for(cases[0], Finding(kind, Effect.REVIEW, "passed"), scope)
     assert 'case ("c1")' in filled(template, cases[:1], scope)
     assert 'cases ("c1", "c2")' in filled(template, cases, scope)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from eval_compare.action.attempts import stored_record
 from eval_compare.action.configuration import is_placeholder
 from eval_compare.core.model.attempts import Waiver
-from eval_compare.core.model.circumstances import AcceptRefused, Refusal
+from eval_compare.core.model.circumstances import Refusal
+from eval_compare.core.model.reasons import Reason, note
 from eval_compare.github import pulls
 from eval_compare.github.client import Client, GitHubError
 from eval_compare.github.comments import Comment, Conversation, StickyComment, was_edited
@@ -71,7 +72,7 @@ def _lines_of(text: str) -> list[_Line]:
 @dataclass
 class AcceptComments:
     waiver: Waiver | None = None
-    refused: list[AcceptRefused] = field(default_factory=list)
+    refused: list[Reason] = field(default_factory=list)
     """Newest first."""
 
 
@@ -99,7 +100,7 @@ class AcceptFinder:
             if refusal is None:
                 accepts.waiver = self._waiver(comment, ours[0].reason, pull)
                 break
-            accepts.refused.append(AcceptRefused(by=comment.author, because=refusal))
+            accepts.refused.append(note("accept-refused", by=comment.author, because=refusal))
         return accepts
 
     def _refusal(self, comment: Comment, line: _Line, pull: PullRequest) -> Refusal | None:

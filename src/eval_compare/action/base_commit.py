@@ -5,7 +5,6 @@ from functools import partial
 from eval_compare.action.job import Job
 from eval_compare.action.loading import Loaded
 from eval_compare.api.rechecks import BaseCommit, Remote
-from eval_compare.core.model.circumstances import NoBaseline
 from eval_compare.settings import Settings
 
 
@@ -13,7 +12,7 @@ def base_commit_of(job: Job, sha: str, loaded: Loaded, settings: Settings) -> Ba
     return BaseCommit(
         sha=sha,
         remote=Remote(job.runner.url("").removesuffix("/"), settings.github_token),
-        may_be_baseline=any(isinstance(reason, NoBaseline) for reason in loaded.reasons),
+        may_be_baseline=any(reason.code == "no-baseline" for reason in loaded.reasons),
         is_workflow_edited=partial(_is_workflow_edited, job, sha),
     )
 

@@ -7,8 +7,7 @@ from eval_compare.action.configuration import Configuration
 from eval_compare.action.job import Job
 from eval_compare.action.loading import Loaded, load
 from eval_compare.core.compare import Circumstances
-from eval_compare.core.model.circumstances import ForkSettingsUnused, SettingsLiftBlock
-from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.reasons import Reason, doubt, note
 from eval_compare.core.model.result import Comparison
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Settings
@@ -21,7 +20,7 @@ def held_against_base_settings(
     reasons: list[Reason] = [*known.reasons]
     if job.target.relayed and job.target.is_from_fork:
         loaded = _under(_base_settings(job, configuration), job, configuration, loaded)
-        reasons.append(ForkSettingsUnused(file=configuration.path or ""))
+        reasons.append(note("fork-settings-unused", file=configuration.path or ""))
     elif lifted := _lifted_block(job, configuration, loaded, known):
         reasons.append(lifted)
     return loaded, loaded.compare(replace(known, reasons=reasons))
@@ -29,7 +28,7 @@ def held_against_base_settings(
 
 def _lifted_block(
     job: Job, configuration: Configuration, loaded: Loaded, known: Circumstances
-) -> SettingsLiftBlock | None:
+) -> Reason | None:
     """Returns a notice if only an edit of the settings lifts a block.
 
     Accepting named cases, or one score, is how a change is meant to be let through.
@@ -61,7 +60,7 @@ def _lifted_block(
             raise
         problem = error.problem
     edits = settings_edits.list_edits(configuration, blanket)
-    return SettingsLiftBlock(file=configuration.path or "", edits=edits, error=problem)
+    return doubt("settings-lift-block", file=configuration.path or "", edits=edits, error=problem)
 
 
 def _base_settings(job: Job, configuration: Configuration) -> Settings:

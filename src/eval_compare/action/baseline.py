@@ -13,9 +13,8 @@ from eval_compare.action.damage import find_damage
 from eval_compare.action.downloads import Downloads
 from eval_compare.action.uploads import BranchUploads, Upload
 from eval_compare.core.matching.match import NO_BASELINE, Rules, Runs, match
-from eval_compare.core.model import circumstances
-from eval_compare.core.model.circumstances import Absence, Damage
-from eval_compare.core.model.reasons import HistoryRunUnusable, Reason
+from eval_compare.core.model.circumstances import Absence, Cause, Damage
+from eval_compare.core.model.reasons import Reason, note
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.github import artifacts
@@ -93,7 +92,7 @@ class BaselineSearch:
                 found.reasons += [*self._notes_on(upload), *shortfall]
                 self._add_history(found, earlier, settings)
                 return found
-            found.reasons.append(circumstances.RunPassedOver(run=upload.name, damage=baseline))
+            found.reasons.append(note("run-passed-over", run=upload.name, damage=baseline))
             if len(tried) >= _MOST_PASSED_OVER:
                 break
         found.absence = self._absence(saw_damaged=bool(found.reasons), saw_expired=saw_expired)
@@ -113,7 +112,7 @@ class BaselineSearch:
 
     def load_all(
         self, uploads: Sequence[Upload], settings: Settings
-    ) -> Iterator[tuple[Upload, Run | HistoryRunUnusable]]:
+    ) -> Iterator[tuple[Upload, Run | Reason]]:
         """Yields each upload's keys and numbers, or why it has none."""
         for upload in uploads:
             self._downloads.start(upload.artifacts)
@@ -124,7 +123,7 @@ class BaselineSearch:
                 has_expired = isinstance(error, GitHubError) and error.status == artifacts.EXPIRED
                 if error.code in _NOT_THE_RUNS_FAULT and not has_expired:
                     raise
-                yield upload, HistoryRunUnusable(run=upload.name, problem=error.problem)
+                yield upload, note("history-run-unusable", run=upload.name, problem=error.problem)
             else:
                 yield upload, run
 
@@ -183,15 +182,15 @@ class BaselineSearch:
                     [*earlier, upload], spent + self._uploads.requests, self._client.requests_left
                 )
                 if limit:
-                    shortened = circumstances.HistoryShortened(runs=len(earlier), because=limit)
+                    shortened = note("history-shortened", runs=len(earlier), because=limit)
                     return earlier, [shortened]
                 earlier.append(upload)
                 self._downloads.start(upload.artifacts)
         except GitHubError as error:
-            return earlier, [circumstances.HistoryNotListed(problem=error.problem)]
+            return earlier, [note("history-not-listed", problem=error.problem)]
         listing = self._uploads.artifacts
         if len(earlier) < history_runs and listing.has_more:
-            return earlier, [circumstances.HistoryCutShort(artifacts_read=listing.size)]
+            return earlier, [note("history-cut-short", artifacts_read=listing.size)]
         return earlier, []
 
     def _behind(
@@ -211,13 +210,13 @@ class BaselineSearch:
 
     def _notes_on(self, baseline: Upload) -> Iterator[Reason]:
         if self._workflow not in (baseline.run.workflow, ""):
-            yield circumstances.BaselineFromOtherWorkflow(workflow=baseline.run.workflow)
+            yield note("baseline-from-other-workflow", workflow=baseline.run.workflow)
         if baseline.behind and self._uploads.still_running:
-            yield circumstances.BaseRunUnfinished()
+            yield note("base-run-unfinished")
 
     def _absence(self, *, saw_damaged: bool, saw_expired: bool) -> Absence:
         listing = self._uploads.artifacts
-        cause: circumstances.Cause
+        cause: Cause
         if saw_damaged:
             cause = "damaged"
         elif saw_expired:
@@ -244,7 +243,7 @@ def _noted_if_unusable(upload: Upload, found: BaseRuns) -> Iterator[None]:
     try:
         yield
     except EvalCompareError as error:
-        found.reasons.append(HistoryRunUnusable(run=upload.name, problem=error.problem))
+        found.reasons.append(note("history-run-unusable", run=upload.name, problem=error.problem))
 
 
 def _nearness(upload: Upload) -> int:

@@ -14,9 +14,8 @@ from eval_compare.api import library
 from eval_compare.api.sides import load_side
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import Rules, Runs
-from eval_compare.core.model import circumstances
 from eval_compare.core.model.circumstances import Absence
-from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.reasons import Reason, doubt, failed_gate, note
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote, quote_some
@@ -80,7 +79,7 @@ def _candidate(job: Job, settings: Settings) -> Candidate:
         return _uploaded_candidate(job, settings)
     if stale := _stale_shards(job, settings):
         candidate = _uploaded_candidate(job, settings)
-        candidate.reasons.append(circumstances.NewerShardsUsed(shards=stale))
+        candidate.reasons.append(note("newer-shards-used", names=stale))
         return candidate
     return Candidate(_from_workspace(job, settings.results, settings))
 
@@ -176,7 +175,7 @@ def _committed_baseline(job: Job, candidate: Run, settings: Settings) -> BaseRun
             if any(f"{path}/".startswith(f"{changed}/") for changed in job.changed_paths):
                 edited.append(path)
     if edited:
-        found.reasons.append(circumstances.BaselineEdited(files=tuple(edited)))
+        found.reasons.append(doubt("baseline-edited", names=tuple(edited)))
     return found
 
 
@@ -194,21 +193,21 @@ def _uploaded_baseline(job: Job, base: str, candidate: Candidate, settings: Sett
     if found.absence:
         found.reasons.append(_without_baseline(job, found.absence, base, settings))
     elif target.is_stacked:
-        found.reasons.append(circumstances.PartOfStack())
+        found.reasons.append(note("part-of-stack"))
     return found
 
 
 def _without_baseline(job: Job, absence: Absence, base: str, settings: Settings) -> Reason:
     if not job.target.gates:
-        return circumstances.NoBaseline(absence=absence, excuse="base-branch")
+        return note("no-baseline", absence=absence, excuse="base-branch")
     if settings.on_missing_baseline == "pass":
-        return circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
+        return note("no-baseline", absence=absence, excuse="on-missing-baseline")
     may_be_new = settings.on_missing_baseline == "auto" and absence.may_be_first
     if may_be_new and is_setting_up(
         job.commits, job.target, base, job.changed_paths, settings.artifact
     ):
-        return circumstances.NoBaseline(absence=absence, excuse="setting-up")
-    return circumstances.BaselineRequired(absence=absence)
+        return note("no-baseline", absence=absence, excuse="setting-up")
+    return failed_gate("baseline-required", gate="on-missing-baseline", absence=absence)
 
 
 def _with_fallback(of_base: BaseRuns, of_default: BaseRuns) -> BaseRuns:
@@ -220,10 +219,12 @@ def _with_fallback(of_base: BaseRuns, of_default: BaseRuns) -> BaseRuns:
         return of_base
     of_default.reasons = [*of_base.reasons, *of_default.reasons]
     if not of_default.absence:
-        note = circumstances.BaselineFromDefaultBranch(
-            base_branch=of_base.branch, default_branch=of_default.branch
+        fallback = note(
+            "baseline-from-default-branch",
+            base_branch=of_base.branch,
+            default_branch=of_default.branch,
         )
-        of_default.reasons.append(note)
+        of_default.reasons.append(fallback)
     return of_default
 
 

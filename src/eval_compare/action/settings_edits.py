@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from eval_compare.action.configuration import FOLLOW_THE_BASE, Configuration, Values
 from eval_compare.core.matching.names import glob_matches
-from eval_compare.core.model.circumstances import SettingEdit, SettingsDeferred, SettingsEdited
-from eval_compare.core.model.reasons import Names, Reason
+from eval_compare.core.model.circumstances import SettingEdit
+from eval_compare.core.model.reasons import Names, Reason, note
 from eval_compare.core.model.runs import PASSED, Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Accept, MetricRule, Settings, direction_lines
@@ -40,9 +40,9 @@ def deferred_names(configuration: Configuration) -> Names:
 def notes(configuration: Configuration, *, gates: bool) -> Iterator[Reason]:
     path = configuration.path or ""
     if names := edited_names(configuration):
-        yield SettingsEdited(file=path, names=names)
+        yield note("settings-edited", file=path, names=names)
     if gates and (names := deferred_names(configuration)):
-        yield SettingsDeferred(file=path, names=names)
+        yield note("settings-deferred", file=path, names=names)
 
 
 def blanket_accepts(configuration: Configuration, candidate: Run) -> list[Accept]:

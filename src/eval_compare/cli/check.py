@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-import eval_compare.reports.circumstances  # noqa: F401  It has the words for the search's reasons.
 from eval_compare.action import provenance
 from eval_compare.action.baseline import BaseRuns
 from eval_compare.action.configuration import policy_in
@@ -21,8 +20,8 @@ from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import NO_BASELINE, Rules, Runs
-from eval_compare.core.model import circumstances
-from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.circumstances import Absence
+from eval_compare.core.model.reasons import Reason, failed_gate, note
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
@@ -115,9 +114,9 @@ def _local_base(clone: Repository, settings: Settings) -> str:
 def _require_a_baseline(judged: Judged) -> None:
     """Without GitHub it is not known that there is no baseline, so having none is an error."""
     for reason in judged.reasons:
-        if isinstance(reason, circumstances.BaselineNotMade):
+        if reason.code == "baseline-not-made":
             problem = "No baseline was read from GitHub, and the base commit could not make one."
-            raise EvalCompareError("recheck", f"{problem} {reason.problem}", reason.fix)
+            raise EvalCompareError("recheck", f"{problem} {reason.facts.problem}", reason.facts.fix)
 
 
 def _find_base(clone: Repository, github: Connection) -> tuple[str, tuple[str, ...]]:
@@ -159,7 +158,7 @@ def _policy_at(clone: Repository, sha: str, settings_path: str) -> Policy:
     return policy_in(file.values if file else None)
 
 
-def _without_baseline(absence: circumstances.Absence, settings: Settings) -> Reason:
+def _without_baseline(absence: Absence, settings: Settings) -> Reason:
     if settings.on_missing_baseline == "pass":
-        return circumstances.NoBaseline(absence=absence, excuse="on-missing-baseline")
-    return circumstances.BaselineRequired(absence=absence)
+        return note("no-baseline", absence=absence, excuse="on-missing-baseline")
+    return failed_gate("baseline-required", gate="on-missing-baseline", absence=absence)

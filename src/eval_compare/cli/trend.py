@@ -12,7 +12,7 @@ from eval_compare.api.sides import load_history_run
 from eval_compare.cli.progress import progress
 from eval_compare.cli.scaffold.repository import Repository
 from eval_compare.core.history.trend import find_trend
-from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, plural, quote
 from eval_compare.reports.context import Context
@@ -94,7 +94,7 @@ def _from_github(count: int, settings: Settings) -> _Runs:
         found.repository_url = github.site.url("")
         uploads = github.search.recent(github.branch, count)[::-1]
         for upload, run in github.search.load_all(uploads, settings):
-            if isinstance(run, HistoryRunUnusable):
+            if isinstance(run, Reason):
                 found.notes.append(left_out(run))
                 continue
             sha = upload.commit.sha

@@ -12,9 +12,8 @@ from eval_compare.core.details import CaseDetails
 from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.attempts import Waiver
-from eval_compare.core.model.circumstances import AcceptedInPart
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import Effect, Reason, note
 from eval_compare.core.model.result import Comparison, Controls, Rechecks
 from eval_compare.core.summaries import overall_pass_rate, summarise
 from eval_compare.core.trade import find_trade
@@ -59,7 +58,9 @@ def compare(runs: Runs, rules: Rules, known: Circumstances) -> Comparison:
     left = _judge(runs, replace(rules, waiver=known.waiver), known)
     rest = structs.replace(_described(runs, known.attempt, left), record=comparison.record)
     if rest.findings or any(reason.effect for reason in rest.reasons):
-        return structs.replace(rest, reasons=[*rest.reasons, AcceptedInPart(by=known.waiver.by)])
+        return structs.replace(
+            rest, reasons=[*rest.reasons, note("accepted-in-part", by=known.waiver.by)]
+        )
     return structs.replace(
         comparison,
         verdict=rest.verdict,

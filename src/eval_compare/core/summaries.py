@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.reasons import Group
 from eval_compare.core.model.result import ModelSummary, Shift
 from eval_compare.core.model.runs import PASSED, USAGE
@@ -41,14 +40,14 @@ def _is_beyond_noise(suite: Suite, verdict: Verdict, pairs: Pairs, shift: Shift)
         return bool(shift.delta)
     if shift.gain > 0:
         # Better than an outage is not better than usual.
-        down = (each for each in verdict.notices if isinstance(each, reasons.BaseBranchDown))
-        return shift.beyond_noise and all(each.model != grid.model for each in down)
+        down = (each for each in verdict.notices if each.code == "base-branch-down")
+        return shift.beyond_noise and all(each.facts.model != grid.model for each in down)
     # A test over several models says nothing of one of them.
     its_groups: list[Group | None] = [Group("model", grid.model)]
     if sum(each.grid.metric == grid.metric for each in verdict.changes.pairs) == 1:
         its_groups.append(None)
-    falls = (gate for gate in verdict.noise.reasons if isinstance(gate, reasons.ScoresFell))
-    if any(gate.metric == grid.metric and gate.group in its_groups for gate in falls):
+    falls = (gate.facts for gate in verdict.noise.reasons if gate.code == "scores-fell")
+    if any(fall.metric == grid.metric and fall.group in its_groups for fall in falls):
         return shift.gain < 0
     return shift.beyond_noise
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import MeanFell, Reason, ScoresFell, ScoresMayHaveFallen
+from eval_compare.core.model.reasons import MEAN_GATES, Reason
 from eval_compare.core.model.result import Case, ModelSummary
 
 
@@ -14,8 +14,8 @@ def wide_falls(
     """Returns each score of whose fall the findings are under half, with the models that fell."""
     reported = set()
     for reason in notices:
-        if isinstance(reason, ScoresFell | ScoresMayHaveFallen | MeanFell):
-            reported.add((reason.model, reason.metric))
+        if reason.code in MEAN_GATES or reason.code == "scores-may-have-fallen":
+            reported.add((reason.facts.model, reason.facts.metric))
     if not reported:
         return {}
 

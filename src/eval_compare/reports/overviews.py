@@ -6,8 +6,8 @@ from eval_compare.core.history.calibration import RUNS_FOR_RECHECKS, Calibration
 from eval_compare.core.inspection import Inspection
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote, quote_some
-from eval_compare.reports.messages import what_was_read
 from eval_compare.reports.messages.numbers import number
+from eval_compare.reports.messages.summaries import what_was_read
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.terminal import aligned, inert
 from eval_compare.settings import direction_lines

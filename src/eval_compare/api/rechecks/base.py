@@ -8,10 +8,9 @@ from eval_compare.api.rechecks.command import Command, Site
 from eval_compare.api.rechecks.rounds import Judged, Rounds
 from eval_compare.core import listing
 from eval_compare.core.matching.match import Rules, match
-from eval_compare.core.model import circumstances
 from eval_compare.core.model.arrays import where
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import BaseFellToo, Reason
+from eval_compare.core.model.reasons import Reason, doubt, note
 from eval_compare.core.model.result import Comparison, Suspect
 from eval_compare.core.model.runs import Run
 from eval_compare.core.verdict.suspects import FEW
@@ -45,16 +44,16 @@ class BaseRechecks:
         try:
             site = self._checkout.site(judged.runs.candidate)
             run = _run_whole(self._command, site, cases)
-            made = circumstances.BaselineMadeNow(commit=self._commit.sha, case_runs=run.size)
+            made = note("baseline-made-now", commit=self._commit.sha, case_runs=run.size)
             judged = judged.with_runs(replace(judged.runs, baseline=run, history=()), made)
         except EvalCompareError as error:
-            failure = circumstances.BaselineNotMade(problem=error.problem, fix=error.fix)
+            failure = note("baseline-not-made", problem=error.problem, fix=error.fix)
             return judged.with_reason(failure)
 
         # The base checkout may really have run the candidate's code, and would then hide a break.
         failing = [case for case in judged.comparison.cases.still_failing if not case.accepted]
         if names := tuple(dict.fromkeys(case.case_id for case in failing)):
-            return judged.with_reason(circumstances.FailOnBothSides(case_ids=names))
+            return judged.with_reason(doubt("fail-on-both-sides", names=names))
         return judged
 
     def of_suspects(self, before: Judged, stored: Sequence[Run]) -> Judged:
@@ -63,7 +62,7 @@ class BaseRechecks:
             return before
         objection: Reason | None = None
         if self._commit.is_workflow_edited():
-            objection = circumstances.WorkflowEdited()
+            objection = note("workflow-edited")
             if before.comparison.verdict == "block":
                 return before.with_reason(objection)
 
@@ -79,7 +78,7 @@ class BaseRechecks:
         if objection is None or not _excuses(after.comparison, before.comparison):
             return after
         spent = after.comparison.rechecks.base_case_runs
-        unused = circumstances.BaseRechecksUnused(case_runs=spent)
+        unused = note("base-rechecks-unused", case_runs=spent)
         return before.with_runs(before.runs, objection, unused)
 
     def _run(self, command: Command, judged: Judged) -> tuple[Judged, Reason | None]:
@@ -89,10 +88,10 @@ class BaseRechecks:
             for step in self._steps(command, judged):
                 latest = step
         except EvalCompareError as error:
-            return latest, circumstances.BaseRecheckFailed(problem=error.problem, fix=error.fix)
+            return latest, note("base-recheck-failed", problem=error.problem, fix=error.fix)
         controls = latest.comparison.controls
         if controls.failed > controls.passed:
-            return latest, circumstances.ControlsFailed(cases=controls.failed)
+            return latest, note("controls-failed", cases=controls.failed)
         return latest, None
 
     def _steps(self, command: Command, judged: Judged) -> Iterator[Judged]:
@@ -133,5 +132,5 @@ def _excuses(after: Comparison, before: Comparison) -> bool:
     """Returns whether the base rechecks made the verdict milder, or put the cause elsewhere."""
     is_milder = _MILDEST_FIRST.index(after.verdict) < _MILDEST_FIRST.index(before.verdict)
     kinds = {case.finding.kind for case in after.findings if case.finding}
-    fell_too = any(isinstance(reason, BaseFellToo) for reason in after.reasons)
+    fell_too = any(reason.code == "base-fell-too" for reason in after.reasons)
     return is_milder or fell_too or Kind.OUTSIDE in kinds

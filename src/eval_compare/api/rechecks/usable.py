@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import RecheckResultsUnused
 from eval_compare.core.model.result import Comparison, Suspect
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError, quote_some
@@ -20,8 +19,8 @@ def refuse_unusable(recheck: Run, comparison: Comparison) -> None:
     """Errors may pass, and are worth another round. The other faults would come again."""
     unused = {"cached": 0, "another-test": 0}
     for reason in comparison.reasons:
-        if isinstance(reason, RecheckResultsUnused) and reason.run == recheck.name:
-            unused[reason.because] = reason.rows
+        if reason.code == "recheck-results-unused" and reason.facts.run == recheck.name:
+            unused[reason.facts.because] = reason.facts.rows
     if unused["cached"] + unused["another-test"] < recheck.size:
         return
     if unused["cached"]:

@@ -16,7 +16,7 @@ from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import refusals
 from eval_compare.core.model.arrays import Bools, Ints, row_highest, row_lowest, where
 from eval_compare.core.model.grid import BASELINE
-from eval_compare.core.model.reasons import Effect, HistoryRunUnusable
+from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.runs import PASSED, TOLERANCE, Run
 from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.judge import Verdict, judge
@@ -85,6 +85,7 @@ def calibrate(runs: Sequence[Run], policy: Policy) -> Calibration:
     one_run = _replay(turns, rechecks=0)
     metrics = first.candidate.run.metrics
     metric = PASSED if PASSED in metrics else headline_scores(sorted(metrics))[0]
+    unusable = [notice.facts for notice in first.notes if notice.code == "history-run-unusable"]
     return Calibration(
         runs=len(turns),
         cases=_size(first),
@@ -92,7 +93,7 @@ def calibrate(runs: Sequence[Run], policy: Policy) -> Calibration:
         one_run=one_run,
         with_rechecks=_replay(turns, _RECHECKS) if len(turns) >= RUNS_FOR_RECHECKS else None,
         flaky=_flaky(first, metric),
-        left_out={n.run: n.problem for n in first.notes if isinstance(n, HistoryRunUnusable)},
+        left_out={facts.run: facts.problem for facts in unusable},
     )
 
 

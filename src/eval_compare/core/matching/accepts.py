@@ -9,7 +9,7 @@ from eval_compare.core.matching.cases import Cases
 from eval_compare.core.matching.models import spellings
 from eval_compare.core.matching.names import Globs, glob_matches
 from eval_compare.core.model.arrays import Bools, Ints
-from eval_compare.core.model.reasons import AcceptExpired, AcceptSpent, Reason
+from eval_compare.core.model.reasons import Reason, note
 from eval_compare.settings import Accept
 
 
@@ -46,10 +46,10 @@ class Accepts:
     def notes(self, findings: Iterable[int]) -> Iterator[Reason]:
         """Yields notes on the entries that would have helped, had they still been in force."""
         for entry in self._expired:
-            yield AcceptExpired(case=entry.case, until=str(entry.until))
+            yield note("accept-expired", case=entry.case, until=str(entry.until))
         missed = self._matching(self._spent, findings).values()
         for glob in sorted({entry.case for entries in missed for entry in entries}):
-            yield AcceptSpent(case=glob)
+            yield note("accept-spent", case=glob)
 
     def _matching(self, entries: list[Accept], cases: Iterable[int]) -> dict[int, list[Accept]]:
         if not entries:

@@ -16,7 +16,7 @@ from eval_compare.core.matching.rows import Rows, refuse_duplicates
 from eval_compare.core.model import refusals
 from eval_compare.core.model.arrays import ABSENT, Bools, Ints
 from eval_compare.core.model.columns import joined
-from eval_compare.core.model.reasons import HistoryRunUnusable, ModelRenamed, Reason
+from eval_compare.core.model.reasons import Reason, note
 from eval_compare.core.model.runs import Run
 from eval_compare.errors import EvalCompareError
 from eval_compare.settings import Policy
@@ -96,7 +96,7 @@ def find_cases(runs: Sequence[Run], policy: Policy) -> tuple[Cases, list[Rows], 
         naming=Naming(policy.show_text, frozenset(tasks if len(tasks) > 1 else ())),
         input_text=text,
     )
-    notes: list[Reason] = [ModelRenamed(old=old, new=new) for old, new in models.renamed.items()]
+    notes = [note("model-renamed", old=old, new=new) for old, new in models.renamed.items()]
     all_rows: list[Rows] = []
     for run, its_names in zip(runs, names, strict=True):
         is_like_first = bool(all_rows) and its_names == names[0]
@@ -107,7 +107,7 @@ def find_cases(runs: Sequence[Run], policy: Policy) -> tuple[Cases, list[Rows], 
         except EvalCompareError as error:
             if len(all_rows) < 2:
                 raise
-            notes.append(HistoryRunUnusable(run=run.name, problem=error.problem))
+            notes.append(note("history-run-unusable", run=run.name, problem=error.problem))
             rows = Rows(Run(run.name, ()), row_cases[:0], len(cases))
         all_rows.append(rows)
     return cases, all_rows, notes

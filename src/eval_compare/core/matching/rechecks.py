@@ -14,7 +14,7 @@ from eval_compare.core.matching.edits import COLUMNS, text_of
 from eval_compare.core.matching.rows import Rows
 from eval_compare.core.model.arrays import ABSENT, Bools, where
 from eval_compare.core.model.columns import is_scored
-from eval_compare.core.model.reasons import Reason, RecheckResultsUnused, Unused
+from eval_compare.core.model.reasons import Reason, note
 from eval_compare.core.model.runs import Run, Table
 from eval_compare.core.model.sparse import numbered
 
@@ -42,7 +42,7 @@ def _recheck(run: Run, first: Rows, finder: "_CaseFinder") -> Recheck:
     ]
     rows = Rows(run, np.array(row_cases, np.intp), len(first.trials))
     is_other, is_cached, has_result = rows.cases == ABSENT, rows.cached(), _scored_rows(run)
-    unused: dict[Unused, Bools] = {
+    unused: dict[str, Bools] = {
         "another-test": is_other,
         "cached": ~is_other & is_cached,
         "errored": ~is_other & ~is_cached & ~has_result & rows.errored(),
@@ -51,7 +51,12 @@ def _recheck(run: Run, first: Rows, finder: "_CaseFinder") -> Recheck:
     for because, its_rows in unused.items():
         if its_rows.any():
             notes.append(
-                RecheckResultsUnused(run=run.name, rows=int(its_rows.sum()), because=because)
+                note(
+                    "recheck-results-unused",
+                    run=run.name,
+                    rows=int(its_rows.sum()),
+                    because=because,
+                )
             )
 
     is_copy = _have_the_same_contents(run, first.run)

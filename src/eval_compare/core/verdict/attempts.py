@@ -13,23 +13,29 @@ import numpy as np
 from msgspec.structs import replace
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import Ints, places_of
 from eval_compare.core.model.attempts import Earlier, ReportedCase, ReportedGate, hashed
 from eval_compare.core.model.findings import Finding, Kind, Tally
 from eval_compare.core.model.grid import Grid
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import NOISE_TESTS, Codes, Effect, Reason, doubt, failed_gate
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.tries import Tries
 
 _MOST_CASES = 100
 """So many fit in a comment. With more findings than that a gate has failed too, and is kept."""
 
-_OF_RESULTS = (reasons.NoiseGate, reasons.MetricGate)
+_OF_RESULTS: Codes = (
+    *NOISE_TESTS,
+    "mean-fell",
+    "cases-fell",
+    "totals-fell",
+    "under-floor",
+    "usage-rose",
+)
 """The gates that a try can fail. Errors are no failed tries, so one healthy run ends an outage."""
 _OF_QUALITY = ("alpha", "max-regression")
 """The gates that a change at the provider fails on both sides."""
-_OUTAGES = (reasons.TooManyLost, reasons.IncompleteRun)
+_OUTAGES: Codes = ("too-many-lost", "incomplete-run")
 
 
 @dataclass(frozen=True)
@@ -100,8 +106,9 @@ def hold_cases(
 
     effect = max((finding.effect for finding in not_run.values()), default=Effect.NONE)
     names = tuple(suite.cases.name(case) for case in not_run if not_run[case].effect is effect)
-    kinds = {Effect.BLOCK: reasons.BlockNotRunAgain, Effect.REVIEW: reasons.DoubtNotRunAgain}
-    return findings, [kinds[effect](case_ids=names)] if effect else []
+    if effect is Effect.BLOCK:
+        return findings, [failed_gate("not-run-again", gate="earlier-attempt", names=names)]
+    return findings, [doubt("not-run-again", names=names)] if effect else []
 
 
 def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Finding | None:
@@ -129,8 +136,8 @@ def hold_gates(
     """Returns the gates that fail now, or have failed more often than they have passed since."""
     files = {table.file for table in suite.candidate.run.tables}
     is_new_try = not files <= attempt.judged_before
-    is_a_pass = is_new_try and not any(isinstance(notice, _OUTAGES) for notice in notices)
-    failing = {name_of(notice): notice for notice in notices if isinstance(notice, _OF_RESULTS)}
+    is_a_pass = is_new_try and not any(notice.code in _OUTAGES for notice in notices)
+    failing = {name_of(notice): notice for notice in notices if notice.code in _OF_RESULTS}
 
     gates = {name: ReportedGate(gate=notice.gate or "") for name, notice in failing.items()}
     for name, earlier in attempt.earlier.gates.items():
@@ -145,15 +152,20 @@ def hold_gates(
 
 def name_of(notice: Reason) -> str:
     """Returns a hash that stays the same between attempts."""
-    return hashed(notice.gate or type(notice).__name__, *notice.subject)
+    return hashed(notice.gate or notice.code, *notice.subject)
 
 
 def gates_that_stand(gates: dict[str, ReportedGate], notices: Sequence[Reason]) -> list[Reason]:
     """Returns a failed gate for each that passes now, and is held all the same."""
     failing = {name_of(notice) for notice in notices if notice.gate}
     return [
-        reasons.FailedEarlier(
-            name=held.gate, hashed_name=name, failed=held.failed, attempts=held.failed + held.passed
+        failed_gate(
+            "failed-earlier",
+            gate=held.gate,
+            name=held.gate,
+            hashed_name=name,
+            failed=held.failed,
+            attempts=held.failed + held.passed,
         )
         for name, held in gates.items()
         if name not in failing

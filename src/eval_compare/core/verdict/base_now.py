@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from eval_compare.core.matching.match import Rules, Runs, match
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import NOISE_TESTS, Codes, Effect, Reason, doubt, failed_gate
 from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.judge import Verdict, judge
 from eval_compare.core.verdict.usual import learn_usual
 
-_OF_QUALITY = (reasons.NoiseGate, reasons.MeanFell)
+_OF_QUALITY: Codes = (*NOISE_TESTS, "mean-fell")
 
 
 class Rebased(NamedTuple):
@@ -29,15 +28,16 @@ def on_the_base_as_it_is_now(
     now = others.pop(suite.whole_base_run)
     base = match(Runs(candidate=now, baseline=runs.baseline, history=runs.history), rules)
     of_base = judge(base, learn_usual(base), Attempt())
-    if not any(isinstance(notice, _OF_QUALITY) for notice in of_base.notices):
+    if not any(notice.code in _OF_QUALITY for notice in of_base.notices):
         return None
 
-    notices: list[Reason] = [reasons.BaseFellToo()]
+    notices = [doubt("base-fell-too")]
     # A base recheck may really have run the candidate's code, so it excuses no serious case.
     serious = []
     for case, finding in verdict.findings.items():
         if finding.effect is Effect.BLOCK and suite.ratings.is_serious[case]:
             serious.append(suite.cases.name(case))
     if serious:
-        notices.append(reasons.SeriousNotExcused(case_ids=tuple(dict.fromkeys(serious))))
+        names = tuple(dict.fromkeys(serious))
+        notices.append(failed_gate("serious-not-excused", gate="serious", names=names))
     return Rebased(replace(runs, baseline=now, history=(), base_rechecks=others), notices)

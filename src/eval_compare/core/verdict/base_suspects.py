@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import where
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import MEAN_GATES, Effect, Reason
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.suspects import FEW
 from eval_compare.core.verdict.tries import Tries
 
 _PASSES_THAT_SETTLE = 3
-_OF_MEANS = (reasons.ScoresFell, reasons.MeanFell)
 
 
 def find_base_suspects(
@@ -27,7 +25,7 @@ def find_base_suspects(
         return []
 
     broke = [case for case in reported if tries.here.bad[case]]
-    means_fell = any(isinstance(notice, _OF_MEANS) for notice in notices)
+    means_fell = any(notice.code in MEAN_GATES for notice in notices)
     is_wide = means_fell or not is_tried[blocking].all()
     is_down_there = 2 * (on_base.bad > on_base.good).sum() >= max(1, is_tried.sum())
     # A few cases cannot show whether a small fall of a mean is there too.

@@ -7,7 +7,7 @@ import numpy as np
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import Bools, Ints, from_each_row, places_of
 from eval_compare.core.model.grid import CANDIDATE
-from eval_compare.core.model.reasons import Group, MostCasesBroke
+from eval_compare.core.model.reasons import NOISE_GATE, Group, Reason, failed_gate
 from eval_compare.core.statistics import breaks
 from eval_compare.core.statistics.breaks import Terms
 from eval_compare.core.statistics.trials import trial_terms, worst_of_each_unit
@@ -79,7 +79,7 @@ def judge_breaks(suite: Suite, usuals: Usuals, groups: Groups, runs: Runs) -> Br
     )
 
 
-def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> MostCasesBroke | None:
+def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> Reason | None:
     """Returns a failed gate if half of the good cases broke.
 
     A small suite has too few cases for any test, and half of it breaking is no noise.
@@ -95,8 +95,12 @@ def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> MostCasesBroke |
     for model, part in parts.items():
         is_many = len(np.unique(keys[part][broke[part]])) >= _FEWEST_BROKEN
         if is_many and 2 * broke[part].sum() >= good[part].sum():
-            return MostCasesBroke(
-                model=model, broke=int(broke[part].sum()), good=int(good[part].sum())
+            return failed_gate(
+                "most-cases-broke",
+                gate=NOISE_GATE,
+                model=model,
+                broke=int(broke[part].sum()),
+                good=int(good[part].sum()),
             )
     return None
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from eval_compare.core.matching.passing import headline_scores
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons, refusals
+from eval_compare.core.model import refusals
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
-from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.reasons import Code, Reason, failed_gate
 from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.core.verdict.changes import Changes, Pairs, pairs_of
 from eval_compare.core.verdict.means import outcome_shift, tidy, usage_shift
@@ -39,8 +39,8 @@ def check_limits(suite: Suite, changes: Changes) -> OverLimits:
     usage = pairs_of(suite.usage, changes.is_compared)
     if changes.is_matched.any():
         cost, latency = policy.max_cost_increase, policy.max_latency_increase
-        found.gates.extend(_usage_rises(reasons.CostRose, "cost_usd", cost, usage))
-        found.gates.extend(_usage_rises(reasons.LatencyRose, "latency_ms", latency, usage))
+        found.gates.extend(_usage_rises("max-cost-increase", "cost_usd", cost, usage))
+        found.gates.extend(_usage_rises("max-latency-increase", "latency_ms", latency, usage))
     return found
 
 
@@ -58,11 +58,14 @@ def _mean_that_fell(suite: Suite, pairs: Pairs) -> Iterator[Reason]:
         return
     shift = outcome_shift(suite, [pairs])
     if -shift.gain > limit + TOLERANCE:
-        yield reasons.MeanFell(
+        yield failed_gate(
+            "mean-fell",
+            gate="max-regression",
+            subject=(grid.model, grid.metric),
+            change=abs(shift.candidate - shift.baseline),
             model=grid.model,
             metric=grid.metric,
-            baseline=shift.baseline,
-            candidate=shift.candidate,
+            shift=shift,
             limit=limit,
         )
 
@@ -75,25 +78,31 @@ def _cases_that_fell(
     A total is a mean already, so the limit on means applies to each.
     """
     on_mean, on_case, _ = pairs.grid.limits
-    checks: list[tuple[type[reasons.CaseGate], float | None, Pairs]] = []
+    checks: list[tuple[Code, str, float | None, Pairs]] = []
     if on_case is not None:
-        checks.append((reasons.CasesFell, on_case, pairs))
+        checks.append(("cases-fell", "max-case-regression", on_case, pairs))
     has_several = changes.is_matched[suite.cases.of_model(pairs.grid.model)].sum() > 1
     if has_several if on_mean is not None else on_case is None:
-        checks.append((reasons.TotalsFell, on_mean, pairs.only(suite.is_total[pairs.cases])))
+        totals = pairs.only(suite.is_total[pairs.cases])
+        checks.append(("totals-fell", "max-regression", on_mean, totals))
 
-    for kind, limit, checked in checks:
+    for code, gate, limit, checked in checks:
         over = checked.only(-checked.gains > (limit or 0.0) + TOLERANCE)
         if len(over.rows):
-            gate = kind(
+            largest_drop = float(-over.gains.min())
+            reason = failed_gate(
+                code,
+                gate=gate,
+                subject=(pairs.grid.model, pairs.grid.metric),
+                change=largest_drop,
                 model=pairs.grid.model,
                 metric=pairs.grid.metric,
                 worst_case=suite.cases.name(over.cases[over.gains.argmin()]),
                 cases=len(over.rows),
-                largest_drop=float(-over.gains.min()),
+                largest_drop=largest_drop,
                 limit=limit,
             )
-            yield gate, over
+            yield reason, over
 
 
 def _under_floors(suite: Suite) -> Iterator[Reason]:
@@ -104,7 +113,7 @@ def _under_floors(suite: Suite) -> Iterator[Reason]:
     by_model = {model: list(grids) for model, grids in groupby(scored, lambda grid: grid.model)}
     for model in suite.models_of(CANDIDATE):
         if model not in by_model:
-            yield reasons.NothingForFloor(model=model)
+            yield failed_gate("nothing-for-floor", gate="fail-under", model=model)
             continue
         floors = _general_floors(by_model[model], general)
         for grid in by_model[model]:
@@ -130,25 +139,35 @@ def _under_floor(suite: Suite, grid: Grid, floor: float | None) -> Iterator[Reas
         return
     mean = tidy(grid.sign * float(np.mean(suite.pooled(grid)[counts])))
     if mean < floor - TOLERANCE:
-        yield reasons.UnderFloor(model=grid.model, metric=grid.metric, mean=mean, floor=floor)
+        yield failed_gate(
+            "under-floor",
+            gate="fail-under",
+            subject=(grid.model, grid.metric),
+            change=floor - mean,
+            model=grid.model,
+            metric=grid.metric,
+            mean=mean,
+            floor=floor,
+        )
 
 
-def _usage_rises(
-    kind: type[reasons.CostRose], name: str, limit: float | None, usage: list[Pairs]
-) -> Iterator[Reason]:
+def _usage_rises(gate: str, name: str, limit: float | None, usage: list[Pairs]) -> Iterator[Reason]:
     if limit is None:
         return
     recorded = sorted({pairs.grid.metric for pairs in usage})
     if name not in recorded:
-        raise refusals.limit_without_usage(kind.gate or "", name, recorded)
+        raise refusals.limit_without_usage(gate, name, recorded)
     for pairs in usage:
         shift = usage_shift(pairs)
         rose_too_far = shift.candidate > shift.baseline * (1 + limit / 100 + TOLERANCE)
         if pairs.grid.metric == name and rose_too_far:
-            yield kind(
+            yield failed_gate(
+                "usage-rose",
+                gate=gate,
+                subject=(pairs.grid.model, name),
+                change=shift.candidate - shift.baseline,
                 model=pairs.grid.model,
                 metric=name,
-                baseline=shift.baseline,
-                candidate=shift.candidate,
-                limit_percent=limit,
+                shift=shift,
+                limit=limit,
             )

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import Bools, Floats, from_each_row, row_any, where
 from eval_compare.core.model.grid import BASELINE, CANDIDATE
-from eval_compare.core.model.reasons import Reason, Side
+from eval_compare.core.model.reasons import Reason, Side, doubt, failed_gate
 from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.core.verdict.changes import Changes, pairs_of
 from eval_compare.settings import Policy
@@ -45,7 +44,7 @@ def find_lost(suite: Suite, changes: Changes) -> Lost:
 
     is_new_error = has_error[:, CANDIDATE] & (changes.lacks_a_value | ~suite.baseline.has)
     many_errors = is_new_error | (more_errors >= _MANY_TRIALS)
-    counts_each_error = any(isinstance(reason, reasons.TooManyLost) for reason in too_many)
+    counts_each_error = any(reason.code == "too-many-lost" for reason in too_many)
     was_serious_and_good = suite.ratings.is_serious & _was_good(suite, has_result)
     # An error on the base branch must not switch a serious case off.
     stays_unscored = is_unscored & ~has_result[:, CANDIDATE] & was_serious_and_good
@@ -98,7 +97,7 @@ def _too_many(
     had, missing = _with_totals(suite, changes, was_there)
     if missing.any():
         counted = int(had[suite.is_total].sum())
-        yield reasons.TotalsShrank(baseline=counted, candidate=counted - int(missing.sum()))
+        yield doubt("totals-shrank", baseline=counted, candidate=counted - int(missing.sum()))
 
     models = suite.models_of(BASELINE)
     groups: dict[str | None, slice] = {None: slice(0, len(suite.cases))}
@@ -110,13 +109,17 @@ def _too_many(
         allowed = lost_allowance(int(had[group].sum()), suite.policy)
         if lost > allowed + TOLERANCE:
             names = {suite.cases.name(group.start + place) for place in where(is_gone[group])}
-            yield reasons.TooManyLost(
+            lost = round(float(lost), 6)
+            yield failed_gate(
+                "too-many-lost",
+                gate="max-lost",
+                change=lost,
                 model=model,
-                lost=round(float(lost), 6),
+                lost=lost,
                 errored_trials=int(errored_trials[group].sum()),
                 had=int(had[group].sum()),
                 allowed=int(allowed + TOLERANCE),
-                case_ids=tuple(sorted(names)),
+                names=tuple(sorted(names)),
             )
 
 
@@ -134,7 +137,13 @@ def _incomplete_runs(suite: Suite) -> Iterator[Reason]:
     sides: dict[Side, int] = {"candidate": CANDIDATE, "baseline": BASELINE}
     for side, run in sides.items():
         if table := suite.runs[run].run.aborted:
-            yield reasons.IncompleteRun(side=side, file=table.file, cause=table.aborted or "")
+            yield failed_gate(
+                "incomplete-run",
+                gate="incomplete-run",
+                side=side,
+                file=table.file,
+                cause=table.aborted,
+            )
 
 
 def _dropped_metrics(suite: Suite, changes: Changes) -> Iterator[Reason]:
@@ -142,7 +151,7 @@ def _dropped_metrics(suite: Suite, changes: Changes) -> Iterator[Reason]:
     if suite.policy.partial:
         dropped &= set(_metrics_of_cases_that_ran(suite, changes))
     if dropped:
-        yield reasons.MetricsDropped(metrics=tuple(sorted(dropped)))
+        yield doubt("metrics-dropped", names=tuple(sorted(dropped)))
 
 
 def _metrics_of_cases_that_ran(suite: Suite, changes: Changes) -> Iterator[str]:
@@ -156,4 +165,4 @@ def _baseline_errors(suite: Suite, changes: Changes, has_error: Bools) -> Iterat
     for run in suite.base_runs[1:]:
         never_scored &= has_error[:, run] | ~suite.runs[run].has
     if never_scored.sum() > lost_allowance(int(changes.is_matched.sum()), suite.policy):
-        yield reasons.BaselineErrored(cases=int(never_scored.sum()))
+        yield doubt("baseline-errored", cases=int(never_scored.sum()))

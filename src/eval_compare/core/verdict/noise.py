@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import Bools, Ints
 from eval_compare.core.model.grid import Grid
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import NOISE_GATE, Effect, Reason, doubt, failed_gate, note
 from eval_compare.core.model.result import Noise
 from eval_compare.core.verdict.breaks import BreakTest, judge_breaks, lone_breaks, most_cases_broke
 from eval_compare.core.verdict.changes import Changes
@@ -61,7 +60,7 @@ class _Gate:
         if most := most_cases_broke(self.suite, self.tries, self._ours(runs)):
             return most
         if self.chance(test) < self.suite.policy.alpha:
-            return reasons.CasesBroke(group=test.group)
+            return failed_gate("cases-broke", gate=NOISE_GATE, group=test.group)
         return None
 
     def _ours(self, runs: Runs) -> Runs:
@@ -95,10 +94,10 @@ def judge_noise(suite: Suite, usuals: Usuals, changes: Changes, tries: Tries) ->
     if of_breaks and of_breaks.effect is Effect.BLOCK:
         named = _named(tries, gate, gated_test, of_breaks)
     elif test.chance <= _REVIEW_CHANCE:
-        of_breaks = reasons.ManyDrops(group=test.group)
+        of_breaks = doubt("many-drops", group=test.group)
         named = stand_out | _named(tries, everything, test, of_breaks)
     else:
-        of_breaks = reasons.ManyDrops(group=None) if stand_out.any() else of_breaks
+        of_breaks = doubt("many-drops", group=None) if stand_out.any() else of_breaks
         named = stand_out
 
     found = [*filter(None, [of_breaks, _of_falls(suite, gate.falls if gated else [], everything)])]
@@ -131,14 +130,14 @@ def _of_whole_runs(gate: _Gate) -> Reason | None:
         blocked += fails
         low += fails or test.chance <= _REVIEW_CHANCE
     if blocked and 2 * low > len(whole_runs):
-        return reasons.CasesBroke(group=None)
-    return reasons.BlockedEarlier(runs=blocked, of=len(whole_runs)) if blocked > 1 else None
+        return failed_gate("cases-broke", gate=NOISE_GATE, group=None)
+    return doubt("blocked-earlier", runs=blocked, of=len(whole_runs)) if blocked > 1 else None
 
 
 def _named(tries: Tries, gate: _Gate, test: BreakTest, reason: Reason) -> Bools:
     """Returns the cases that clearly broke, and the next worst if the test fails without those."""
     broke = tries.broke_in({grid: tries.deciding[grid] for grid in gate.grids})
-    if isinstance(reason, reasons.MostCasesBroke):
+    if reason.code == "most-cases-broke":
         return broke
     named: Bools = broke & (tries.record.bad == 0)
     if not named[test.cases].any() or test.chance_without(named) < gate.suite.policy.alpha:
@@ -153,33 +152,30 @@ def _falls_chance(falls: list[Fall]) -> float:
 
 
 def _of_falls(suite: Suite, gated: list[Fall], everything: _Gate) -> Reason | None:
-    kind: type[reasons.ScoresFell | reasons.ScoresMayHaveFallen]
     if _falls_chance(gated) < suite.policy.alpha:
-        kind, (_, fall) = reasons.ScoresFell, worst_fall(gated, only_lasting=True)
-    elif everything.falls:
-        kind, (chance, fall) = (
-            reasons.ScoresMayHaveFallen,
-            worst_fall(everything.falls, only_lasting=False),
-        )
-        if chance > _REVIEW_CHANCE * _FALLS_SHARE:
-            return None
-    else:
-        return None
-    return kind(
-        group=fall.group,
-        metric=fall.metric,
-        usual=fall.usual,
-        candidate=fall.candidate,
-        base_runs=suite.usable_base_runs,
-    )
+        _, fall = worst_fall(gated, only_lasting=True)
+        return failed_gate("scores-fell", gate=NOISE_GATE, **_facts_of(fall))
+    if everything.falls:
+        chance, fall = worst_fall(everything.falls, only_lasting=False)
+        if chance <= _REVIEW_CHANCE * _FALLS_SHARE:
+            return doubt("scores-may-have-fallen", **_facts_of(fall))
+    return None
+
+
+def _facts_of(fall: Fall) -> dict[str, Any]:
+    group = fall.group
+    return {
+        "group": group,
+        "model": group.name if group and group.kind == "model" else None,
+        "metric": fall.metric,
+        "usual": fall.usual,
+        "candidate": fall.candidate,
+    }
 
 
 def _where_it_is_off(suite: Suite, usuals: Usuals) -> Iterator[Reason]:
     if off := sorted({grid.metric for grid in usuals if not grid.limits.has_noise_gate}):
-        because: Literal["max-regression", "alpha"] = (
-            "max-regression" if suite.policy.alpha else "alpha"
-        )
-        yield reasons.NoiseGateOff(metrics=tuple(off), because=because)
+        yield note("noise-gate-off", names=tuple(off), alpha=suite.policy.alpha)
 
 
 def _summary(

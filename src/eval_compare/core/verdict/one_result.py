@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.reasons import OneResultForAll
+from eval_compare.core.model.reasons import Reason, doubt
 from eval_compare.core.model.runs import Names, Table
 from eval_compare.core.model.text import as_text
 
 _FEWEST_CASES = 3
 
 
-def one_result_reasons(suite: Suite) -> Iterator[OneResultForAll]:
+def one_result_reasons(suite: Suite) -> Iterator[Reason]:
     for table in suite.candidate.run.tables:
         if table.aggregate or len(table.ids) < _FEWEST_CASES or not _is_uniform(table):
             continue
@@ -27,7 +27,7 @@ def one_result_reasons(suite: Suite) -> Iterator[OneResultForAll]:
         alike = [place for place, result in zip(earlier, results, strict=True) if result == ours]
         is_new = all(_reason(*place) != _reason(table, 0) for place in alike)
         if len(set(results)) > 1 and is_new:
-            yield OneResultForAll(file=table.file)
+            yield doubt("one-result-for-all", file=table.file)
 
 
 def _is_uniform(table: Table) -> bool:

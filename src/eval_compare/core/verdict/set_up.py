@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
-from eval_compare.core.model.reasons import Reason
+from eval_compare.core.model.reasons import Reason, doubt, note
 from eval_compare.core.model.runs import SERVED_MODEL, Run
 from eval_compare.core.model.text import differs_in_every_run, normalised_name
 
@@ -18,7 +17,7 @@ _OF_THE_TEST = re.compile(
 def set_up_changes(suite: Suite) -> Iterator[Reason]:
     now, before = _texts(suite.candidate.run), _texts(suite.baseline.run)
     history = [_texts(rows.run) for rows in suite.history]
-    has_new_model = any(isinstance(note, reasons.ModelRenamed) for note in suite.notes)
+    has_new_model = any(notice.code == "model-renamed" for notice in suite.notes)
     for field in sorted(now.keys() & before.keys()):
         # A suite that only one side ran adds a text, and changes none.
         gone, new = sorted(before[field] - now[field]), sorted(now[field] - before[field])
@@ -30,9 +29,9 @@ def set_up_changes(suite: Suite) -> Iterator[Reason]:
         name = normalised_name(field)
         if _OF_THE_TEST.search(name):
             if not _is_an_edit_of_totals(suite):
-                yield reasons.TestChanged(field=field, texts=texts)
+                yield doubt("test-changed", subject=(field,), field=field, texts=texts)
         elif not differs_in_every_run(field, new[0]) and not (has_new_model and "model" in name):
-            yield reasons.SetUpChanged(field=field, texts=texts)
+            yield note("set-up-changed", field=field, texts=texts)
 
 
 def _texts(run: Run) -> dict[str, frozenset[str]]:

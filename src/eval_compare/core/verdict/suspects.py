@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import Bools
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import NOISE_TESTS, Effect, Reason
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.lost import Lost
 from eval_compare.core.verdict.noise import NoiseTests
@@ -74,10 +73,10 @@ def _is_past_rechecks(findings: Findings, notices: Sequence[Reason], lost: Lost)
     for case, finding in findings.items():
         if finding.kind is Kind.SERIOUS_LOST and not lost.is_errored[case]:
             return True
-    liftable: tuple[type[Reason], ...] = (reasons.NoiseGate,)
+    liftable = NOISE_TESTS
     if lost.is_errored.any():
-        liftable += (reasons.TooManyLost,)
-    return any(notice.gate and not isinstance(notice, liftable) for notice in notices)
+        liftable += ("too-many-lost",)
+    return any(notice.gate and notice.code not in liftable for notice in notices)
 
 
 def _needs_a_whole_run(suite: Suite, noise: NoiseTests, tries: Tries) -> bool:
@@ -86,7 +85,7 @@ def _needs_a_whole_run(suite: Suite, noise: NoiseTests, tries: Tries) -> bool:
     """
     if noise.summary is None or len(suite.whole_runs) > 1:
         return False
-    scores_fell = any(isinstance(notice, reasons.ScoresFell) for notice in noise.reasons)
+    scores_fell = any(notice.code == "scores-fell" for notice in noise.reasons)
     some_recovered = ((tries.here.bad > 0) & (tries.here.good > 0)).any()
     is_narrow = noise.summary.p_value > _NARROW * suite.policy.alpha
     return scores_fell and (is_narrow or bool(some_recovered))

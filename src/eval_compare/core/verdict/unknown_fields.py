@@ -13,7 +13,7 @@ from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import refusals
 from eval_compare.core.model.arrays import Bools, row_means
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
-from eval_compare.core.model.reasons import Reason, UnknownFieldMoved
+from eval_compare.core.model.reasons import Reason, doubt
 from eval_compare.core.model.runs import TOLERANCE
 from eval_compare.core.statistics.differences import BEYOND_NOISE, estimate, standard_errors
 from eval_compare.core.verdict.changes import Changes, Pairs, pairs_of
@@ -64,7 +64,7 @@ def unknown_field_reasons(suite: Suite, changes: Changes) -> list[Reason]:
     moved = _by_family(suite, to_review | to_ask)
     if to_ask:
         raise refusals.unknown_fields_moved(moved, _falls(suite, changes), suite.policy.path)
-    return [UnknownFieldMoved(**move._asdict()) for move in moved]
+    return [doubt("unknown-field-moved", subject=(move.field,), **move._asdict()) for move in moved]
 
 
 def _has_no_outcome(suite: Suite) -> Bools:

@@ -7,7 +7,7 @@ import numpy as np
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import row_lowest
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
-from eval_compare.core.model.reasons import BaseBranchDown, Reason, RunsSetAside
+from eval_compare.core.model.reasons import Reason, doubt, note
 from eval_compare.core.statistics.usual import Slump, Usual, learn
 
 Usuals = dict[Grid, Usual]
@@ -42,7 +42,8 @@ def about_base_runs(suite: Suite, usuals: Usuals) -> Iterator[Reason]:
     for grid, usual in usuals.items():
         if usual.slump and not _has_recovered(suite, grid, usual, usual.slump):
             baseline = float(np.nanmean(grid.values[:, BASELINE]))
-            reason = BaseBranchDown(
+            reason = doubt(
+                "base-branch-down",
                 model=grid.model,
                 metric=grid.metric,
                 usual=grid.sign * (baseline + usual.slump.depth),
@@ -52,7 +53,8 @@ def about_base_runs(suite: Suite, usuals: Usuals) -> Iterator[Reason]:
             down.setdefault(grid.model, reason)
     yield from down.values()
     if places := set_aside(usuals):
-        yield RunsSetAside(runs=tuple(suite.runs[BASELINE + place].run.name for place in places))
+        names = tuple(suite.runs[BASELINE + place].run.name for place in places)
+        yield note("runs-set-aside", names=names)
 
 
 def _has_recovered(suite: Suite, grid: Grid, usual: Usual, slump: Slump) -> bool:

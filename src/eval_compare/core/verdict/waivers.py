@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model import reasons
 from eval_compare.core.model.arrays import where
 from eval_compare.core.model.attempts import EDITED, ERRORED, REMOVED, Reported, Waiver, hashed
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import Effect, Reason
+from eval_compare.core.model.reasons import NOISE_TESTS, Codes, Effect, Reason
 from eval_compare.core.verdict.attempts import name_of
 from eval_compare.core.verdict.changes import Changes
 from eval_compare.core.verdict.findings import Findings
@@ -19,8 +18,8 @@ _MOST_CASES = 100
 _LEEWAY = 1.5
 """Times its reported change, up to which a gate with a numeric limit stays accepted."""
 
-_OF_SCORES = (reasons.ScoresFell, reasons.ScoresMayHaveFallen)
-_JUDGED_AGAIN = (reasons.NoiseGate, reasons.ManyDrops, reasons.BlockedEarlier, *_OF_SCORES)
+_OF_SCORES: Codes = ("scores-fell", "scores-may-have-fallen")
+_JUDGED_AGAIN: Codes = (*NOISE_TESTS, "many-drops", "blocked-earlier", "scores-may-have-fallen")
 
 
 def is_waived(notice: Reason, waiver: Waiver) -> bool:
@@ -28,13 +27,13 @@ def is_waived(notice: Reason, waiver: Waiver) -> bool:
 
     The noise gate is never lifted. It is judged again, without the accepted cases.
     """
-    is_an_error = isinstance(notice, reasons.TooManyLost) and bool(notice.case_ids)
-    if is_an_error or isinstance(notice, (reasons.IncompleteRun, *_JUDGED_AGAIN)):
+    is_an_error = notice.code == "too-many-lost" and bool(notice.facts.names)
+    if is_an_error or notice.code == "incomplete-run" or notice.code in _JUDGED_AGAIN:
         return False
     if not notice.effect or waiver.reported is None:
-        return bool(notice.effect) and not isinstance(notice, reasons.TooManyLost)
-    if isinstance(notice, reasons.FailedEarlier):
-        return notice.hashed_name in waiver.reported.notices
+        return bool(notice.effect) and notice.code != "too-many-lost"
+    if notice.code == "failed-earlier":
+        return notice.facts.hashed_name in waiver.reported.notices
     if name_of(notice) not in waiver.reported.notices:
         return False
     reported_change = waiver.reported.notices[name_of(notice)]
@@ -54,9 +53,9 @@ def reported_by(
         elif aspect != ERRORED:
             found.setdefault(hashed(model), set()).add(hashed(aspect))
     for notice in notices:
-        if isinstance(notice, _OF_SCORES):
-            for model in [notice.model] if notice.model else suite.cases.numbers:
-                found.setdefault(hashed(model), set()).add(hashed(notice.metric))
+        if notice.code in _OF_SCORES:
+            for model in [notice.facts.model] if notice.facts.model else suite.cases.numbers:
+                found.setdefault(hashed(model), set()).add(hashed(notice.facts.metric))
     return Reported(
         cases={name: tuple(sorted(its_aspects)) for name, its_aspects in found.items()},
         notices={name_of(notice): notice.change for notice in notices if notice.effect},

@@ -2,11 +2,9 @@
 
 from functools import partial
 
-from eval_compare.core.model import reasons
 from eval_compare.core.model.result import Comparison
 from eval_compare.core.model.runs import DEFAULT_MODEL
 from eval_compare.errors import EvalCompareError
-from eval_compare.reports import messages
 from eval_compare.reports.build.accept_entries import accept_entries
 from eval_compare.reports.build.cases import shared_edit
 from eval_compare.reports.build.data import body, waiver_of
@@ -15,6 +13,7 @@ from eval_compare.reports.build.means import mean_rows
 from eval_compare.reports.context import Context
 from eval_compare.reports.messages import steps, summaries
 from eval_compare.reports.messages.noise import noise_summary
+from eval_compare.reports.messages.scope import scope_of
 from eval_compare.reports.messages.verdict import explain
 from eval_compare.reports.report import ErrorReport, Report
 from eval_compare.settings import direction_lines
@@ -23,7 +22,7 @@ _MOST_UNKNOWN_FIELDS = 30
 
 
 def build_report(comparison: Comparison, context: Context) -> Report:
-    scope = messages.scope_of(comparison, context)
+    scope = scope_of(comparison, context)
     explanation = explain(scope)
     qualifier, qualifier_meaning = summaries.qualifier(scope)
     others = groups(scope)
@@ -80,8 +79,8 @@ def _named_model(comparison: Comparison) -> str | None:
 def _direction_lines(comparison: Comparison, context: Context) -> str:
     names = []
     for reason in comparison.reasons:
-        if isinstance(reason, reasons.UnknownFieldMoved):
-            names.append(reason.field)
+        if reason.code == "unknown-field-moved":
+            names.append(reason.facts.field)
     if not comparison.baseline.files:
         names = list(comparison.unknown_fields)
     names = list(dict.fromkeys(names))[:_MOST_UNKNOWN_FIELDS]

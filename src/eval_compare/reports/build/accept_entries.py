@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.model.reasons import MeanFell, ScoresFell
+from eval_compare.core.model.reasons import MEAN_GATES
 from eval_compare.core.model.result import Case, Comparison, SharedEdit
 from eval_compare.errors import quote
-from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages.cases import LOST_KINDS
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.report import AcceptEntries
 from eval_compare.reports.secret_shapes import MASK
@@ -77,7 +77,7 @@ def _wide_targets(scope: Scope) -> Iterator[_Target]:
 
 def _blocks_for_another_cause(comparison: Comparison) -> bool:
     """A block that no fall causes can be lifted without an entry that covers healthy cases."""
-    fell = any(isinstance(reason, ScoresFell | MeanFell) for reason in comparison.reasons)
+    fell = any(reason.code in MEAN_GATES for reason in comparison.reasons)
     return comparison.verdict == "block" and not fell
 
 

@@ -8,9 +8,9 @@ from eval_compare.errors import plural, quote
 from eval_compare.reports.build.exhibits import edit_exhibits, exhibits
 from eval_compare.reports.build.texts import readable
 from eval_compare.reports.context import Origin
-from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages import cases as words
 from eval_compare.reports.messages.findings import count_of
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.report import Case, SharedEdit
 
 _LONGEST_ERROR = 160

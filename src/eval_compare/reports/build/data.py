@@ -7,14 +7,16 @@ from typing import Literal
 from msgspec.structs import astuple
 
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.reasons import NOISE_GATE, Effect
 from eval_compare.core.model.result import Case, Comparison, Suspect
 from eval_compare.reports import json_schema as schema
 from eval_compare.reports.build.evidence import evidence_of
-from eval_compare.reports.messages import Scope, describe, steps
+from eval_compare.reports.messages import steps
 from eval_compare.reports.messages.cases import record
 from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.noise import noise_summary
+from eval_compare.reports.messages.notices import describe
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.messages.verdict import Explanation
 
 _EFFECTS: dict[Effect, Literal["block", "review", "none"]] = {
@@ -23,7 +25,6 @@ _EFFECTS: dict[Effect, Literal["block", "review", "none"]] = {
     Effect.NONE: "none",
 }
 _BLOCKING_ALONE = (Kind.CONFIRMED, Kind.SERIOUS_BROKE, Kind.SERIOUS_FELL, Kind.SERIOUS_LOST)
-_NOISE_GATE = "alpha"
 _MOST_WITH_EVIDENCE = 200
 
 
@@ -98,12 +99,12 @@ def _failed_gates(scope: Scope) -> list[schema.FailedGate]:
     gates, of_noise = [], []
     for reason in scope.comparison.failed_gates:
         text = describe(reason, scope).text
-        if reason.gate == _NOISE_GATE:
+        if reason.gate == NOISE_GATE:
             of_noise.append(text)
         else:
             gates.append(schema.FailedGate(reason.gate or "", text))
     if of_noise:
-        gates.append(schema.FailedGate(_NOISE_GATE, " ".join(of_noise)))
+        gates.append(schema.FailedGate(NOISE_GATE, " ".join(of_noise)))
     return gates
 
 

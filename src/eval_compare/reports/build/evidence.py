@@ -5,7 +5,7 @@ from eval_compare.core.model.runs import Evidence
 from eval_compare.reports import json_schema as schema
 from eval_compare.reports.build import texts
 from eval_compare.reports.build.differ import differences
-from eval_compare.reports.messages import Scope
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.redact import Redactor
 
 _LONGEST = 20_000

@@ -9,8 +9,8 @@ from eval_compare.errors import plural, quote
 from eval_compare.reports.build import texts
 from eval_compare.reports.build.differ import differences
 from eval_compare.reports.build.texts import readable, without_middle
-from eval_compare.reports.messages import Scope
 from eval_compare.reports.messages import cases as words
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.report import Exhibit, Marked
 from eval_compare.reports.secret_shapes import MASK

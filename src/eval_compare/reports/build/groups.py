@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from eval_compare.core.model.result import Case
 from eval_compare.errors import plural
 from eval_compare.reports.build.cases import shown_case
-from eval_compare.reports.messages import Scope
+from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.report import Entry, Group
 
 _Item = TypeVar("_Item")

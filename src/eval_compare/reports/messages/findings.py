@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from eval_compare.core.model.findings import Finding, Kind
 from eval_compare.core.model.result import Case, SharedEdit
 from eval_compare.core.model.runs import PASSED
-from eval_compare.errors import plural, quote_some
+from eval_compare.errors import quote_some
 from eval_compare.reports.messages.cases import (
     LOST_KINDS,
     PART_NAMES,
@@ -13,7 +13,7 @@ from eval_compare.reports.messages.cases import (
     stopped_passing,
 )
 from eval_compare.reports.messages.noise import usual_breaks
-from eval_compare.reports.messages.numbers import agreeing
+from eval_compare.reports.messages.numbers import agreeing_words, counted
 from eval_compare.reports.messages.scope import Scope
 
 # `cases` and `serious` count and name the cases. The other fields are in `filled`.
@@ -58,14 +58,12 @@ _BROKEN_AGAIN = "{cases} had been fixed on {base}, and {are} broken again."
 _MAY_BE_NOISE = " With no history, that may be noise."
 
 
-def counted(cases: Sequence[Case], noun: str, most_named: int = 3) -> str:
-    """Returns a text such as: 2 cases ("a", "b")."""
-    names = {case.key: case.case_id for case in cases}
-    return f"{plural(len(names), noun)} ({quote_some(names.values(), most_named)})"
+def names_of(cases: Sequence[Case]) -> list[str]:
+    return list({case.key: case.case_id for case in cases}.values())
 
 
 def count_of(cases: Sequence[Case]) -> int:
-    return len({case.key for case in cases})
+    return len(names_of(cases))
 
 
 def template_for(case: Case, finding: Finding, scope: Scope) -> str:
@@ -102,28 +100,20 @@ def _about_a_drop(case: Case, kind: Kind, scope: Scope) -> str:
 
 
 def filled(template: str, cases: Sequence[Case], scope: Scope) -> str:
-    count = count_of(cases)
     return template.format(
-        cases=counted(cases, "case"),
-        serious=counted(cases, "serious case"),
+        cases=counted(names_of(cases), "case"),
+        serious=counted(names_of(cases), "serious case"),
         there=scope.there,
         base=scope.base,
         base_runs=scope.base_runs,
-        They=agreeing(count, "It", "They"),
-        they=agreeing(count, "it", "they"),
-        their=agreeing(count, "its", "their"),
-        fail=agreeing(count, "fails", "fail"),
-        have=agreeing(count, "has", "have"),
-        are=agreeing(count, "is", "are"),
-        were=agreeing(count, "was", "were"),
-        do=agreeing(count, "does", "do"),
+        **agreeing_words(count_of(cases)),
     )
 
 
 def excused_sentence(cases: Sequence[Case], scope: Scope) -> str:
     """Returns the sentence for cases that broke, but no more of them than noise explains."""
     verb = "failed" if all(map(stopped_passing, cases)) else "did worse"
-    sentence = f"{counted(cases, 'usually steady case')} {verb}"
+    sentence = f"{counted(names_of(cases), 'usually steady case')} {verb}"
     noise = scope.comparison.noise
     if noise and noise.broke_in_base_runs and len(cases) <= noise.broke_in_base_runs[1]:
         return f"{sentence}, which noise can explain: {usual_breaks(noise, scope)}."
@@ -131,7 +121,7 @@ def excused_sentence(cases: Sequence[Case], scope: Scope) -> str:
 
 
 def accepted_sentence(cases: Sequence[Case], scope: Scope) -> str:
-    sentence = f"The settings accept the change in {counted(cases, 'case')}"
+    sentence = f"The settings accept the change in {counted(names_of(cases), 'case')}"
     models = sorted({case.model for case in cases})
     if len(models) < len(scope.comparison.models):
         return f"{sentence}, on {quote_some(models, 3)}."
@@ -140,7 +130,7 @@ def accepted_sentence(cases: Sequence[Case], scope: Scope) -> str:
 
 def shared_edit_sentence(edit: SharedEdit) -> str:
     members = sorted(edit.members, key=lambda case: case.case_id)
-    sentence = f"The {PART_NAMES[edit.part]} was edited in {counted(members, 'case')}"
+    sentence = f"The {PART_NAMES[edit.part]} was edited in {counted(names_of(members), 'case')}"
     if any(case.status == "regressed" for case in edit.members):
         return f"{sentence}, so a drop there may come from the test and not from the system."
     return f"{sentence}."

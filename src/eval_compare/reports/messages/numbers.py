@@ -1,8 +1,22 @@
-"""Numbers as people read them."""
+"""Numbers and counts as people read them."""
+
+from collections.abc import Collection
 
 from eval_compare.core.model.runs import PASSED
+from eval_compare.errors import plural, quote_some
 
 _MOST_DIGITS = 11
+_SINGULARS = {
+    "They": "It",
+    "they": "it",
+    "them": "it",
+    "their": "its",
+    "are": "is",
+    "were": "was",
+    "have": "has",
+    "do": "does",
+    "fail": "fails",
+}
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -53,3 +67,13 @@ def span(low: object, high: object) -> str:
 def agreeing(count: float, one: str, several: str) -> str:
     """The word that goes with a count, such as "is" or "are"."""
     return one if count == 1 else several
+
+
+def agreeing_words(count: int) -> dict[str, str]:
+    """Returns the fields of a template, such as `{are}`, in the form that goes with a count."""
+    return {several: agreeing(count, one, several) for several, one in _SINGULARS.items()}
+
+
+def counted(names: Collection[str], noun: str, most_named: int = 3) -> str:
+    """Returns a text such as: 2 cases ("a", "b")."""
+    return f"{plural(len(names), noun)} ({quote_some(names, most_named)})"

@@ -7,7 +7,7 @@ from eval_compare.core.model.reasons import Effect
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.messages.findings import count_of
-from eval_compare.reports.messages.message import describe
+from eval_compare.reports.messages.notices import describe
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
 

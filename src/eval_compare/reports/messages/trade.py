@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from eval_compare.core.model import reasons
+from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.result import Cluster, UsageChange
 from eval_compare.errors import plural
 from eval_compare.reports.json_schema import TradeLine
-from eval_compare.reports.messages.findings import counted
-from eval_compare.reports.messages.message import describe
-from eval_compare.reports.messages.numbers import agreeing, usage_text
+from eval_compare.reports.messages.findings import names_of
+from eval_compare.reports.messages.notices import describe
+from eval_compare.reports.messages.numbers import agreeing, counted, usage_text
 from eval_compare.reports.messages.scope import Scope, in_group
 
 _MOST_IN_A_LINE = 4
@@ -16,8 +16,8 @@ _MOST_NAMED = 8
 _USAGE_NAMES = {"cost_usd": "The cost per case", "latency_ms": "The latency"}
 
 
-def is_about_set_up(reason: reasons.Reason) -> bool:
-    return isinstance(reason, reasons.ModelRenamed | reasons.SetUpChanged)
+def is_about_set_up(reason: Reason) -> bool:
+    return reason.code in ("model-renamed", "set-up-changed")
 
 
 def trade_lines(scope: Scope) -> list[TradeLine]:
@@ -44,7 +44,7 @@ def _now_pass(scope: Scope) -> Iterator[str]:
     before = f"every run of {scope.base}" if comparison.history_runs else "in the baseline"
     for model in dict.fromkeys(case.model for case in comparison.trade.now_pass):
         cases = [case for case in comparison.trade.now_pass if case.model == model]
-        subject = counted(cases, "case", _MOST_NAMED) + scope.of_model(model)
+        subject = counted(names_of(cases), "case", _MOST_NAMED) + scope.of_model(model)
         yield f"{subject} failed {before}, and now {agreeing(len(cases), 'passes', 'pass')}."
 
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from eval_compare.core.model import reasons
 from eval_compare.core.model.findings import Kind
-from eval_compare.core.model.reasons import Effect
+from eval_compare.core.model.reasons import MEAN_GATES, Codes, Effect, Reason
 from eval_compare.core.model.result import Case, Comparison, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.json_schema import TradeLine
@@ -16,23 +15,23 @@ from eval_compare.reports.messages.cases import (
     is_about_passing,
     stopped_passing,
 )
-from eval_compare.reports.messages.message import describe
 from eval_compare.reports.messages.noise import backing, noise_summary
+from eval_compare.reports.messages.notices import describe
 from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.messages.trade import is_about_set_up, trade_lines
 
 _EFFECTS = {"block": Effect.BLOCK, "review": Effect.REVIEW}
 _STILL_FAIL = "{serious} still {fail}, as {they} {do} {there}."
 
-# A failed gate of these types names the cases of that kind itself.
-_TOLD_BY_A_GATE = {
-    Kind.OVER_LIMIT: (reasons.CasesFell, reasons.TotalsFell),
-    Kind.LOST: (reasons.TooManyLost,),
+# A failed gate of these codes names the cases of that kind itself.
+_TOLD_BY_A_GATE: dict[Kind, Codes] = {
+    Kind.OVER_LIMIT: ("cases-fell", "totals-fell"),
+    Kind.LOST: ("too-many-lost",),
 }
 # These say how the broken cases compare with noise.
-_BREAK_TESTS = (reasons.CasesBroke, reasons.ManyDrops, reasons.MostCasesBroke)
+_BREAK_TESTS: Codes = ("cases-broke", "many-drops", "most-cases-broke")
 # An edit of the tests can be the cause of these.
-_ABOUT_DROPS = (*_BREAK_TESTS, reasons.ScoresFell, reasons.MeanFell, reasons.CasesFell)
+_ABOUT_DROPS: Codes = (*_BREAK_TESTS, *MEAN_GATES, "cases-fell")
 
 
 class Explanation(Struct, frozen=True):
@@ -92,20 +91,21 @@ def _statements(scope: Scope) -> list[_Statement]:
     for reason in comparison.reasons:
         message = describe(reason, scope)
         # Beside a block, a mere doubt about the same drops would read as a second opinion.
-        if isinstance(reason, reasons.ManyDrops) and comparison.verdict == "block":
+        if reason.code == "many-drops" and comparison.verdict == "block":
             continue
         if backed := _backed_by(reason, statements):
-            backed.text = f"{backed.text} {backing(reason, backed.broken_cases, scope)}".strip()
+            words = backing(reason, message.text, backed.broken_cases, scope)
+            backed.text = f"{backed.text} {words}".strip()
         elif reason.effect or message.leads:
             statement = _Statement(message.text, reason.effect, message.leads)
-            statement.is_about_drops = isinstance(reason, _ABOUT_DROPS)
-            statement.says_less = isinstance(reason, _BREAK_TESTS)
+            statement.is_about_drops = reason.code in _ABOUT_DROPS
+            statement.says_less = reason.code in _BREAK_TESTS
             statements.append(statement)
     return sorted(statements, key=lambda each: (not each.leads, -each.effect, each.says_less))
 
 
-def _backed_by(reason: reasons.Reason, statements: list[_Statement]) -> _Statement | None:
-    if isinstance(reason, _BREAK_TESTS):
+def _backed_by(reason: Reason, statements: list[_Statement]) -> _Statement | None:
+    if reason.code in _BREAK_TESTS:
         for statement in statements:
             if statement.broken_cases and statement.effect == reason.effect:
                 return statement
@@ -155,7 +155,7 @@ def _about_findings(scope: Scope) -> Iterator[_Statement]:
         found = [case.finding for case in cases if case.finding]
         kind = found[0].kind
         gates = _TOLD_BY_A_GATE.get(kind, ())
-        if any(isinstance(reason, gates) for reason in comparison.reasons):
+        if any(reason.code in gates for reason in comparison.reasons):
             continue
         statement = _Statement(findings.filled(template, cases, scope), found[0].effect)
         statement.is_about_drops = kind not in LOST_KINDS

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from eval_compare.core.history.standing import Standing
 from eval_compare.core.history.trend import Flaky, Trend, flakiest
 from eval_compare.core.model.arrays import where
-from eval_compare.core.model.reasons import HistoryRunUnusable
+from eval_compare.core.model.reasons import Reason
 from eval_compare.errors import plural, quote
 from eval_compare.reports.messages.numbers import agreeing, number
 from eval_compare.reports.redact import Redactor
@@ -71,8 +71,8 @@ def view_of(trend: Trend, names: RunNames, notes: Sequence[str], redact: Redacto
     )
 
 
-def left_out(note: HistoryRunUnusable) -> str:
-    return f"{quote(note.run)} is left out. {note.problem}"
+def left_out(note: Reason) -> str:
+    return f"{quote(note.facts.run)} is left out. {note.facts.problem}"
 
 
 def _headline(trend: Trend, open_events: list[Event], levels: list[Level]) -> str:
@@ -141,7 +141,7 @@ def _notes(trend: Trend, words: Words, names: RunNames) -> Iterator[str]:
     if cached := where(2 * presence.is_cached.sum(axis=0) > presence.has.sum(axis=0)):
         yield f"Mostly cached results, which recover nothing: {some(cached)}."
     for note in trend.suite.notes:
-        if isinstance(note, HistoryRunUnusable):
+        if note.code == "history-run-unusable":
             yield words.safe(left_out(note))
     if len(trend.runs) < _RUNS_FOR_A_TREND:
         yield f"With fewer than {_RUNS_FOR_A_TREND} runs, only large steps show."

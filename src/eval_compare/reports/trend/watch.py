@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from eval_compare.core.history.falls import Down, Fall, RunId
 from eval_compare.core.history.trend import Trend
-from eval_compare.core.model.reasons import Doubt
+from eval_compare.core.model.reasons import Reason, doubt
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.context import Context
 from eval_compare.reports.markdown import gfm
-from eval_compare.reports.messages import Message, Scope, describe
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.terminal import one_line
 from eval_compare.reports.trend.words import Words, case_from_to, from_to
@@ -29,21 +28,6 @@ class Branch(NamedTuple):
     commits_between: Callable[[RunId, RunId], Sequence[str]]
     url_of: Callable[[str], str]
     """It gives the address of a path in the repository."""
-
-
-class BranchIsDown(Doubt, frozen=True):
-    """The comparison with the run before cannot show this, since that run was down too."""
-
-    headline: str
-    issue_url: str | None
-
-
-@describe.register
-def _(reason: BranchIsDown, scope: Scope) -> Message:
-    step = _WHAT_TO_DO
-    if reason.issue_url:
-        step += f" The issue is {quote(reason.issue_url)}."
-    return Message(reason.headline, next_step=step, leads=True)
 
 
 class WatchView:
@@ -76,8 +60,12 @@ class WatchView:
             sentences.append(f"{plural(len(names), 'case')} got worse: {some}.")
         return " ".join(filter(None, sentences))
 
-    def reason(self, issue_url: str | None) -> BranchIsDown:
-        return BranchIsDown(headline=self.headline, issue_url=issue_url)
+    def reason(self, issue_url: str | None) -> Reason:
+        """The comparison with the run before cannot show this, since that run was down too."""
+        step = _WHAT_TO_DO
+        if issue_url:
+            step += f" The issue is {quote(issue_url)}."
+        return doubt("branch-is-down", text=self.headline, step=step)
 
     def markdown(self) -> str:
         run = f"[this run]({self._context.job_url})"
