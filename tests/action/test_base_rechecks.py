@@ -70,9 +70,20 @@ def test_the_provider_is_blamed_for_its_cases_and_the_change_for_its_own(github,
 
 
 def test_without_base_rechecks_a_block_links_the_baselines_run(github, with_history):
-    prepare(github, by_provider=[1], base_checkout="", base_setup="").run()
-    step = github.comments[0].body.partition("Did the model change?")[2].partition("\n")[0]
-    assert f"/actions/runs/{max(github.runs)}) 2 days ago" in step
+    job = prepare(github, by_provider=[1], base_checkout="", base_setup="")
+    outcome = job.run()
+    files = [(job.workspace / outcome.outputs[kind]).read_text() for kind in ("json", "html")]
+    for text in (github.comments[0].body, outcome.log, *files):
+        step = text.partition("Did the model change?")[2][:250]
+        assert "a run 2 days ago" in step
+        assert f"/actions/runs/{max(github.runs)}" in step
+
+
+def test_a_whole_base_run_that_became_the_baseline_is_named_as_that(github, with_history):
+    outcome = prepare(github, by_provider=range(8)).run()
+    footer = github.comments[0].body.rpartition("<sub>")[2]
+    assert (outcome.verdict, "worse there too" in github.comments[0].body) == ("review", True)
+    assert footer.startswith("Baseline: a new run of the base commit")
 
 
 def test_the_token_reaches_no_command_and_no_file(github, with_history, tmp_path):

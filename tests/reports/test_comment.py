@@ -180,11 +180,15 @@ BEFORE_AND_AFTER = {
     ),
     "edited": (JUDGED, edited(JUDGED, [3], expected="No")),
     "a few edited alike": (JUDGED, edited(JUDGED, [3, 4, 5], expected="No")),
-    "a new judge": (JUDGED, suite(40, failing=[1, 2], grader="Judge B", expected="Yes")),
-    "a new judge and no drop": (JUDGED, suite(40, grader="Judge B", expected="Yes")),
+    "a new judge": (suite(grader="A"), suite(failing=[1, 2], grader="B")),
+    "a new judge and no drop": (suite(grader="A"), suite(grader="B")),
+    "a new judge of a score": (
+        suite(40, grader="A", score=0.9),
+        suite(40, failing=[1, 2], grader="B", score=0.8),
+    ),
     "a new judge and an edit": (
-        JUDGED,
-        edited(suite(40, grader="Judge B", expected="Yes"), [3], expected="No"),
+        suite(40, grader="A", expected="Yes", score=0.9),
+        edited(suite(40, grader="B", expected="Yes", score=0.9), [3], expected="No"),
     ),
     "odd names": (
         [{"id": name, "passed": True} for name in ("*", 'a "b"\\[c]', "x\x7f😀", "y" * 999)],
@@ -198,7 +202,7 @@ def test_pasting_the_accept_entries_gives_a_pass(change):
     result = compare(*BEFORE_AND_AFTER[change])
     assert result.verdict != "pass"
     for entry in accept_entries(result.markdown):
-        assert entry["case"] != "*" or "metric" in entry
+        assert entry["case"] != "*" or entry["metric"] != "passed"
     settings = pasted(result.markdown).replace(PLACEHOLDER_REASON, "The policy changed")
     assert compare(*BEFORE_AND_AFTER[change], settings=settings).verdict == "pass"
 
@@ -230,10 +234,14 @@ def test_a_case_that_was_fixed_and_breaks_again_is_told_so():
     assert reason.startswith('1 case ("c0") had been fixed on the base branch, and is broken again')
 
 
-def test_a_new_judge_has_one_entry_and_a_few_edits_are_named():
-    judge = compare(*BEFORE_AND_AFTER["a new judge"]).markdown
+def test_a_new_judge_has_one_entry_for_its_score_and_failures_and_a_few_edits_are_named():
+    judge = compare(*BEFORE_AND_AFTER["a new judge of a score"]).markdown
     few = compare(*BEFORE_AND_AFTER["a few edited alike"]).markdown
-    assert accept_entries(judge) == [{"case": "*", "metric": "passed"}]
+    assert accept_entries(judge) == [
+        {"case": "*", "metric": "score"},
+        {"case": "c1"},
+        {"case": "c2"},
+    ]
     assert accept_entries(few) == [{"case": "c3"}, {"case": "c4"}, {"case": "c5"}]
 
 

@@ -11,6 +11,7 @@ from eval_compare.action.loading import load
 from eval_compare.action.watch import Watch
 from eval_compare.api import Report
 from eval_compare.api.rechecks import with_rechecks
+from eval_compare.api.report import report_on
 from eval_compare.core.compare import Circumstances
 from eval_compare.reports.context import Context
 
@@ -34,4 +35,4 @@ def report_on_base_branch(
     context = provenance.context_of(job, configuration, loaded.base_runs, context)
     fails = bool(falls) and settings.on_main == "fail"
     context = msgspec.structs.replace(context, is_only_reported=not fails)
-    return Report(judged.comparison, context, settings.fail_on), fails
+    return report_on(judged.comparison, loaded.runs.candidate, context, settings), fails

@@ -113,7 +113,7 @@ class Delivery:
         log(console.render(report.view))
         for line in annotations(report.view, failing=fails):
             log(line)
-        cases, origin = report.comparison.cases, report.context.origin
+        cases = report.comparison.cases
         outcome = Outcome(
             summary=markdown.summary(report.view),
             comment=comment,
@@ -125,7 +125,7 @@ class Delivery:
                 "verdict": report.verdict,
                 "regressed": str(len(cases.regressed)),
                 "fixed": str(len(cases.fixed)),
-                "baseline-sha": origin.sha if origin else "",
+                "baseline-sha": report.view.baseline_sha or "",
             },
         )
         self._publish(outcome, settings, sticky)

@@ -17,6 +17,7 @@ from eval_compare.action.loading import Loaded, load
 from eval_compare.action.record import Record
 from eval_compare.api import Report
 from eval_compare.api.rechecks import with_rechecks
+from eval_compare.api.report import report_on
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import Runs
 from eval_compare.core.model.reasons import Reason
@@ -62,7 +63,7 @@ def gate_pull_request(
     if job.target.pull and (comparison.record.cases or comparison.record.gates):
         attempt.results = results_of(job, candidate, settings)
     context = provenance.context_of(job, configuration, loaded.base_runs, context)
-    report = Report(comparison, context, settings.fail_on)
+    report = report_on(comparison, candidate, context, settings)
     if comparison.blocks or not report.ok:
         return _with_way_to_accept(job, settings, report, accepts)
     return report

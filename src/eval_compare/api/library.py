@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eval_compare import readers
 from eval_compare.api.rechecks import UNKNOWN_COMMIT, BaseCommit, with_rechecks
-from eval_compare.api.report import Report
+from eval_compare.api.report import Report, report_on
 from eval_compare.api.sides import Reference, Side, load_history_run, load_side
 from eval_compare.core import compare as core
 from eval_compare.core.compare import Circumstances
@@ -74,7 +74,7 @@ def compare_sides(
         return compare_runs(runs, rules, Circumstances(reasons=reasons))
 
     judged = with_rechecks(judge, runs, settings, os.environ, recheck, base_recheck, commit)
-    return Report(judged.comparison, context, settings.fail_on)
+    return report_on(judged.comparison, candidate, context, settings)
 
 
 def compare_runs(runs: Runs, rules: Rules, known: Circumstances | None = None) -> Comparison:

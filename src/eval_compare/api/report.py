@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from click import unstyle
+from msgspec.structs import replace
 
+from eval_compare.api.rechecks.rerun import rerun_of
 from eval_compare.core.model.result import Comparison, Recommendation
+from eval_compare.core.model.runs import Run
 from eval_compare.reports import console, json, markdown, page
 from eval_compare.reports import report as plain
 from eval_compare.reports.build import build_report
 from eval_compare.reports.context import Context
+from eval_compare.settings import Settings
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,3 +61,11 @@ class Report:
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
+
+
+def report_on(
+    comparison: Comparison, candidate: Run, context: Context, settings: Settings
+) -> Report:
+    """Returns the report, with the command that runs its findings in the working folder."""
+    rerun = rerun_of(comparison.to_run_again, candidate, settings, context.redact)
+    return Report(comparison, replace(context, rerun=rerun), settings.fail_on)

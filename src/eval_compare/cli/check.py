@@ -15,6 +15,7 @@ from eval_compare.action.configuration import policy_in
 from eval_compare.api import Report, library
 from eval_compare.api.rechecks import BaseCommit, Judged, with_rechecks
 from eval_compare.api.rechecks.checkout import AUTO
+from eval_compare.api.report import report_on
 from eval_compare.api.sides import load_history_run, load_side
 from eval_compare.cli.clone import Connection, connect
 from eval_compare.cli.scaffold.repository import Repository
@@ -79,7 +80,7 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
         history_origins=tuple(origins[1:]),
         notes=notes,
     )
-    return Report(judged.comparison, context, settings.fail_on)
+    return report_on(judged.comparison, candidate, context, settings)
 
 
 def _find_stored(clone: Repository, candidate: Run, settings: Settings) -> _Stored:

@@ -71,7 +71,7 @@ def _trade(report: Report) -> Iterator[str]:
 
 def _what_to_do(report: Report) -> Iterator[str]:
     for step in report.next_steps:
-        yield f"{_title('Next:')} {log_line(step)}"
+        yield f"{_title('Next:')} {log_line(step.as_text())}"
     if report.direction_lines:
         path = report.context.settings_path
         yield _title(f"Say which way is good for each field that is not known, in {path}:")
@@ -136,9 +136,9 @@ def _case_lines(report: Report, cases: Sequence[Case]) -> list[str]:
 
 
 def _rerun(report: Report) -> Iterator[str]:
-    if command := report.context.rerun_command:
-        yield _title(f"{report.rerun_title}:")
-        yield from _indented(command)
+    if report.rerun:
+        yield _title(f"{report.rerun.description}:")
+        yield from _indented(report.rerun.command)
 
 
 def _accept_entries(report: Report) -> Iterator[str]:

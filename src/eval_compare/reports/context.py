@@ -17,6 +17,14 @@ class Origin(Struct, frozen=True):
     behind: int
 
 
+class Rerun(Struct, frozen=True):
+    """Shell lines that run the eval tool on just the findings."""
+
+    command: str
+    is_whole: bool
+    """Whether they come from `recheck-command`, and so have the arguments that the tool needs."""
+
+
 class Context(Struct, frozen=True):
     redact: Redactor
     title: str | None = None
@@ -31,10 +39,7 @@ class Context(Struct, frozen=True):
     """Sentences that stay in the open, whatever the verdict."""
     commands: tuple[str, ...] = ()
     """Shell lines that repeat the comparison."""
-    rerun_command: str | None = None
-    """Shell lines that run the eval tool on just the findings."""
-    rerun_is_users_command: bool = False
-    """Whether those come from `recheck-command`, and so have the arguments that the tool needs."""
+    rerun: Rerun | None = None
     settings_path: str = DEFAULT_FILE
     accept_command: str | None = None
     """The pull request comment that would accept what fails the job."""

@@ -14,7 +14,7 @@ from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.result import FlagCount, Recommendation, Status, TagSummary
 from eval_compare.errors import Code
 from eval_compare.reports.context import Context, Origin
-from eval_compare.reports.json_schema import Body, TradeLine, Waiver
+from eval_compare.reports.json_schema import Body, Rerun, TradeLine, Waiver
 
 QUOTED = re.compile(r'("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+")')
 """Users' text in a sentence, as `errors.quote` writes it."""
@@ -96,6 +96,17 @@ class SharedEdit(Struct, frozen=True):
     """Both texts, in one of its cases."""
 
 
+class Step(Struct, frozen=True):
+    """Something that the author should do next."""
+
+    text: str
+    run_url: str = ""
+    """The address of the workflow run that the text speaks of."""
+
+    def as_text(self) -> str:
+        return f"{self.text} That run is {self.run_url}" if self.run_url else self.text
+
+
 class AcceptEntries(Struct, frozen=True):
     entries: list[str]
     """The first of them, each as lines of TOML."""
@@ -139,13 +150,10 @@ class Report(Struct, frozen=True, kw_only=True):
     """It is a pass with nothing to tell."""
     waiver: Waiver | None
 
-    next_steps: list[str]
-    baseline_may_be_stale: bool
-    """It blocks on cases that nobody has run on the base commit since the baseline."""
+    next_steps: list[Step]
     direction_lines: str
     """Settings for the unknown fields that moved or, with no baseline, for all of them."""
-    rerun_title: str
-    """It introduces `context.rerun_command`."""
+    rerun: Rerun | None
     accept_command: str | None
     accept_entries: AcceptEntries | None
 
@@ -172,6 +180,9 @@ class Report(Struct, frozen=True, kw_only=True):
     """Sentences that may be folded away."""
     sources: list[str]
     baseline_files: list[str]
+    baseline_is_new: bool
+    """Whether the baseline is a new run of the base commit, and not `context.origin`."""
+    baseline_sha: str | None
     history_runs: int
     rechecks: str
     """Such as: 6 extra case runs in 2 rechecks. Empty where there were none."""

@@ -49,7 +49,7 @@ class Command:
         self._selector: Selector | None = None
         if self._template.uses(SELECT):
             self._selector = selector_for(candidate)
-        self._output_name = _output_name(candidate)
+        self._output_name = output_name(candidate)
         self._settings = settings
         self.here = Site(Path.cwd(), without_github_token(variables), candidate)
         self.output = CommandOutput(Redactor(variables))
@@ -69,7 +69,7 @@ class Command:
         with tempfile.TemporaryDirectory(prefix="recheck-", ignore_cleanup_errors=True) as temp:
             folder = Path(temp)
             listed = folder / "cases.json"
-            listed.write_bytes(_cases_json(cases))
+            listed.write_bytes(cases_json(cases))
             output = folder / "results" / self._output_name
             output.parent.mkdir()
             request = Request(
@@ -131,7 +131,7 @@ def _refuse_untrusted_event(variables: Mapping[str, str]) -> None:
         )
 
 
-def _cases_json(suspects: Sequence[Suspect]) -> bytes:
+def cases_json(suspects: Sequence[Suspect]) -> bytes:
     cases = []
     for suspect in suspects:
         given = suspect.input
@@ -141,7 +141,7 @@ def _cases_json(suspects: Sequence[Suspect]) -> bytes:
     return msgspec.json.encode(cases)
 
 
-def _output_name(candidate: Run) -> str:
+def output_name(candidate: Run) -> str:
     """The candidate's own file name, since tools choose their format by the extension."""
     largest = max(candidate.tables, key=lambda table: len(table.ids))
     if largest.format in _FORMATS_IN_FOLDERS:

@@ -7,7 +7,7 @@ from eval_compare.core.model.runs import DEFAULT_MODEL
 from eval_compare.errors import EvalCompareError
 from eval_compare.reports.build.accept_entries import accept_entries
 from eval_compare.reports.build.cases import shared_edit
-from eval_compare.reports.build.data import body, waiver_of
+from eval_compare.reports.build.data import baseline_sha, body, waiver_of
 from eval_compare.reports.build.groups import entries, groups
 from eval_compare.reports.build.means import mean_rows
 from eval_compare.reports.context import Context
@@ -27,7 +27,6 @@ def build_report(comparison: Comparison, context: Context) -> Report:
     qualifier, qualifier_meaning = summaries.qualifier(scope)
     others = groups(scope)
     can_be_accepted = comparison.verdict in ("block", "review")
-    is_untried = bool(comparison.base_suspects) and not comparison.rechecks.base_runs
     report = Report(
         verdict=comparison.verdict,
         fails_a_gate=bool(comparison.failed_gates),
@@ -39,9 +38,8 @@ def build_report(comparison: Comparison, context: Context) -> Report:
         is_quiet=explanation.is_quiet,
         waiver=waiver_of(comparison),
         next_steps=steps.next_steps(scope),
-        baseline_may_be_stale=comparison.verdict == "block" and is_untried,
         direction_lines=_direction_lines(comparison, context),
-        rerun_title=steps.rerun_title(scope),
+        rerun=steps.rerun(scope),
         accept_command=context.accept_command if can_be_accepted else None,
         accept_entries=accept_entries(scope) if can_be_accepted else None,
         shared_edits=[shared_edit(edit, scope) for edit in comparison.shared_edits],
@@ -59,6 +57,8 @@ def build_report(comparison: Comparison, context: Context) -> Report:
         notes=explanation.notes,
         sources=summaries.sources(comparison),
         baseline_files=[file.file for file in comparison.baseline.files],
+        baseline_is_new=scope.baseline_is_new,
+        baseline_sha=baseline_sha(scope),
         history_runs=comparison.history_runs,
         rechecks=summaries.rechecks_sentence(comparison),
         context=context,

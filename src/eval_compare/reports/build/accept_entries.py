@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from eval_compare.core.model.reasons import MEAN_GATES
 from eval_compare.core.model.result import Case, Comparison, SharedEdit
+from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import quote
-from eval_compare.reports.messages.cases import LOST_KINDS
+from eval_compare.reports.messages.cases import LOST_KINDS, is_about_passing
 from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.report import AcceptEntries
@@ -57,11 +58,10 @@ def _targets(scope: Scope) -> Iterator[_Target]:
 
 
 def _wide_targets(scope: Scope) -> Iterator[_Target]:
-    """For one metric in every case: after an edit that many share, or a fall across the suite."""
+    """Yields entries for a score in every case, after a shared edit or a fall across the suite."""
     edited: list[str] = []
     for edit in scope.comparison.shared_edits:
-        if _is_wide(edit, scope):
-            edited += edit.metrics
+        edited += _wide_scores(edit, scope)
     yield from (_Target(None, metric=metric) for metric in edited)
 
     if _blocks_for_another_cause(scope.comparison):
@@ -81,18 +81,22 @@ def _blocks_for_another_cause(comparison: Comparison) -> bool:
     return comparison.verdict == "block" and not fell
 
 
-def _is_wide(edit: SharedEdit, scope: Scope) -> bool:
-    """A few cases of a large suite are named, as an entry for a metric covers every other too."""
-    return edit.cases > min(_MOST_NAMED, scope.comparison.cases.matched // 2)
+def _wide_scores(edit: SharedEdit, scope: Scope) -> list[str]:
+    """Returns the scores for which one entry answers an edit of many cases.
+
+    An entry for passing in every case would accept any failure, so those cases are named.
+    """
+    is_wide = edit.cases > min(_MOST_NAMED, scope.comparison.cases.matched // 2)
+    return [metric for metric in edit.metrics if is_wide and metric != PASSED]
 
 
 def _is_answered_by(wide: list[_Target], case: Case, scope: Scope) -> bool:
     if not wide or case.finding is None or case.finding.kind in LOST_KINDS:
         return False
-    if case.status == "unscored":
+    if case.status == "unscored" or is_about_passing(case):
         return False
     if case.edited:
-        edits = [edit for edit in scope.shared_edits_of(case) if _is_wide(edit, scope)]
+        edits = [edit for edit in scope.shared_edits_of(case) if _wide_scores(edit, scope)]
         return len(edits) == len(case.edited)
     metrics = {target.metric for target in wide if target.model in (None, case.model)}
     worse = {change.metric for change in case.changes if change.gain < 0}

@@ -41,10 +41,10 @@ def body(scope: Scope, explanation: Explanation) -> schema.Body:
             reason=explanation.headline,
             confirmed=comparison.confirmed,
             other_reasons=explanation.points,
-            next_steps=steps.next_steps(scope),
+            next_steps=[step.as_text() for step in steps.next_steps(scope)],
         ),
         trade=explanation.trade,
-        rerun=_rerun(scope),
+        rerun=steps.rerun(scope),
         findings=_findings(comparison.findings, scope, _MOST_WITH_EVIDENCE),
         suspects=_suspects(comparison.suspects),
         base_suspects=_suspects(comparison.base_suspects),
@@ -78,20 +78,21 @@ def body(scope: Scope, explanation: Explanation) -> schema.Body:
             baseline=list(comparison.baseline.files),
             candidate=list(comparison.candidate.files),
             history_runs=comparison.history_runs,
-            baseline_sha=context.origin.sha if context.origin else None,
+            baseline_sha=baseline_sha(scope),
         ),
     )
     return context.redact.all_in(found)
 
 
+def baseline_sha(scope: Scope) -> str | None:
+    """A new run of the base commit is of the stored run's commit only if that was not behind."""
+    origin = scope.context.origin
+    return None if origin is None or (scope.baseline_is_new and origin.behind) else origin.sha
+
+
 def waiver_of(comparison: Comparison) -> schema.Waiver | None:
     waiver = comparison.waiver
     return schema.Waiver(waiver.by, waiver.reason, waiver.url) if waiver else None
-
-
-def _rerun(scope: Scope) -> schema.Rerun | None:
-    command = scope.context.rerun_command
-    return schema.Rerun(steps.rerun_title(scope), command) if command else None
 
 
 def _failed_gates(scope: Scope) -> list[schema.FailedGate]:

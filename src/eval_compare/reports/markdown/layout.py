@@ -10,7 +10,7 @@ from eval_compare.errors import plural
 from eval_compare.reports.context import Context
 from eval_compare.reports.markdown import cases, gfm, tables
 from eval_compare.reports.markdown.detail import Detail
-from eval_compare.reports.report import ErrorReport, Group, Report
+from eval_compare.reports.report import ErrorReport, Group, Report, Step
 
 HEADING = "### "
 """How every comment starts."""
@@ -89,13 +89,13 @@ def _trade(report: Report) -> str:
     return gfm.blocks(f"**{line.about}:** {gfm.prose(line.text)}" for line in report.trade)
 
 
+def _step(step: Step) -> str:
+    text = gfm.prose(step.text)
+    return f"{text} [Open that run]({step.run_url})." if step.run_url else text
+
+
 def _what_to_do(report: Report, detail: Detail) -> Iterator[str]:
-    steps = [gfm.prose(step) for step in report.next_steps[: max(3, detail.visible)]]
-    if report.baseline_may_be_stale and (origin := report.context.origin):
-        steps.append(
-            f"Did the model change? The baseline is from [a run]({origin.run_url}) {origin.age}. "
-            "Re-run that, and then this job."
-        )
+    steps = list(map(_step, report.next_steps[: max(3, detail.visible)]))
     if report.accept_command:
         steps.append(
             "Intended? Someone with write permission can comment "
@@ -190,12 +190,8 @@ def _the_rest(report: Report, detail: Detail) -> str:
     repeat_title = "To repeat this comparison"
     if report.rechecks and " --recheck " not in script:
         repeat_title += " without the rechecks"
-    for title, lines in (
-        (report.rerun_title, report.context.rerun_command),
-        (repeat_title, script),
-    ):
-        if lines and len(lines) <= 40 * detail.text:
-            parts += [f"**{title}**", gfm.fence(lines, "sh")]
+    if script and len(script) <= 40 * detail.text:
+        parts += [f"**{repeat_title}**", gfm.fence(script, "sh")]
     return gfm.folded(f"Details: {', '.join(contents)}", gfm.blocks(parts))
 
 
@@ -220,8 +216,9 @@ def _footer(report: Report) -> str:
 
 
 def _baseline(report: Report) -> str:
-    origin = report.context.origin
-    if origin:
+    if report.baseline_is_new:
+        return "Baseline: a new run of the base commit"
+    if origin := report.context.origin:
         text = (
             f"Baseline: [`{origin.sha[:7]}`]({origin.commit_url}) on {gfm.code(origin.branch)}, "
             f"from [a run]({origin.run_url}) {origin.age}"

@@ -32,6 +32,12 @@ class Scope:
     base_runs: str
     """Such as: 11 runs of "main"."""
 
+    @property
+    def baseline_is_new(self) -> bool:
+        """Whether the baseline is a run of the base commit that was made for this comparison."""
+        codes = {reason.code for reason in self.comparison.reasons}
+        return "base-fell-too" in codes or "baseline-made-now" in codes
+
     def shared_edits_of(self, case: Case) -> list[SharedEdit]:
         return self.shared_edits.get((case.key, case.model), [])
 

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import Effect
 from eval_compare.errors import plural, quote, quote_some
+from eval_compare.reports.json_schema import Rerun
 from eval_compare.reports.messages.cases import LOST_KINDS
 from eval_compare.reports.messages.findings import count_of
 from eval_compare.reports.messages.notices import describe
 from eval_compare.reports.messages.numbers import agreeing
 from eval_compare.reports.messages.scope import Scope
+from eval_compare.reports.report import Step
 
 _CHECK_THE_EDIT = "Check that the edit of the test is intended."
 _REMOVED_STEP = "Bring back what was removed, unless that is intended."
 _ERRORED_STEP = "Find out why results are missing, and run the evals again."
 
 
-def next_steps(scope: Scope) -> list[str]:
+def next_steps(scope: Scope) -> list[Step]:
     comparison = scope.comparison
     if comparison.waiver:
         return []
@@ -31,19 +33,35 @@ def next_steps(scope: Scope) -> list[str]:
     may_be_luck = comparison.verdict != "pass" and not scope.edits_explain_all
     if comparison.suspects and may_be_luck and not scope.context.on_base_branch:
         steps.append(_more_tries(scope))
-    return list(dict.fromkeys(steps))
+    return [*map(Step, dict.fromkeys(steps)), *_in_case_the_provider_changed(scope)]
 
 
-def rerun_title(scope: Scope) -> str:
-    """Returns the words that introduce the command which runs the findings."""
-    comparison = scope.comparison
+def rerun(scope: Scope) -> Rerun | None:
+    """Returns the command that runs the findings, with the words that introduce it."""
+    comparison, given = scope.comparison, scope.context.rerun
+    if given is None:
+        return None
     count = len(comparison.to_run_again)
-    which = "the findings"
+    description = "To run just the findings"
     if count < len(comparison.findings):
-        which = f"{count:,} of the {len(comparison.findings):,} findings"
-    if scope.context.rerun_is_users_command:
-        return f"To run just {which}"
-    return f"To run just {which}, add your usual arguments to this"
+        description = f"To run just {count:,} of the {len(comparison.findings):,} findings"
+    if not given.is_whole:
+        description += ", add your usual arguments to this"
+    return Rerun(description, given.command)
+
+
+def _in_case_the_provider_changed(scope: Scope) -> Iterator[Step]:
+    """Without base rechecks, a block cannot tell the change from one at the provider."""
+    comparison, origin = scope.comparison, scope.context.origin
+    is_untried = comparison.base_suspects and not comparison.rechecks.base_runs
+    has_new_model = any(reason.code == "model-renamed" for reason in comparison.reasons)
+    has_a_known_cause = has_new_model or scope.edits_explain_all
+    if comparison.verdict == "block" and is_untried and origin and not has_a_known_cause:
+        text = (
+            f"Did the model change? The baseline is from a run {origin.age}. "
+            "Re-run that, and then compare again."
+        )
+        yield Step(text, origin.run_url)
 
 
 def _about_cases(scope: Scope) -> Iterator[str]:
