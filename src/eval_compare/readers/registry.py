@@ -12,6 +12,7 @@ from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import Meaning, is_measure, meaning
+from eval_compare.readers.generic.records import UnreadableCellError
 from eval_compare.readers.tools import (
     deepeval,
     inspect_ai,
@@ -67,6 +68,8 @@ def read_tables(document: Document, settings: Settings) -> list[Table]:
     name = quote(document.name)
     try:
         tables = _read(document, settings)
+    except UnreadableCellError as error:
+        raise (error if settings.show_text else error.without_text) from None
     except RecursionError:
         raise limits.too_deep(document.name) from None
     except OverflowError:

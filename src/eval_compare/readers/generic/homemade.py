@@ -79,7 +79,7 @@ def _settled_roles(records: Records, settings: Settings) -> Roles:
     roles = roles_of(records, settings.field)
     if not records.totals:
         weigh_scores(records, roles, named=settings.metrics)
-        verdicts.add_unknown(records, roles, named=settings.metrics)
+        verdicts.add_unknown(records, roles, settings)
     for name, rule in settings.metrics.items():
         # A glob is meant for results. Only its exact name makes a timing or a setting a score.
         if name in roles.not_quality and rule.direction in ("higher", "lower"):

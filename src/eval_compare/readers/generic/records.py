@@ -31,6 +31,13 @@ _POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
+class UnreadableCellError(EvalCompareError):
+    def __init__(self, place: str, shown: str, name: str, fault: str, fix: str) -> None:
+        where = f"in {quote(name)}, which is {fault}."
+        super().__init__("unreadable", f"{place} has {shown} {where}", fix)
+        self.without_text = EvalCompareError("unreadable", f"{place} has a value {where}", fix)
+
+
 @dataclass
 class Records:
     file: str
@@ -162,8 +169,7 @@ class Records:
             except (ValueError, OverflowError) as error:
                 shown = quote(as_text(value)) if len(as_text(value)) < 200 else "a long value"
                 place = self.place(column.index(value))
-                problem = f"{place} has {shown} in {quote(name)}, which is {error}."
-                raise EvalCompareError("unreadable", problem, fix) from None
+                raise UnreadableCellError(place, shown, name, str(error), fix) from None
 
         return sparse.converted(column, partial(per_distinct, checked))
 

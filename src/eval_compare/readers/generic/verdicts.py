@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
+from eval_compare.core.matching.names import digest, glob_matches
 from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.generic.measures import Meaning, is_in_the_answer, is_outcome, meaning
@@ -15,22 +16,22 @@ from eval_compare.readers.generic.vocabulary import (
     verdict_word,
     words,
 )
+from eval_compare.settings import Settings
 
 _OF_ANSWERS = {"predicted", "prediction", "pred", "actual", "expected"}
 _SAMPLE = 200
 
 
-def add_unknown(records: Records, roles: Roles, named: Collection[str]) -> None:
-    """`named` are the metrics in the user's settings."""
+def add_unknown(records: Records, roles: Roles, settings: Settings) -> None:
     taken = {*roles.fields.values(), *roles.flags}
     for name in list(records.columns):
         if name in roles.statuses:
-            _add_other_statuses(records, roles, name, named)
+            _add_other_statuses(records, roles, name, settings)
         elif name not in taken and _may_hold_verdicts(name) and records.kinds(name) == {str}:
-            _add_verdicts(records, roles, name, named)
+            _add_verdicts(records, roles, name, settings)
     if not roles.has_outcome:
-        for output, expected in list(_answers(records, roles, named)):
-            _add_agreement(records, roles, output, expected, named)
+        for output, expected in list(_answers(records, roles, settings.metrics)):
+            _add_agreement(records, roles, output, expected, settings.metrics)
 
 
 def _may_hold_verdicts(name: str) -> bool:
@@ -38,7 +39,7 @@ def _may_hold_verdicts(name: str) -> bool:
     return any(map(is_outcome, words(name)[-1:])) and not is_in_the_answer(name)
 
 
-def _add_verdicts(records: Records, roles: Roles, name: str, named: Collection[str]) -> None:
+def _add_verdicts(records: Records, roles: Roles, name: str, settings: Settings) -> None:
     sample = records.sample(name)
     said = set(map(verdict_word, sample))
     if _are_letter_grades(name, sample):
@@ -47,15 +48,15 @@ def _add_verdicts(records: Records, roles: Roles, name: str, named: Collection[s
         roles.unknown[name] = name
     elif name not in roles.scores.values() and said - FLAG_WORDS.keys() and are_few_words(said):
         roles.unknown.pop(name, None)
-        _add_a_flag_per_word(records, roles, name, said, named)
+        _add_a_flag_per_word(records, roles, name, said, settings)
 
 
-def _add_other_statuses(records: Records, roles: Roles, name: str, named: Collection[str]) -> None:
+def _add_other_statuses(records: Records, roles: Roles, name: str, settings: Settings) -> None:
     """A word such as "refused" among passes and failures is neither, so its row has no verdict."""
     said = per_distinct(verdict_word, records.column(name))
     others = set(said) - FLAG_WORDS.keys()
     if are_few_words(others):
-        _add_a_flag_per_word(records, roles, name, others, named)
+        _add_a_flag_per_word(records, roles, name, others, settings)
         records.columns[name] = [None if one in others else one for one in said]
 
 
@@ -70,17 +71,30 @@ def _points(grade: object) -> float | None:
 
 
 def _add_a_flag_per_word(
-    records: Records, roles: Roles, name: str, wanted: set[str], named: Collection[str]
+    records: Records, roles: Roles, name: str, wanted: set[str], settings: Settings
 ) -> None:
     """Nothing tells the order of such words, so "verdict=unsupported" is a field of its own."""
     said = per_distinct(verdict_word, records.column(name))
     prefix = f"{name}="
-    flags = {prefix + one for one in wanted if one}
+    flag_of = {one: _flag_name(prefix, one, settings) for one in {*said, *wanted} if one}
+    flags = {flag_of[one] for one in wanted if one}
     # A word that the user gave a direction is a metric also in a run where no row has it.
-    flags.update(metric for metric in named if metric.startswith(prefix) and "*" not in metric)
+    flags.update(each for each in settings.metrics if each.startswith(prefix) and "*" not in each)
     for flag in sorted(flags):
-        records.columns[flag] = [one == flag.removeprefix(prefix) if one else None for one in said]
+        records.columns[flag] = [flag_of[one] == flag if one else None for one in said]
         roles.unknown[flag] = flag
+
+
+def _flag_name(prefix: str, said: str, settings: Settings) -> str:
+    """With `show-text` off a hash stands for an unknown word, unless the settings spell it out."""
+    plain, hashed = prefix + said, f"{prefix}word-{digest(said)}"
+    if hashed in settings.metrics:
+        return hashed
+    is_spelled_out = any(
+        glob_matches(metric, plain) and not glob_matches(metric, hashed)
+        for metric in settings.metrics
+    )
+    return plain if settings.show_text or said in FLAG_WORDS or is_spelled_out else hashed
 
 
 def _answers(records: Records, roles: Roles, named: Collection[str]) -> Iterator[tuple[str, str]]:
