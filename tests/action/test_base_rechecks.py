@@ -81,9 +81,9 @@ def test_without_base_rechecks_a_block_links_the_baselines_run(github, with_hist
 
 def test_a_whole_base_run_that_became_the_baseline_is_named_as_that(github, with_history):
     outcome = prepare(github, by_provider=range(8)).run()
-    footer = github.comments[0].body.rpartition("<sub>")[2]
-    assert (outcome.verdict, "worse there too" in github.comments[0].body) == ("review", True)
-    assert footer.startswith("Baseline: a new run of the base commit")
+    assert outcome.verdict == "review"
+    assert "worse there too, most clearly in 8 cases (`c0`" in github.comments[0].body
+    assert "<sub>Baseline: a new run of the base commit" in github.comments[0].body
 
 
 def test_the_token_reaches_no_command_and_no_file(github, with_history, tmp_path):

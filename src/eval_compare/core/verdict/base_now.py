@@ -31,7 +31,8 @@ def on_the_base_as_it_is_now(
     if not any(notice.code in _OF_QUALITY for notice in of_base.notices):
         return None
 
-    notices = [doubt("base-fell-too")]
+    worse = [base.cases.name(case) for case, finding in of_base.findings.items() if finding.effect]
+    notices = [doubt("base-fell-too", names=tuple(dict.fromkeys(worse)))]
     # A base recheck may really have run the candidate's code, so it excuses no serious case.
     serious = []
     for case, finding in verdict.findings.items():

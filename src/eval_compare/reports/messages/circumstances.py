@@ -5,6 +5,7 @@ from eval_compare.core.model.reasons import Facts
 from eval_compare.core.model.runs import SERVED_MODEL
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.message import Message
+from eval_compare.reports.messages.numbers import counted
 from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.secret_shapes import is_secret_field
 
@@ -25,7 +26,7 @@ _REFUSALS: dict[Refusal, str] = {
 }
 
 
-def _why_no_baseline(absence: Absence) -> str:
+def _why_no_baseline(absence: Absence, scope: Scope) -> str:
     branch, artifact = quote(absence.branch), quote(absence.artifact)
     causes: dict[Cause, str] = {
         "never-uploaded": f"no run of {branch} has the artifact {artifact}",
@@ -37,7 +38,8 @@ def _why_no_baseline(absence: Absence) -> str:
         ),
         "other-commits": f"{branch} has results only for commits that this one is not based on",
     }
-    text = f"There is no baseline: {causes[absence.cause]}."
+    baseline = "stored baseline" if scope.baseline_is_new else "baseline"
+    text = f"There is no {baseline}: {causes[absence.cause]}."
     if absence.cause == "never-uploaded" and absence.other_artifacts:
         text += f" The base commit's run uploaded {quote_some(absence.other_artifacts)}."
     return text
@@ -65,14 +67,18 @@ def _way_to_a_baseline(absence: Absence) -> str:
 
 def baseline_required(facts: Facts, scope: Scope) -> Message:
     absence = facts.absence
-    return Message(_why_no_baseline(absence), next_step=_way_to_a_baseline(absence), leads=True)
+    return Message(
+        _why_no_baseline(absence, scope), next_step=_way_to_a_baseline(absence), leads=True
+    )
 
 
 def no_baseline(facts: Facts, scope: Scope) -> Message:
-    text = _why_no_baseline(facts.absence)
+    text = _why_no_baseline(facts.absence, scope)
+    if facts.excuse == "setting-up" and scope.baseline_is_new:
+        return Message(f"{text} Merging this pull request stores the first one.")
     if facts.excuse == "setting-up":
         text += (
-            " This pull request adds the action, so it needs none, "
+            " This pull request adds the action for this suite, so it needs none, "
             "and merging it makes the first baseline."
         )
     elif facts.excuse == "base-branch":
@@ -120,6 +126,17 @@ def accept_refused(facts: Facts, scope: Scope) -> Message:
     because = _REFUSALS[facts.because]
     text = f"The accept comment by {quote(facts.by)} does not count, because {because}."
     return Message(text, leads=True)
+
+
+def base_fell_too(facts: Facts, scope: Scope) -> Message:
+    where = f", most clearly in {counted(facts.names, 'case')}" if facts.names else ""
+    return Message(
+        f"The evals were run again on {scope.base}, and are worse there too{where}. The cause of "
+        "that fall is outside this change, such as a change of the provider's model. "
+        "This report compares with the new run.",
+        next_step=scope.find_the_outside_cause,
+        leads=True,
+    )
 
 
 def baseline_made_now(facts: Facts, scope: Scope) -> Message:

@@ -49,7 +49,7 @@ def backing(reason: Reason, own_words: str, named: int, scope: Scope) -> str:
         _, most = noise.broke_in_base_runs or (0, 0)
         if not most:
             return "Normally no case breaks."
-        return f"Normally at most {most:,} {agreeing(most, 'breaks', 'break')} in a run."
+        return f"Normally a run has at most {plural(most, 'such break')}."
     if reason.code == "many-drops" and not scope.comparison.history_runs:
         return ""
     return own_words

@@ -96,13 +96,7 @@ _WORDS: dict[Code, Message | Callable[[Facts, Scope], Message]] = {
         next_step="Run {them} again.",
     ),
     # Running the evals on the base commit.
-    "base-fell-too": Message(
-        "The evals were run again on {base}, and are worse there too. So the cause is outside "
-        "this change, such as a change of the provider's model. "
-        "This report compares with that run.",
-        next_step="Find out what changed, and run the evals of {base} again.",
-        leads=True,
-    ),
+    "base-fell-too": circumstances.base_fell_too,
     "serious-not-excused": Message(
         "{names:serious case} broke. A failure on the base commit never excuses a serious case."
     ),

@@ -38,6 +38,10 @@ class Scope:
         codes = {reason.code for reason in self.comparison.reasons}
         return "base-fell-too" in codes or "baseline-made-now" in codes
 
+    @property
+    def find_the_outside_cause(self) -> str:
+        return f"Find out what changed outside, and run the evals of {self.base} again."
+
     def shared_edits_of(self, case: Case) -> list[SharedEdit]:
         return self.shared_edits.get((case.key, case.model), [])
 

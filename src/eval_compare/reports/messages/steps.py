@@ -25,7 +25,8 @@ def next_steps(scope: Scope) -> list[Step]:
     leading, others = [], []
     for reason in comparison.reasons:
         message = describe(reason, scope)
-        if message.next_step and message.leads:
+        # A fall on the base commit is never why this change is blocked.
+        if message.next_step and message.leads and reason.code != "base-fell-too":
             leading.append(message.next_step)
         elif message.next_step:
             others.append(message.next_step)
@@ -75,7 +76,7 @@ def _about_cases(scope: Scope) -> Iterator[str]:
         elif kind in LOST_KINDS:
             yield _REMOVED_STEP if case.status == "removed" else _ERRORED_STEP
         elif kind is Kind.OUTSIDE:
-            yield f"Find out what changed, and run the evals of {scope.base} again."
+            yield scope.find_the_outside_cause
         elif not scope.shared_edits_of(case):
             others.append(case)
     if others:
