@@ -176,7 +176,7 @@ def test_unzipped_and_twice_zipped_artifacts(github, job, data):
 @pytest.mark.parametrize(
     ("content", "why"),
     [
-        (jsonl(suite(errored=range(10))), "10 errors, and an earlier run has fewer"),
+        (jsonl(suite(errored=range(10))), "10 errors, and an older run has fewer"),
         (jsonl(suite(errored=range(20))), "nothing in it is scored"),
         (GOOD[:-9], "cut off"),
         ({"log.eval": (SAMPLES / "inspect/partial/candidate.eval").read_bytes()}, "incomplete"),

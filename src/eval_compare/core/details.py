@@ -14,7 +14,7 @@ class CaseDetails:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
         self._places: list[list[tuple[Grid, int]]] = [[] for _ in suite.cases.keys]
-        """By case, its row in each grid that has it."""
+        """Each case's row in each grid that has it."""
         for grid in suite.grids:
             for row, case in enumerate(grid.cases.tolist()):
                 self._places[case].append((grid, row))

@@ -33,7 +33,7 @@ def wide_falls(
 
 
 def _drops_of(findings: Sequence[Case]) -> defaultdict[tuple[str, str], float]:
-    """Summed by model and metric. With no history any drop is a finding, which singles out none."""
+    """Returns the sums by model and metric. A finding with no history singles out no case."""
     drops: defaultdict[tuple[str, str], float] = defaultdict(float)
     for case in findings:
         if case.finding and case.finding.kind not in (Kind.DROPPED, Kind.EDITED):

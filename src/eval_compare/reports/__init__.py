@@ -1,1 +1,1 @@
-"""Text out. A report shows a comparison and never decides anything."""
+"""The reports. Each shows a comparison, and none decides anything."""

@@ -13,7 +13,7 @@ _LONGEST_MESSAGE = 3000
 
 
 def annotation(level: str, title: str, message: str, redact: Redactor) -> str:
-    """For a message that is not from a report. The title is always our own words."""
+    """Returns the command for a message that is not from a report. The title is our own words."""
     return _command(level, title, redact.start_of(message, _LONGEST_MESSAGE))
 
 

@@ -29,9 +29,9 @@ class Context(Struct, frozen=True):
     redact: Redactor
     title: str | None = None
     origin: Origin | None = None
-    """The baseline's."""
+    """The origin of the stored baseline."""
     history_origins: tuple[Origin | None, ...] = ()
-    """One per history run, newest first."""
+    """The origin of each history run, newest first."""
     head_sha: str | None = None
     job_url: str | None = None
     page_url: str | None = None
@@ -50,4 +50,4 @@ class Context(Struct, frozen=True):
     is_only_reported: bool = False
     """Whether the job passes whatever the verdict, as it mostly does on the base branch."""
     reserved_characters: int = 0
-    """Room to leave in the comment for what the action appends."""
+    """The room to leave in the comment for what the action appends."""

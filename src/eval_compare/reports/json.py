@@ -1,7 +1,5 @@
 """The JSON report: one document for the command, the action, the library and the HTTP endpoint."""
 
-import io
-
 import msgspec
 
 from eval_compare.errors import message_of
@@ -10,7 +8,6 @@ from eval_compare.reports.report import ErrorReport, Report
 
 
 def render(report: Report) -> bytes:
-    """It can be tens of megabytes, and a file needs no copy of it as text."""
     return _encoded(schema.Success(ok=True, schema_version=1, comparison=report.data()))
 
 
@@ -20,8 +17,4 @@ def failure(error: ErrorReport) -> bytes:
 
 
 def _encoded(document: schema.Success | schema.Failure) -> bytes:
-    """The buffer grows in place, where adding two byte strings would copy the whole report."""
-    buffer = io.BytesIO(msgspec.json.format(msgspec.json.encode(document), indent=1))
-    buffer.seek(0, io.SEEK_END)
-    buffer.write(b"\n")
-    return buffer.getvalue()
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"

@@ -105,7 +105,7 @@ class Evidence(Struct):
     expected: str | None
     output: Texts
     checks: list[Check]
-    """Those that failed, then those that only give a score."""
+    """The checks that failed, then those that only give a score."""
     reason: str | None
     error: str | None
     other_changes: dict[str, Texts]
@@ -122,10 +122,10 @@ class Finding(Case, gc=False):
     """The mean of that metric on the base branch."""
     tally: Tally | None
     base_tally: Tally | None
-    """Of its base rechecks."""
+    """The tally of its base rechecks."""
     edited: tuple[TestPart, ...]
     evidence: Evidence | None
-    """Of the first 200 findings."""
+    """Only the first 200 findings have it."""
 
 
 class Rename(CaseName, gc=False):

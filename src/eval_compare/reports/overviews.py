@@ -63,7 +63,7 @@ def calibration(result: Calibration, redact: Redactor) -> Iterator[str]:
     cases = plural(result.cases, "case")
     yield f"Replayed {result.runs} runs of {cases}, each in turn as the candidate."
     yield ""
-    yield "With one look"
+    yield "Without rechecks"
     yield from _replay(result.one_run, result)
     yield ""
     if result.with_rechecks:
@@ -97,7 +97,7 @@ def _replay(replay: Replay, result: Calibration) -> Iterator[str]:
 
 
 def _catches(result: Calibration) -> Iterator[list[str]]:
-    replays = {"Blocked with one look": result.one_run}
+    replays = {"Blocked without rechecks": result.one_run}
     if result.with_rechecks:
         replays["With rechecks"] = result.with_rechecks
     yield ["Cases broken", *replays]

@@ -75,7 +75,7 @@ class Redactor:
         return self(text).encode(errors="replace").decode()
 
     def start_of(self, text: str, length: int) -> str:
-        """Redact, then shorten. The other order could leave half a key."""
+        """Returns the text redacted and then shortened. The other order could leave half a key."""
         reach = length + 2 * self._margin
         start = self(text[:reach])
         # Half a key may be left at the end of what was read, so that end must stay out of sight.
@@ -99,7 +99,7 @@ def _secrets_in(environment: Mapping[str, str]) -> Iterator[str]:
 
 
 def _spellings_of(secret: str) -> set[str]:
-    """As it is, inside a JSON string, and inside an address."""
+    """Returns the secret as it is, inside a JSON string, and inside an address."""
     return {
         secret,
         quote(secret)[1:-1],

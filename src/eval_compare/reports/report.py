@@ -54,17 +54,17 @@ class Case(Struct, frozen=True, kw_only=True):
     status: Status
     effect: Effect
     kind: str
-    """Of its finding, in words. Empty where it has none."""
+    """The kind of its finding in words, or empty where it has none."""
     failing: bool
     what_happened: str
-    """Such as: pass → fail."""
+    """The change in words, such as: pass → fail."""
     remarks: list[str]
     """What else belongs on its line, such as its tries or an edit."""
     record: str
     """How it has done on the base branch, in our own words. Empty with no history."""
     failing_since: Origin | None
     error: str
-    """For an unscored case, a sentence with the start of the error."""
+    """A sentence with the start of the error, where the case is unscored."""
 
     gains: dict[str, float]
     metric: str
@@ -84,7 +84,7 @@ class Group(Struct, frozen=True):
 
     name: str
     title: str
-    """Such as: 3 cases added."""
+    """The name with a count, such as: 3 cases added."""
     cases: Sequence[Case]
     weight: Literal["weighty", "minor", "jitter"]
     """A short report lists the weighty groups, and leaves out the jitter."""
@@ -126,14 +126,14 @@ class MeanRow(Struct, frozen=True, kw_only=True):
     model: str
     metric: str
     is_users_name: bool
-    """False where `metric` is our own words, such as "pass rate"."""
+    """It is false where `metric` is our own words, such as "pass rate"."""
     before: str = ""
-    """Empty with no baseline."""
+    """It is empty with no baseline."""
     after: str
     change: str = ""
     interval: str = ""
     direction: Literal["better", "worse", ""] = ""
-    """Empty within noise, and for cost, latency and tokens."""
+    """It is empty within noise, and for cost, latency and tokens."""
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -160,11 +160,11 @@ class Report(Struct, frozen=True, kw_only=True):
     shared_edits: list[SharedEdit]
     findings_title: str
     findings: Sequence[Entry]
-    """Ordered by how much each case adds to the verdict."""
+    """They are ordered by how much each case adds to the verdict."""
     groups: list[Group]
     """Every other case that changed or fails, each in the first group that fits it."""
     listed_results: int
-    """In `findings` and `groups`, one per case and model."""
+    """The number of cases under their models, in `findings` and `groups` together."""
     several_models: bool
     only_model: str | None
     """The model's name, where there is one and the results give it."""
@@ -185,7 +185,7 @@ class Report(Struct, frozen=True, kw_only=True):
     baseline_sha: str | None
     history_runs: int
     rechecks: str
-    """Such as: 6 extra case runs in 2 rechecks. Empty where there were none."""
+    """What any further tries cost, such as: 6 extra case runs in 2 rechecks."""
     context: Context
 
     data: Callable[[], Body]

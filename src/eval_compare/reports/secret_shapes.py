@@ -18,7 +18,7 @@ _REST_OF_WORD = re.compile(r"[\w.~+/=%-]*", re.ASCII)
 @dataclass(frozen=True)
 class Shape:
     hints: tuple[str, ...]
-    """In lower case. Text that has none of them is not searched, which is most text."""
+    """They are in lower case. Text that has none of them is not searched, which is most text."""
     pattern: str
     is_secret: Callable[[re.Match[str]], bool] = bool
 
@@ -56,13 +56,13 @@ def hide_secrets(text: str) -> str:
 
 
 def is_secret_field(name: str, value: str) -> bool:
-    """For a value that is about to be shown without its quotes, where it could pass for prose."""
+    """Returns whether a value is secret by its name. Without its quotes it could pass for prose."""
     opening = f'{name}: "'
     return hide_secrets(f'{opening}{value[:_LONGEST_WORD]}"') == f'{opening}{MASK}"'
 
 
 def is_generated(value: str) -> bool:
-    """Whether part of it is too jumbled to be words, as a model's name or a case's id would be."""
+    """Returns whether part of it is too jumbled to be words, which names and ids mostly are."""
     for run in re.findall(r"[A-Za-z0-9]{12,}", value):
         pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", run)
         if len(run) >= 20 or len(pieces) * 3 > len(run):

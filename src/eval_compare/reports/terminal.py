@@ -12,8 +12,14 @@ _WIDEST_COLUMN = 48
 
 
 def one_line(text: str) -> str:
-    """No line breaks, escape codes or changes of writing direction."""
+    """Returns the text with no line breaks, escape codes or changes of writing direction."""
     return _CONTROLS.sub(" ", text)
+
+
+def first_few(texts: Sequence[str], most: int) -> list[str]:
+    """Returns the first texts, and then a count of the others."""
+    others = len(texts) - most
+    return [*texts[:most], f"and {others:,} more"] if others > 0 else list(texts)
 
 
 def log_line(text: str) -> str:
@@ -25,7 +31,7 @@ def log_line(text: str) -> str:
 
 
 def inert(text: str, redact: Redactor) -> str:
-    """For text that is not from a report, and so is not redacted yet."""
+    """Returns a line for the log, of text that is not from a report and so is not redacted."""
     return log_line(redact(text))
 
 
@@ -34,12 +40,12 @@ def inert_lines(text: str, redact: Redactor) -> str:
 
 
 def aligned(rows: Iterable[Sequence[str]], redact: Redactor) -> list[str]:
-    """`columns`, for text that is not from a report."""
+    """Returns `columns` of text that is not from a report."""
     return columns([redact(cell) for cell in row] for row in rows)
 
 
 def columns(rows: Iterable[Sequence[str]]) -> list[str]:
-    """They never wrap or truncate, which a log's narrow width would otherwise force."""
+    """Returns the rows as aligned lines, which are never wrapped or cut."""
     cells = [list(map(one_line, row)) for row in rows]
     widths = []
     for column in zip(*cells, strict=True):
@@ -58,8 +64,3 @@ def columns(rows: Iterable[Sequence[str]]) -> list[str]:
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(char) in "WF" for char in _MAYBE_WIDE.findall(text))
     return len(text) + wide
-
-
-def printable(text: str) -> str:
-    """A file name that is not UTF-8 reaches Python as text that cannot be written as UTF-8."""
-    return text.encode(errors="replace").decode()

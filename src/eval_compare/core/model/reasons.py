@@ -124,7 +124,7 @@ class Reason(Struct, frozen=True):
     gate: str | None = None
     """The name under which a failed gate is reported. A failed gate exits with 2."""
     change: float = 0.0
-    """For a gate with a numeric limit, the size of what failed it."""
+    """The size of what failed a gate with a numeric limit."""
 
 
 def note(code: Code, **facts: object) -> Reason:

@@ -39,7 +39,7 @@ class Case(Struct, frozen=True, gc=False):
     status: Status
     level: Level
     changes: tuple[Change, ...] = ()
-    """Against the baseline alone, passing first."""
+    """The changes against the baseline alone, with passing first."""
     finding: Finding | None = None
     flaky: bool = False
     """It regressed, as it does now and then on the base branch."""
@@ -62,10 +62,10 @@ class Result(Struct, frozen=True):
     values: dict[str, float]
     """The metrics on which it is scored. With trials, their means."""
     evidence: Evidence
-    """Empty where `show-text` is off."""
+    """It is empty where `show-text` is off."""
     trials: int = 1
     passed_trials: int | None = None
-    """None where there is no pass or fail."""
+    """It is None where there is no pass or fail."""
     errored_trials: int = 0
     shown_trial: int = 1
     """Whose evidence this is, from 1. The candidate's worst trial is shown. The baseline's is
@@ -76,6 +76,14 @@ class Details(Struct, frozen=True):
     baseline: Result | None
     candidate: Result | None
     tags: Names
+
+    @property
+    def before(self) -> Evidence:
+        return self.baseline.evidence if self.baseline else Evidence()
+
+    @property
+    def now(self) -> Evidence:
+        return self.candidate.evidence if self.candidate else Evidence()
 
 
 class Shift(Struct, frozen=True):
@@ -210,7 +218,7 @@ class Rechecks(Struct, frozen=True):
 
 
 class Subset(Struct, frozen=True):
-    """With `partial`: how much of the baseline's suite the candidate ran."""
+    """How much of the baseline's suite the candidate ran, where `partial` is set."""
 
     ran: int
     of: int
@@ -231,7 +239,7 @@ class Source(Struct, frozen=True):
     skipped: Names
     models: Names
     means: dict[str, dict[str, float]] = {}
-    """By model, then metric. Only of a candidate that has nothing to be compared with."""
+    """The means by model and metric, only of a candidate that has nothing to be compared with."""
 
 
 class Cases(Struct, frozen=True):
@@ -264,13 +272,13 @@ class Cases(Struct, frozen=True):
 class Comparison(Struct, frozen=True, kw_only=True):
     verdict: Recommendation
     reasons: list[Reason]
-    """Those that block, then those that ask for review, then notes."""
+    """The reasons that block, then those that ask for review, then notes."""
     findings: list[Case]
     """The cases that block or ask for review, ordered by how much each adds to the verdict."""
     excused: list[Case]
     """Findings with no effect: cases that broke no more than noise explains, and cleared ones."""
     waiver: Waiver | None
-    """Set where it turned the verdict into a pass. The findings and reasons stay as they were."""
+    """It is set where it made the verdict a pass. The findings and reasons stay as they were."""
     suspects: list[Suspect]
     base_suspects: list[Suspect]
     """The cases that are worth a try on the base commit, as the baseline has them."""
@@ -293,9 +301,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     candidate: Source
     history_runs: int
     usual_places: tuple[int, ...]
-    """In `base_values`, of the runs that were neither set aside nor wholly cached."""
+    """The places in `base_values` of the runs that were neither set aside nor wholly cached."""
     input_files: Names
-    """Of every run that was given."""
+    """The files of every run that was given."""
     unknown_fields: Names
     """The candidate's numbers and flags whose meaning or direction is not known."""
     removed_files: Names

@@ -24,7 +24,7 @@ _COVERS_ALL = "An entry for all cases accepts any drop on its metric, also a ser
 
 class _Target(Struct, frozen=True, gc=False):
     case_id: str | None
-    """None for every case, which needs a metric."""
+    """It is None for every case, which needs a metric."""
     model: str | None = None
     metric: str | None = None
 
@@ -115,7 +115,7 @@ def _entry(header: str, target: _Target, redact: Redactor) -> str:
 
 
 def _glob(name: str, redact: Redactor) -> str:
-    """A narrow glob that covers the name, and that survives being shown and pasted."""
+    """Returns a narrow glob that covers the name, and that survives being shown and pasted."""
     glob = redact(name).replace("*", "?").replace(MASK, "*")
     if len(glob) > _LONGEST_GLOB:
         glob = glob[:_LONGEST_GLOB] + "*"

@@ -71,9 +71,8 @@ def _failing_since(case: result.Case, scope: Scope) -> Origin | None:
 
 
 def _error(details: result.Details, scope: Scope) -> str:
-    for whose, side in (("error", details.candidate), ("baseline's error", details.baseline)):
-        text = readable(side.evidence.error).strip() if side else ""
-        if text:
+    for whose, side in (("error", details.now), ("baseline's error", details.before)):
+        if text := readable(side.error).strip():
             start = scope.context.redact.start_of(text, _LONGEST_ERROR)
             return f"{whose}: {quote(start.splitlines()[0])}"
     return ""

@@ -55,7 +55,7 @@ def _shared_start(first: str, second: str) -> int:
 
 
 def _shared_end(first: str, second: str) -> int:
-    """It does not overlap what they share at the start."""
+    """Returns the length of the shared end, which does not overlap the shared start."""
     most = min(len(first), len(second)) - _shared_start(first, second)
     return min(most, _shared_start(first[::-1], second[::-1]))
 
@@ -141,7 +141,7 @@ def _stretches(before: str, after: str) -> Iterator[_Stretch]:
 
 
 def _start_of_word(text: str, position: int) -> int:
-    """A little before the position, so that the word there is compared whole."""
+    """Returns a place a little before the position, so that the word there is compared whole."""
     earliest = max(0, position - 40)
     space = max(text.rfind(" ", earliest, position), text.rfind("\n", earliest, position))
     return max(space + 1, earliest)

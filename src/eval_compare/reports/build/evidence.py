@@ -1,7 +1,6 @@
 """A finding's texts in the JSON report, from which a coding agent looks for the cause."""
 
 from eval_compare.core.model.result import Case
-from eval_compare.core.model.runs import Evidence
 from eval_compare.reports import json_schema as schema
 from eval_compare.reports.build import texts
 from eval_compare.reports.build.differ import differences
@@ -14,8 +13,7 @@ _MOST_CHECKS = 50
 
 def evidence_of(case: Case, scope: Scope) -> schema.Evidence:
     details, redact = scope.comparison.details(case), scope.context.redact
-    before = details.baseline.evidence if details.baseline else Evidence()
-    now = details.candidate.evidence if details.candidate else Evidence()
+    before, now = details.before, details.now
     test = now if details.candidate else before
 
     def text(value: object) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eval_compare.core.model.result import Case, Details, Result, SharedEdit, TestPart
+from eval_compare.core.model.result import Case, Details, SharedEdit, TestPart
 from eval_compare.core.model.runs import Check, Evidence, Turn
 from eval_compare.errors import plural, quote
 from eval_compare.reports.build import texts
@@ -14,6 +14,7 @@ from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.redact import Redactor
 from eval_compare.reports.report import Exhibit, Marked
 from eval_compare.reports.secret_shapes import MASK
+from eval_compare.reports.terminal import first_few
 
 _FEWEST_TURNS = 6
 _TURNS_IN_SIGHT = 2
@@ -21,7 +22,6 @@ _FEWEST_CHECKS = 12
 _MOST_INPUT_FIELDS = 12
 _LONGEST_NAME = 120
 _PART_LABELS: dict[TestPart, str] = {"input": "Input", "expected": "Expected", "grader": "Grader"}
-_NO_EVIDENCE = Evidence()
 _DIFFER_UNSEEN = "The two sides differ, in a part that is cut or redacted."
 _ONLY_SPACING = "Only the spacing differs. A space is shown as ·"
 
@@ -67,7 +67,7 @@ def exhibits(
     case: Case, details: Details, scope: Scope, length: int, *, mark_words: bool = True
 ) -> list[Exhibit]:
     cut = _Cutter(scope.context.redact, length, mark_words)
-    before, now = _evidence(details.baseline), _evidence(details.candidate)
+    before, now = details.before, details.now
     # An edit that many cases share is shown once for them all.
     own_edits = set(case.edited) - {edit.part for edit in scope.shared_edits_of(case)}
     turns = now.turns if details.candidate else before.turns
@@ -103,11 +103,7 @@ def edit_exhibits(
 ) -> list[Exhibit]:
     details = scope.comparison.details(edit.example)
     cut = _Cutter(scope.context.redact, length, mark_words)
-    return _edit(edit.part, _evidence(details.baseline), _evidence(details.candidate), cut)
-
-
-def _evidence(side: Result | None) -> Evidence:
-    return side.evidence if side else _NO_EVIDENCE
+    return _edit(edit.part, details.before, details.now, cut)
 
 
 def _unmarked(text: str) -> Marked:
@@ -124,7 +120,7 @@ def _edit(part: TestPart, before: Evidence, now: Evidence, cut: _Cutter) -> list
 def _trials(details: Details) -> Iterator[Exhibit]:
     for label, side in (("Trials before", details.baseline), ("Trials now", details.candidate)):
         if side and side.trials > 1:
-            which = "" if side.evidence == _NO_EVIDENCE else f". Trial {side.shown_trial} is shown."
+            which = "" if side.evidence == Evidence() else f". Trial {side.shown_trial} is shown."
             yield Exhibit(label, words.trials_text(side) + which)
 
 
@@ -168,13 +164,13 @@ def _turns(shown: Sequence[Turn], total: int, cut: _Cutter) -> Iterator[Exhibit]
 
 def _other_fields(details: Details, cut: _Cutter) -> Iterator[Exhibit]:
     if details.baseline and details.candidate:
-        changes = texts.other_changes(details.baseline.evidence, details.candidate.evidence)
+        changes = texts.other_changes(details.before, details.now)
         for name in list(changes)[: cut.most_rows // 4]:
             yield from cut.pair("Field", *changes[name], "(none)", note=f"{cut.name(name)}:")
 
 
 def _tool_calls(details: Details, cut: _Cutter) -> list[Exhibit]:
-    before, now = _evidence(details.baseline).tool_calls, _evidence(details.candidate).tool_calls
+    before, now = details.before.tool_calls, details.now.tool_calls
     if not before and not now:
         return []
     old, new = (texts.calls(calls, cut.redact, cut.length // 4) for calls in (before, now))
@@ -186,7 +182,7 @@ def _tool_calls(details: Details, cut: _Cutter) -> list[Exhibit]:
 
 
 def _outputs(case: Case, details: Details, cut: _Cutter) -> list[Exhibit]:
-    before, now = _evidence(details.baseline).output, _evidence(details.candidate).output
+    before, now = details.before.output, details.now.output
     if before is None and now is None:
         return []
     if before is None or now is None:
@@ -207,7 +203,7 @@ def _only_the_grade_moved(case: Case, details: Details) -> bool:
     sides = (details.baseline, details.candidate)
     if not case.changes or case.edited or any(side and side.trials > 1 for side in sides):
         return False
-    before, now = map(_evidence, sides)
+    before, now = details.before, details.now
     if now.input is None or now.grader is None or texts.other_changes(before, now):
         return False
     parts = ("input", "expected", "grader", "tool_calls", "turns", "error")
@@ -216,11 +212,11 @@ def _only_the_grade_moved(case: Case, details: Details) -> bool:
 
 def _checks(details: Details, cut: _Cutter) -> Iterator[Exhibit]:
     earlier: dict[str, list[Check]] = {}
-    for check in _evidence(details.baseline).checks:
+    for check in details.before.checks:
         earlier.setdefault(check.name, []).append(check)
 
     pairs = []
-    for check in _evidence(details.candidate).checks:
+    for check in details.now.checks:
         namesakes = earlier.get(check.name)
         pairs.append((namesakes.pop(0) if namesakes else None, check))
     pairs.sort(key=lambda pair: pair[1].passed is not False)
@@ -250,7 +246,5 @@ def _scores(case: Case, cut: _Cutter) -> Iterator[Exhibit]:
     changes = case.changes
     if len(changes) <= min(words.MOST_CHANGES, len(words.telling_changes(case))):
         return
-    said = [words.change_text(change) for change in changes[: cut.most_rows]]
-    if len(changes) > cut.most_rows:
-        said.append(f"{len(changes) - cut.most_rows:,} more")
+    said = first_few([words.change_text(change) for change in changes], cut.most_rows)
     yield Exhibit("All changes", cut.redact(", ".join(said)))

@@ -5,10 +5,15 @@ from typing import Literal
 
 from eval_compare.core.model.result import Comparison, Shift
 from eval_compare.core.model.runs import PASSED
-from eval_compare.reports.messages.numbers import distinct_means, mean_text, number, usage_text
+from eval_compare.reports.messages.numbers import (
+    USAGE_NAMES,
+    distinct_means,
+    mean_text,
+    number,
+    usage_text,
+)
 from eval_compare.reports.report import MeanRow
 
-_USAGE_NAMES = {"cost_usd": "cost per case", "latency_ms": "latency", "tokens": "tokens per case"}
 _SMALLEST_USAGE_CHANGE = 0.005
 
 
@@ -92,7 +97,7 @@ def _usage_row(model: str, name: str, shift: Shift) -> MeanRow:
             interval = f"{_relative(low, shift.baseline)} to {_relative(high, shift.baseline)}"
     return MeanRow(
         model=model,
-        metric=_USAGE_NAMES[name],
+        metric=USAGE_NAMES[name],
         is_users_name=False,
         before=usage_text(name, shift.baseline),
         after=usage_text(name, shift.candidate),

@@ -18,7 +18,7 @@ def readable(value: object) -> str:
 
 
 def fields_of(value: object, separator: str) -> list[str]:
-    """An object's fields, each with its name, which may be all that marks it as a secret."""
+    """Returns an object's fields, each with its name, which may be all that marks it as secret."""
     if isinstance(value, bytes):
         value = decoded(value)
     if not isinstance(value, dict):

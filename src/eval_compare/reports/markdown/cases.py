@@ -1,10 +1,12 @@
 """Cases in Markdown: a finding that opens to its evidence, and a table of cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from eval_compare.errors import plural
+from eval_compare.reports.context import Origin
 from eval_compare.reports.markdown import gfm
 from eval_compare.reports.report import Case, Entry, Exhibit, Report
+from eval_compare.reports.terminal import first_few
 
 _STANDARD_LEVELS = ("Low", "Medium", "High", "Critical")
 _LONGEST_LEVEL = 40
@@ -13,14 +15,14 @@ _NO_TEXT = "There is no text to show: the results hold none, or <code>show-text<
 
 
 def finding(report: Report, entry: Entry, length: int, *, is_open: bool) -> str:
-    """The evidence is that of the model on which the case did worst."""
+    """Returns a fold with the evidence of the model on which the case did worst."""
     worst = entry[0]
     name = gfm.html_code(worst.case_id)
     if len(entry) > 1:
         name += f" on {plural(len(entry), 'model')}"
     elif report.several_models:
         name += f" on {gfm.html_code(worst.model)}"
-    summary = gfm.dotted([_severity(worst), name, _html_line(worst), worst.record])
+    summary = gfm.dotted([_severity(worst, gfm.html_code), name, _html_line(worst), worst.record])
 
     evidence = worst.exhibits(length)
     rows = []
@@ -29,7 +31,7 @@ def finding(report: Report, entry: Entry, length: int, *, is_open: bool) -> str:
         if evidence:
             rows.append(_html_row("Text from", gfm.html_code(worst.model)))
     if worst.failing_since:
-        rows.append(_html_row("Failing since", _commit_link(worst)))
+        rows.append(_html_row("Failing since", _commit_link(worst.failing_since)))
     rows += map(_exhibit_row, evidence)
     if not rows:
         return gfm.folded(summary, _NO_TEXT)
@@ -48,27 +50,22 @@ def _html_line(case: Case) -> str:
 
 def _models(entry: Entry) -> str:
     lines = []
-    for case in entry[:_MOST_MODELS]:
+    for case in entry:
         record = "" if case.record == entry[0].record else case.record
         lines.append(gfm.dotted([gfm.html_code(case.model), _html_line(case), record]))
-    if len(entry) > _MOST_MODELS:
-        lines.append(f"and {len(entry) - _MOST_MODELS:,} more")
-    return "<br>".join(lines)
+    return "<br>".join(first_few(lines, _MOST_MODELS))
 
 
-def _severity(case: Case) -> str:
+def _severity(case: Case, as_code: Callable[[str, int], str]) -> str:
     name = case.severity
     if not name:
         return ""
     if name not in _STANDARD_LEVELS:
-        name = gfm.html_code(name, _LONGEST_LEVEL)
+        name = as_code(name, _LONGEST_LEVEL)
     return f"<b>{name}</b>" if case.serious else name
 
 
-def _commit_link(case: Case) -> str:
-    origin = case.failing_since
-    if origin is None:
-        return ""
+def _commit_link(origin: Origin) -> str:
     return f'<a href="{origin.commit_url}"><code>{origin.sha[:7]}</code></a>'
 
 
@@ -110,14 +107,8 @@ def _table_row(report: Report, entry: Entry) -> tuple[str, ...]:
     if len(entry) > 1:
         model += f" and {len(entry) - 1:,} more"
 
-    severity = case.severity or ""
-    if severity and severity not in _STANDARD_LEVELS:
-        severity = gfm.code(severity, _LONGEST_LEVEL)
-    if severity and case.serious:
-        severity = f"<b>{severity}</b>"
-
     record = case.record
     if case.failing_since:
-        record += f"; failing since {_commit_link(case)}"
+        record += f"; failing since {_commit_link(case.failing_since)}"
     result = gfm.dotted(map(gfm.prose, [case.what_happened, *case.remarks, case.error]))
-    return gfm.code(case.case_id), model, severity, result, record
+    return gfm.code(case.case_id), model, _severity(case, gfm.code), result, record

@@ -40,12 +40,12 @@ def code(text: str, length: int = _LONGEST_NAME) -> str:
 
 
 def html_code(text: str, length: int = _LONGEST_NAME) -> str:
-    """For a line of HTML, such as a summary, where Markdown is not parsed."""
+    """Returns code for a line of HTML, such as a summary, where Markdown is not parsed."""
     return f"<code>{escape(_shortened(text, length))}</code>"
 
 
 def prose(sentence: str) -> str:
-    """Our sentence, with its quoted parts, and any word that Markdown could act on, as code."""
+    """Returns a sentence with its quoted parts, and any word that Markdown acts on, as code."""
     return _with_code(sentence, code)
 
 
@@ -88,7 +88,7 @@ def _longest_ticks(text: str) -> int:
 
 
 def html_text(text: str) -> str:
-    """For inside `<code>` on one line of HTML. GitHub hides a `<br>` there, but not a line feed."""
+    """Returns text for inside `<code>`, where GitHub hides a `<br>` but not a line feed."""
     lines = text.replace("\r\n", "\n").split("\n")
     return "&#10;".join(escape(one_line(line)) for line in lines)
 

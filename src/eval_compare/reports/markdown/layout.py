@@ -37,7 +37,7 @@ def whole(report: Report, detail: Detail) -> str:
 
 
 def verdict_only(report: Report) -> str:
-    """It fits, whatever the names and texts."""
+    """Returns a comment that fits, whatever the names and texts."""
     return gfm.blocks([_verdict_heading(report), _headline(report), _footer(report)]) + "\n"
 
 
@@ -56,7 +56,7 @@ def failure(error: ErrorReport) -> str:
 
 
 def _whole_tables(toml: str) -> str:
-    """As many of the first as a comment has room for."""
+    """Returns as many of the first tables as a comment has room for."""
     if len(toml) <= _LONGEST_PASTE:
         return toml
     return toml[:_LONGEST_PASTE].rpartition("\n\n")[0]

@@ -62,17 +62,17 @@ def change_text(change: Change) -> str:
 
 
 def stopped_passing(case: Case) -> bool:
-    """Whether it passes less often than in the baseline."""
+    """Returns whether it passes less often than in the baseline."""
     return any(change.metric == PASSED and change.gain < 0 for change in case.changes)
 
 
 def is_about_passing(case: Case) -> bool:
-    """Whether its finding is that it failed, and not only that a score was worse."""
+    """Returns whether its finding is that it failed, and not only that a score was worse."""
     return stopped_passing(case) or (case.finding is not None and case.finding.metric == PASSED)
 
 
 def telling_changes(case: Case) -> list[Change]:
-    """The changes that gave the case its status. Passing is first, then the finding's metric."""
+    """Returns the changes behind its status: passing first, and then the finding's metric."""
     regressed = case.status == "regressed"
     changes = [change for change in case.changes if (change.gain < 0) == regressed]
     if case.finding and len(changes) > 1:

@@ -8,6 +8,7 @@ from eval_compare.reports.messages.message import Message
 from eval_compare.reports.messages.numbers import counted
 from eval_compare.reports.messages.scope import Scope
 from eval_compare.reports.secret_shapes import is_secret_field
+from eval_compare.reports.terminal import first_few
 
 _MOST_EDITS = 6
 _LONGEST_TEXT = 120
@@ -94,7 +95,7 @@ def run_passed_over(facts: Facts, scope: Scope) -> Message:
         "unreadable": f"its results cannot be read: {damage.problem.removesuffix('.')}",
         "aborted": f"it is incomplete: {damage.problem}",
         "unscored": "nothing in it is scored",
-        "errors": f"it has {plural(damage.errors, 'error')}, and an earlier run has fewer",
+        "errors": f"it has {plural(damage.errors, 'error')}, and an older run has fewer",
         "lacks-shards": f"it lacks the shard {quote_some(damage.shards)}",
         "unfinished": "it is still running, and may lack a shard",
     }
@@ -105,9 +106,7 @@ def run_passed_over(facts: Facts, scope: Scope) -> Message:
 def settings_lift_block(facts: Facts, scope: Scope) -> Message:
     text = f"This change edits {quote(facts.file)}"
     if facts.edits:
-        edits = [_edit(edit) for edit in facts.edits[:_MOST_EDITS]]
-        if len(facts.edits) > _MOST_EDITS:
-            edits.append(f"and {len(facts.edits) - _MOST_EDITS:,} more")
+        edits = first_few([_edit(edit) for edit in facts.edits], _MOST_EDITS)
         text += f" ({', '.join(edits)})"
     if facts.error:
         text += f", and without that edit there is an error: {facts.error}"

@@ -16,6 +16,8 @@ from eval_compare.reports.messages.noise import usual_breaks
 from eval_compare.reports.messages.numbers import agreeing_words, counted
 from eval_compare.reports.messages.scope import Scope
 
+_OUTSIDE = "So the cause is outside this change, such as a change of the provider's model."
+
 # `cases` and `serious` count and name the cases. The other fields are in `filled`.
 TEMPLATES = {
     Kind.CONFIRMED: "{cases} kept failing when run again.",
@@ -27,8 +29,7 @@ TEMPLATES = {
     Kind.DROPPED: "{cases} did worse than {there}.",
     Kind.SERIOUS_UNSTEADY: "{serious} failed. {They} also {fail} now and then {there}.",
     Kind.FAILED_AGAIN: "{cases} failed more than once, but not often enough to confirm a break.",
-    Kind.OUTSIDE: "{cases} failed, and now {fail} on {base} too. "
-    "So the cause is outside this change, such as a change of the provider's model.",
+    Kind.OUTSIDE: "{cases} failed, and now {fail} on {base} too. " + _OUTSIDE,
     Kind.NEW_FAILURE: "{cases} failed, and {have} no result {there} to compare with.",
     Kind.EDITED: "The test itself was edited in {cases}.",
     Kind.LOST: "{cases} {lost}.",
@@ -40,8 +41,7 @@ _ABOUT_SCORES = {
     Kind.SERIOUS_UNSTEADY: "{serious} scored far worse than usual {there}.",
     Kind.FAILED_AGAIN: "{cases} did worse than usual more than once, "
     "but not often enough to confirm a break.",
-    Kind.OUTSIDE: "{cases} did worse than usual, and now {do} on {base} too. "
-    "So the cause is outside this change, such as a change of the provider's model.",
+    Kind.OUTSIDE: "{cases} did worse than usual, and now {do} on {base} too. " + _OUTSIDE,
     Kind.CLEARED: "{cases} did worse than usual, but in no more than half of {their} tries.",
 }
 _HOW_LOST = {

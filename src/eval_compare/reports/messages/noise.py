@@ -7,7 +7,9 @@ from eval_compare.errors import plural
 from eval_compare.reports.messages.message import Message
 from eval_compare.reports.messages.numbers import agreeing, distinct_means, span
 from eval_compare.reports.messages.scope import Scope, in_group
+from eval_compare.reports.terminal import first_few
 
+_MOST_METRICS = 8
 _LOOK_FOR_A_WIDE_CHANGE = (
     "Look for a change that reaches every case, such as a prompt, a model or the judge."
 )
@@ -100,7 +102,7 @@ def _against_its_usual_level(facts: Facts, scope: Scope) -> str:
 
 
 def step_for_a_fall(scope: Scope) -> str:
-    """Empty where an edit of the tests, or the cases that are named, explain it."""
+    """Returns the step, or nothing where an edit of the tests or the named cases explain it."""
     if scope.edits_explain_all or (scope.comparison.findings and not scope.comparison.wide_falls):
         return ""
     return _LOOK_FOR_A_WIDE_CHANGE
@@ -120,9 +122,7 @@ def base_branch_down(facts: Facts, scope: Scope) -> Message:
 def noise_gate_off(facts: Facts, scope: Scope) -> Message:
     if not facts.alpha:
         return Message("The noise gate is off, because alpha is 0.")
-    names = ", ".join(map(scope.metric, facts.names[:8]))
-    if len(facts.names) > 8:
-        names += f" and {len(facts.names) - 8:,} more"
+    names = ", ".join(first_few([scope.metric(name) for name in facts.names], _MOST_METRICS))
     return Message(
         f"The noise gate is off for {names}, because max-regression replaces it.",
         leads=any(case.finding and case.finding.kind is Kind.BROKE for case in scope.findings),

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from eval_compare.core.model.runs import PASSED
 from eval_compare.errors import plural, quote_some
 
+USAGE_NAMES = {"cost_usd": "cost per case", "latency_ms": "latency", "tokens": "tokens per case"}
 _MOST_DIGITS = 11
 _SINGULARS = {
     "They": "It",
@@ -26,7 +27,7 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def distinct(first: float, second: float) -> tuple[str, str]:
-    """Two numbers with enough digits to show that they differ."""
+    """Returns two numbers with enough digits to show that they differ."""
     if first != second:
         for digits in range(3, _MOST_DIGITS + 1):
             texts = number(first, digits), number(second, digits)
@@ -65,7 +66,7 @@ def span(low: object, high: object) -> str:
 
 
 def agreeing(count: float, one: str, several: str) -> str:
-    """The word that goes with a count, such as "is" or "are"."""
+    """Returns the word that goes with a count, such as "is" or "are"."""
     return one if count == 1 else several
 
 

@@ -17,9 +17,9 @@ class Scope:
     comparison: Comparison
     context: Context
     findings: list[Case]
-    """Without the cases whose only news is an edit that many share, which is said once."""
+    """The findings, but for those whose only news is a shared edit, which is said once."""
     shared_edits: dict[tuple[str, str], list[SharedEdit]]
-    """By a case's key and model."""
+    """The edits that each case shares, by its key and model."""
     edits_explain_all: bool
     """There are findings, and each is of a case with an edit that many share."""
     several_models: bool
@@ -30,7 +30,7 @@ class Scope:
     there: str
     """Where the base runs are. With no history, the baseline is all that is known."""
     base_runs: str
-    """Such as: 11 runs of "main"."""
+    """The base runs in words, such as: 11 runs of "main"."""
 
     @property
     def baseline_is_new(self) -> bool:

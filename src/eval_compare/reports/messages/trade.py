@@ -8,12 +8,11 @@ from eval_compare.errors import plural
 from eval_compare.reports.json_schema import TradeLine
 from eval_compare.reports.messages.findings import names_of
 from eval_compare.reports.messages.notices import describe
-from eval_compare.reports.messages.numbers import agreeing, counted, usage_text
+from eval_compare.reports.messages.numbers import USAGE_NAMES, agreeing, counted, usage_text
 from eval_compare.reports.messages.scope import Scope, in_group
 
 _MOST_IN_A_LINE = 4
 _MOST_NAMED = 8
-_USAGE_NAMES = {"cost_usd": "The cost per case", "latency_ms": "The latency"}
 
 
 def is_about_set_up(reason: Reason) -> bool:
@@ -54,8 +53,8 @@ def _usage(change: UsageChange, scope: Scope) -> str:
     if shift.baseline:
         moved += f" by {abs(shift.delta) / shift.baseline:,.0%},"
     before, now = (usage_text(change.metric, value) for value in (shift.baseline, shift.candidate))
-    subject = _USAGE_NAMES[change.metric] + scope.of_model(change.model)
-    return f"{subject} {moved} from {before} to {now}."
+    subject = USAGE_NAMES[change.metric] + scope.of_model(change.model)
+    return f"The {subject} {moved} from {before} to {now}."
 
 
 def _where(cluster: Cluster, scope: Scope) -> str:

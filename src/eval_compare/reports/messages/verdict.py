@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import MEAN_GATES, Codes, Effect, Reason
-from eval_compare.core.model.result import Case, Comparison, Subset
+from eval_compare.core.model.result import Case, Comparison, Shift, Subset
 from eval_compare.errors import plural, quote
 from eval_compare.reports.json_schema import TradeLine
 from eval_compare.reports.messages import findings
@@ -40,7 +40,7 @@ class Explanation(Struct, frozen=True):
     """The other sentences that stay in the open, weightiest first."""
     trade: list[TradeLine]
     notes: list[str]
-    """Those that may be folded away."""
+    """The sentences that may be folded away."""
     is_quiet: bool
 
 
@@ -76,12 +76,16 @@ def explain(scope: Scope) -> Explanation:
     if comparison.cases.accepted:
         points.append(findings.accepted_sentence(comparison.cases.accepted, scope))
     trade = trade_lines(scope)
-    shifts = [shift for summary in comparison.models for shift in summary.outcomes.values()]
-    has_news = len(headline) > 1 or points or trade or any(each.beyond_noise for each in shifts)
+    has_news = len(headline) > 1 or points or trade or _clear_shifts(comparison)
     if comparison.subset:
         headline.append(_about_subset(comparison.subset))
     notes = list(_notes(scope))
     return Explanation(" ".join(headline), points, trade, notes, is_plain_pass and not has_news)
+
+
+def _clear_shifts(comparison: Comparison) -> list[Shift]:
+    shifts = (shift for summary in comparison.models for shift in summary.outcomes.values())
+    return [shift for shift in shifts if shift.beyond_noise]
 
 
 def _statements(scope: Scope) -> list[_Statement]:
@@ -187,8 +191,7 @@ def _without_findings(scope: Scope) -> str:
         return f"{nothing} got worse in {compared}, other than what is accepted."
     if comparison.noise is None:
         return f"{nothing} got worse beyond the limits in {compared}."
-    shifts = [shift for summary in comparison.models for shift in summary.outcomes.values()]
-    if any(shift.beyond_noise and shift.gain < 0 for shift in shifts):
+    if any(shift.gain < 0 for shift in _clear_shifts(comparison)):
         return f"A mean got worse in {compared}, but no gate failed."
     return f"{nothing} got worse beyond noise in {compared}."
 

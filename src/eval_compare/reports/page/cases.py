@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import islice
-from typing import Literal
 
 from msgspec import Struct
 
-from eval_compare.core.model.reasons import Effect
 from eval_compare.core.model.runs import PASSED
 from eval_compare.reports.page.shell import Sentence, split_sentence
 from eval_compare.reports.report import Case, Exhibit, Marked, Report
@@ -22,12 +19,6 @@ _FULL_TEXT_ROWS = 200
 """The first rows keep their texts long, however many follow."""
 _MARKED_TEXT_IN_ALL = 400_000
 """Finding the changed words is slow, so it stops after this many characters of evidence."""
-
-_EFFECTS: dict[Effect, Literal["block", "review", ""]] = {
-    Effect.BLOCK: "block",
-    Effect.REVIEW: "review",
-    Effect.NONE: "",
-}
 
 
 class ScriptExhibit(Struct, omit_defaults=True, rename="camel", gc=False):
@@ -45,7 +36,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
     model: str = ""
     group: str = ""
     """What kind of news it is, where it has no effect."""
-    effect: Literal["block", "review", ""] = ""
+    effect: str = ""
     kind: str = ""
     status: str
     failing: bool = False
@@ -58,7 +49,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
     gains: dict[str, float] = {}
     metric: str = PASSED
     history: list[float | None] = []
-    """Of `metric`, newest first."""
+    """The base runs' values of `metric`, newest first."""
     now: float | None = None
     evidence: list[ScriptExhibit] = []
 
@@ -66,7 +57,7 @@ class Row(Struct, omit_defaults=True, kw_only=True, gc=False):
 class CaseRows(Struct):
     rows: list[Row]
     total: int
-    """More than there are rows, where the page has no room for all."""
+    """It is more than there are rows, where the page has no room for all."""
 
 
 def for_script(exhibits: Iterable[Exhibit]) -> list[ScriptExhibit]:
@@ -105,8 +96,6 @@ def _in_order(report: Report) -> Iterator[tuple[str, Case]]:
 class _RowBuilder:
     def __init__(self, report: Report) -> None:
         self._several_models = report.several_models
-        self._has_history = report.history_runs > 0
-        self._split = cache(split_sentence)
         self._text_to_mark = _MARKED_TEXT_IN_ALL
         self._seen: Counter[tuple[str, str]] = Counter()
 
@@ -117,7 +106,7 @@ class _RowBuilder:
             id=self._distinct_id(case.case_id, model),
             model=model,
             group=group,
-            effect=_EFFECTS[case.effect],
+            effect=case.effect.name.lower() if case.effect else "",
             kind=case.kind,
             status=case.status,
             failing=case.failing,
@@ -125,12 +114,12 @@ class _RowBuilder:
             rank=case.severity_rank,
             serious=case.serious,
             tags=list(case.tags),
-            what=self._split(case.what_happened),
-            remarks=list(map(self._split, remarks)),
+            what=split_sentence(case.what_happened),
+            remarks=list(map(split_sentence, remarks)),
             gains=case.gains,
             evidence=self._evidence(case, length),
         )
-        if self._has_history:
+        if case.history:
             row.metric = case.metric
             row.history = case.history
             row.now = case.now

@@ -27,7 +27,7 @@ def split_sentence(sentence: str) -> Sentence:
 
 @cache
 def environment() -> jinja2.Environment:
-    """It keeps each template that it has compiled."""
+    """Returns the one environment, which keeps each template that it has compiled."""
     made = jinja2.Environment(
         loader=jinja2.FunctionLoader(_read),
         autoescape=True,

@@ -10,6 +10,7 @@ from eval_compare.core.history.steps import Move, Step
 from eval_compare.core.history.trend import Trend
 from eval_compare.errors import plural
 from eval_compare.reports.messages.numbers import agreeing
+from eval_compare.reports.terminal import first_few
 from eval_compare.reports.trend.labels import Link, RunNames, span
 from eval_compare.reports.trend.words import Words, case_from_to, from_to
 
@@ -34,7 +35,7 @@ class Event:
     series: list[int]
     """The places of the standings that it reached."""
     still_down: Sequence[int] = ()
-    """Those of them that it still holds down."""
+    """The places of those that it still holds down."""
     link: Link | None = None
     summary: str = ""
     """What is still wrong because of it. It is empty where nothing is."""
@@ -126,9 +127,7 @@ class Events:
         cases = []
         for name, place in first.items():
             parts = [text + self._words.with_models(some) for text, some in models[name].items()]
-            if more := len(parts[_MOST_CHANGES_OF_A_CASE:]):
-                parts[_MOST_CHANGES_OF_A_CASE:] = [f"and {more:,} more"]
-            cases.append(Case(name, "; ".join(parts), place))
+            cases.append(Case(name, "; ".join(first_few(parts, _MOST_CHANGES_OF_A_CASE)), place))
         return cases
 
     def _slides(self) -> Iterator[Event]:

@@ -9,7 +9,7 @@ from eval_compare.errors import quote
 
 class RunLabel(NamedTuple):
     name: str
-    """A file's, or a commit's."""
+    """The name of a file or of a commit."""
     date: str = ""
     commit: str = ""
     behind: int = 0
@@ -23,7 +23,7 @@ class Link(NamedTuple):
 
 class RunNames(NamedTuple):
     labels: Sequence[RunLabel]
-    """Oldest first, and redacted."""
+    """The labels are redacted, and the oldest is first."""
     repository_url: str = ""
 
     def name(self, run: int) -> str:

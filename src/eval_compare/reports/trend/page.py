@@ -13,7 +13,7 @@ from eval_compare.reports.trend.events import Event
 from eval_compare.reports.trend.view import TrendView
 
 _MOST_VALUES = 1_000_000
-"""In all grids together."""
+"""The most values in all grids together."""
 
 Cell = float | str | None
 

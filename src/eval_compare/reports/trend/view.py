@@ -28,7 +28,7 @@ class Level(NamedTuple):
     state: str
     tone: Literal["worse", "better", "quiet"]
     runs: str = ""
-    """Those that the means are of."""
+    """The runs that the means are of."""
 
 
 class TrendView(NamedTuple):
@@ -41,9 +41,9 @@ class TrendView(NamedTuple):
     open_events: list[Event]
     """What is still wrong, the largest first."""
     past_events: list[Event]
-    """Newest first."""
+    """What is over, newest first."""
     levels: list[Level]
-    """One for each standing."""
+    """There is one for each standing."""
     flaky: list[Case]
 
 
@@ -132,8 +132,8 @@ def _flaky(trend: Trend, case: Flaky, words: Words) -> Case:
 def _notes(trend: Trend, words: Words, names: RunNames) -> Iterator[str]:
     def some(runs: list[int]) -> str:
         text = ", ".join(map(names.numbered, runs[-_MOST_RUNS_NAMED:]))
-        earlier = len(runs[:-_MOST_RUNS_NAMED])
-        return f"{text}, and {plural(earlier, 'earlier run')}" if earlier else text
+        older = len(runs[:-_MOST_RUNS_NAMED])
+        return f"{text}, and {plural(older, 'older run')}" if older else text
 
     if odd := sorted({run for standing in trend.standings for run in standing.cuts.odd}):
         yield f"Far off for one run only, and so not counted as a step: {some(odd)}."

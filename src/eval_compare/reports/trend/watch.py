@@ -24,7 +24,7 @@ _WHAT_TO_DO = (
 class Branch(NamedTuple):
     name: str
     runs: Sequence[RunId]
-    """Those of the trend."""
+    """The runs of the trend."""
     commits_between: Callable[[RunId, RunId], Sequence[str]]
     url_of: Callable[[str], str]
     """It gives the address of a path in the repository."""

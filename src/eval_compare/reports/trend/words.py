@@ -7,7 +7,6 @@ from eval_compare.core.history.trend import Trend, served_models
 from eval_compare.errors import plural, quote, quote_some
 from eval_compare.reports.messages.numbers import distinct_means
 from eval_compare.reports.redact import Redactor
-from eval_compare.reports.terminal import printable
 
 
 class Words:
@@ -18,7 +17,7 @@ class Words:
         self._has_several_models = len(trend.suite.cases.numbers) > 1
 
     def safe(self, text: str) -> str:
-        return printable(self._redact(text))
+        return self._redact.all_in(text)
 
     def quoted(self, text: str) -> str:
         return quote(self.safe(text))
