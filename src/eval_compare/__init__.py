@@ -3,5 +3,5 @@
 from eval_compare.api import Report, Run, compare, load
 from eval_compare.errors import EvalCompareError
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = ["EvalCompareError", "Report", "Run", "compare", "load"]
