@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, count, repeat
-from operator import is_, ne
+from itertools import chain, compress, count
+from operator import ne
 from typing import TypeGuard, TypeVar, cast
 
 from eval_compare.core.model.sparse import Sparse, filled_rows, numbered
 
 T = TypeVar("T")
-
-Values = list[float | None]
 
 
 def is_errored(value: float | None) -> bool:
@@ -47,19 +45,6 @@ def errored_rows(column: Sequence[float | None]) -> Iterator[int]:
     return differing(column, column)
 
 
-def unscored_rows(column: Sequence[float | None]) -> Iterator[int]:
-    if all_scored(column):
-        return
-    yield from errored_rows(column)
-    if None in column:
-        yield from compress(count(), map(is_, column, repeat(None)))
-
-
-def filled_places(column: Sequence[float | None]) -> Sequence[int]:
-    """The positions that hold anything but None, for `pick`."""
-    return range(len(column)) if all_scored(column) else list(filled_rows(column))
-
-
 def blank(columns: Sequence[Sequence[object]], size: int) -> set[int]:
     """The positions where no column has a value."""
     if any(None not in column for column in columns if not isinstance(column, Sparse)):
@@ -76,13 +61,6 @@ def pick(column: Sequence[T], rows: Sequence[int]) -> list[T]:
 
 def joined(parts: Sequence[Sequence[T]]) -> Sequence[T]:
     return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
-
-
-def as_range(rows: list[int]) -> Sequence[int]:
-    """Of ascending rows. Where none is skipped, a column can be sliced in place of gathered."""
-    if rows and rows[-1] - rows[0] + 1 == len(rows):
-        return range(rows[0], rows[-1] + 1)
-    return rows
 
 
 def mean(values: Sequence[float]) -> float:

@@ -4,8 +4,7 @@ A sparse column can stand wherever a list can, so code that does not know of it 
 slow. Work that is done for every column goes through the functions here, which take either kind.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from itertools import compress, count, repeat
 from operator import is_not
 from typing import Any, TypeVar
@@ -93,33 +92,11 @@ def copied(column: Sequence[T]) -> MutableSequence[T]:
     return converted(column, list)
 
 
-def sliced(column: Sequence[T], start: int, stop: int) -> Sequence[T]:
-    if not isinstance(column, Sparse):
-        return column[start:stop]
-    cells = {row - start: value for row, value in column.cells.items() if start <= row < stop}
-    return Sparse(stop - start, cells)
-
-
 def filled_rows(column: Sequence[object]) -> Iterable[int]:
     """The positions that hold anything but None, in order."""
     if isinstance(column, Sparse):
         return sorted(column.cells)
     return compress(count(), map(is_not, column, repeat(None)))
-
-
-def narrowed(rows: Sequence[int], column: Sequence[object]) -> Sequence[int]:
-    """Of ascending rows, at least those in which the column has a value."""
-    return among(rows, column.cells) if isinstance(column, Sparse) else rows
-
-
-def among(rows: Sequence[int], few: Iterable[int]) -> list[int]:
-    """Those of the few that are among the ascending rows, in order."""
-    found = []
-    for row in sorted(few):
-        place = bisect_left(rows, row)
-        if place < len(rows) and rows[place] == row:
-            found.append(row)
-    return found
 
 
 def by_row(columns: Sequence[Sequence[T]]) -> Iterable[Sequence[T]]:
@@ -131,18 +108,3 @@ def by_row(columns: Sequence[Sequence[T]]) -> Iterable[Sequence[T]]:
         for row, value in numbered(column):
             rows[row].append(value)
     return rows
-
-
-def stacked(size: int, parts: Mapping[int, Sequence[T]]) -> MutableSequence[T | None]:
-    """One column from parts of it, which are given by the row at which each starts."""
-    values = sum(len(held(part)) for part in parts.values())
-    if not is_worthwhile(rows=size, values=values):
-        column: list[T | None] = [None] * size
-        for start, part in parts.items():
-            column[start : start + len(part)] = part
-        return column
-    sparse = Sparse(size, {})
-    for start, part in parts.items():
-        for row, value in numbered(part):
-            sparse[start + row] = value
-    return sparse
