@@ -275,6 +275,7 @@ def test_they_do_not_count_where_the_rows_have_one(fields, settings):
         lambda name: {"config": {"judge": name}},
         lambda name: {"judge": {"model": name}},
         lambda name: {"dataset": name},
+        lambda name: {"judge_model": name},
         lambda name: {"metadata": {"dataset_version": name}},
     ],
 )
@@ -282,6 +283,11 @@ def test_totals_from_another_judge_or_data_set_need_review(about):
     result = compare({"recall": 0.8, **about("first")}, {"recall": 0.9, **about("second")})
     assert result.verdict == "review"
     assert "second" in result.text
+
+
+def test_totals_beside_rows_with_no_outcome_keep_their_data_set():
+    before, after = ({"recall": 1, "dataset": name, "cases": cases(error="")} for name in "ab")
+    assert compare(before, after).verdict == "review"
 
 
 def test_a_data_set_in_another_folder_is_the_same():

@@ -32,7 +32,9 @@ def find_rows(document: Document, selector: str | None, named: Collection[str]) 
         raise EvalCompareError(code, problem, "Check that the eval ran its cases.")
     if is_json:
         totals.drop_summary_line(records)
-        of_rows = () if records.totals else {*records.columns, *(records.keys or ())}
+        # What the rows hold is compared there. Of a total's texts, that is only its grader.
+        held = records.find(ROLES["grader"]) if records.totals else records.columns
+        of_rows = {*held, *(records.keys or ())}
         texts = document.top_texts()
         records.context = {path: texts[path] for path in texts if path.split(".")[0] not in of_rows}
     return records
@@ -63,6 +65,7 @@ def tables_of(records: Records, settings: Settings) -> list[Table]:
     has_outcome = roles.has_outcome or any(has_direction(name, settings) for name in roles.unknown)
     if records.beside and not has_outcome:
         beside = totals.of_object(records.file, records.beside)
+        beside.context = records.context
         their_roles = roles_of(beside, {})
         if their_roles.scores:
             own_totals = [build(beside, their_roles, TOTALS)]

@@ -1,14 +1,12 @@
 """Rows that are totals or averages over cases, and not cases."""
 
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from eval_compare.core.model.columns import scored
 from eval_compare.core.model.runs import OVERALL
 from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.readers.columns import Numbers
-from eval_compare.readers.generic.measures import SETTINGS, is_measure
+from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import (
     CASE_IDS,
@@ -30,7 +28,6 @@ WRAPPERS = ("metrics", "scores", "results", "summary")
 
 _SUITES = ("results", "suites", "tasks", "datasets", "benchmarks")
 _RATES = {"accuracy", "acc", "rate", "pct"}
-_NAMES_THE_TEST = re.compile(r"(llm|eval)?(judge|grader|dataset|testset)(model|name|id|version)*")
 _ONLY_IN_CASES = ("input", "expected", "output", "reason", "severity")
 _COUNTED = {
     *("pass", "passed", "passes", "correct", "successes", "resolved", "solved", "unresolved"),
@@ -50,23 +47,7 @@ def of_object(file: str, top: dict[str, Any]) -> Records:
     rows = {name: texts | row for name, row in rows.items()}
     if not rows or len(texts) < len(rest):
         rows[OVERALL] = rest
-    records = Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
-    if test := "; ".join(sorted(_test_of(top))):
-        records.columns["grader"] = [test] * records.size
-    return records
-
-
-def _test_of(holder: dict[str, Any], path: str = "") -> Iterator[str]:
-    """Yields the texts that name the judge or the data set. Totals have no other record of them."""
-    for key, value in holder.items():
-        name = f"{path} {key}".strip()
-        names_the_test = _NAMES_THE_TEST.fullmatch(normalised_name(name))
-        if isinstance(value, str) and names_the_test:
-            yield f"{name}: {value.rpartition('/')[2] if value.startswith('/') else value}"
-        elif isinstance(value, dict) and names_the_test:
-            yield from _test_of(value, name)
-        elif isinstance(value, dict) and normalised_name(key) in (*SETTINGS, "meta", "metadata"):
-            yield from _test_of(value)
+    return Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
 
 
 def _by_suite(value: object) -> dict[str, dict[str, Any]]:
