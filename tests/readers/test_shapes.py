@@ -216,6 +216,31 @@ READ_UNAIDED = {
         lambda v: table("id,scores", lambda name: f"{name},\"{{'tone': {v}}}\""),
     ),
     "counts of checks": (8, lambda v: rows(lambda n: {"id": n, "passed": 2 + 2 * v, "total": 4})),
+    "pandas as split": (
+        8,
+        lambda v: {"columns": ["id", "score"], "data": rows(lambda name: [name, v])},
+    ),
+    "pandas as lists": (8, lambda v: {"id": NAMES, "score": [v] * 8}),
+    "totals in a list of suites": (
+        8,
+        lambda v: {"results": rows(lambda name: {"task": name, "accuracy": 0.25 + v / 2})},
+    ),
+    "totals by name and value": (1, lambda v: f"name,value\nf1,{v}\nwer,0.1\n"),
+    "cases beside their test set": (
+        8,
+        lambda v: {
+            "questions": rows(lambda name: {"id": name, "question": name}),
+            "results": rows(lambda name: {"id": name, "passed": v == 1}),
+        },
+    ),
+    "cases deep inside a list of runs": (
+        8,
+        lambda v: {"jobs": [{"eval": {"cases": rows(lambda n: {"id": n, "passed": v == 1})}}]},
+    ),
+    "a judge's verdict": (
+        8,
+        lambda v: rows(lambda n: {"id": n, "judge": {"verdict": ["fail", "pass"][v]}}),
+    ),
     "passed and failed apart": (
         8,
         lambda v: {

@@ -306,3 +306,10 @@ def test_a_run_read_without_text_has_the_same_cases_and_results(name):
 
 def test_promptfoo_indentation_is_no_edit_of_the_test():
     assert compare(sample("promptfoo/agent")[0], document("promptfoo/agent")).verdict == "pass"
+
+
+def test_a_promptlens_table_that_was_saved_again_is_still_its_own():
+    [path] = (SAMPLES / "promptlens/errors/baseline").rglob("results.csv")
+    saved_again = f"Monday's run\n\n{path.read_text()}"
+    assert compare(saved_again, saved_again).counts == compare(path, path).counts
+    assert "read as PromptLens CSV" in compare(saved_again, saved_again).text

@@ -20,7 +20,7 @@ Numbers = MutableSequence[float | None]
 """A column that a reader is still filling."""
 
 NULL = msgspec.Raw(b"null")
-"""For a field that is kept as its JSON text, where it is absent or no longer needed."""
+"""The value of a field that is kept as JSON text, where it is absent or no longer needed."""
 
 
 class Shape(msgspec.Struct, gc=False):
@@ -28,7 +28,7 @@ class Shape(msgspec.Struct, gc=False):
 
 
 class Metadata(msgspec.Struct, frozen=True, gc=False):
-    """Frozen, so that rows with the same labels are found by their hash."""
+    """A row's labels as written. It is frozen, so that equal ones are found by their hash."""
 
     severity: Any = None
     tags: Any = None
@@ -41,7 +41,7 @@ AnyMetadata = Metadata | list[Any] | str | float | bool | None
 
 
 def per_distinct(convert: Callable[[T], U], values: Sequence[T]) -> list[U]:
-    """Convert each distinct value once, so that equal results are also stored once."""
+    """Converts each distinct value once, so that equal results are also stored once."""
     try:
         return list(map(cache(convert), values))
     except TypeError:
@@ -101,7 +101,7 @@ def outcome_columns(
     passed: Numbers | None = None,
     errored: Iterable[int] = (),
 ) -> dict[str, Column]:
-    """Scores and the pass flag together. What a tool wrote for an errored row is no outcome."""
+    """What a tool wrote for an errored row is no outcome."""
     columns = {
         (f"{name} score" if name == PASSED else name): column for name, column in scores.items()
     }
@@ -118,16 +118,13 @@ def seconds_to_ms(column: Iterable[float | None]) -> list[float | None]:
 
 
 def total(*parts: float | None) -> float | None:
-    """None where no part is known."""
-    found = None
-    for part in parts:
-        if part is not None:
-            found = part if found is None else found + part
-    return found
+    """Returns None where no part is known."""
+    known = [part for part in parts if part is not None]
+    return sum(known) if known else None
 
 
 def is_numbering(ids: Iterable[object]) -> bool:
-    """1 to N, or 0 to N-1, in any order. They may share a prefix, as "case-01" and "case-02" do."""
+    """Whether ids are 1 to N, or 0 to N-1, in any order and after any shared prefix."""
     names = map(str, ids)
     first = next(names, "")
     prefix = first.rstrip(string.digits)

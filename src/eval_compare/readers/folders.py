@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import repeat
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from eval_compare.core.model.runs import Table
 from eval_compare.errors import quote
 from eval_compare.readers.generic.homemade import HOME_MADE, OURS, TOTALS
 from eval_compare.readers.generic.measures import SETTINGS
-from eval_compare.readers.generic.vocabulary import words
+from eval_compare.readers.generic.vocabulary import SUMMARIES, words
 
 _OF_THE_RUN = re.compile(
     r"\d{4}-?\d\d-?\d\d([T_ -]?\d[\d:._-]*Z?)?|\d{8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -21,7 +22,6 @@ _OF_THE_RUN = re.compile(
     re.IGNORECASE,
 )
 """The parts of a name that are new in each run, or that number shards and trials."""
-_SUMMARIES = {"summary", "aggregate", "aggregates", "aggregated", "totals", "stats", "overview"}
 _GENERAL = {"metrics", "result", "results", "scores", "report", "eval", "run", "all", "final"}
 _ABOUT_THE_RUN = {*SETTINGS, "metadata", "meta", "manifest", "info", "timing", "usage", "package"}
 _ABOUT_THE_RUN |= {"env", "environment"}
@@ -58,7 +58,7 @@ def _lasting(path: str) -> str:
 
 
 def _file_names(table: Table) -> tuple[str, ...]:
-    """Each name that the file would have as a suite, depending on the files beside it."""
+    """Returns each name that the file would have as a suite, depending on the files beside it."""
     folders = _lasting(posixpath.dirname(table.file)).split("/")
     names = ["/".join(folders[start:]) for start in range(len(folders))]
     if table.is_one_total:
@@ -68,7 +68,7 @@ def _file_names(table: Table) -> tuple[str, ...]:
 
 
 def _suite_names(paths: Sequence[str]) -> list[str]:
-    """Paths without the folders that all of them share."""
+    """Returns the paths without the folders that all of them share."""
     split = [path.split("/") for path in paths]
     shared = len(posixpath.commonprefix(split))
     return [_lasting("/".join(names[shared:])) for names in split]
@@ -123,12 +123,12 @@ def _side_files(tables: list[Table]) -> Iterator[tuple[str, str]]:
     """The files that add nothing to the others, each with the reason."""
     scored = [table for table in tables if table.outcomes]
     detailed = [table for table in scored if not table.aggregate]
-    above_cases = {folder for table in detailed for folder in _ancestors(table.file)}
+    above_cases = {folder for table in detailed for folder in PurePosixPath(table.file).parents}
     stems = {_lasting(_stem(table)) for table in detailed}
     has_unscored_rows = any(not table.outcomes and not table.aggregate for table in tables)
     known = {name for table in detailed if has_unscored_rows for name in table.rough_names()}
     for table in tables if scored else ():
-        is_above_cases = posixpath.dirname(table.file) in above_cases
+        is_above_cases = PurePosixPath(table.file).parent in above_cases
         if holds_settings(table):
             yield table.file, "describes the run, and has no known outcome"
         elif table.may_be_no_results:
@@ -139,18 +139,12 @@ def _side_files(tables: list[Table]) -> Iterator[tuple[str, str]]:
             yield table.file, "has no known outcome, and the files beside it have its cases"
 
 
-def _ancestors(path: str) -> Iterator[str]:
-    while path.strip("/"):
-        path = posixpath.dirname(path)
-        yield path
-
-
 def _is_summary(table: Table, stems: set[str]) -> bool:
     """Whether totals sum up the cases beside them. With a name of their own they are a suite."""
     stem = _lasting(_stem(table))
     said = set(words(stem))
     rest = said - _GENERAL - _ABOUT_THE_RUN
-    if not rest or said & _SUMMARIES:
+    if not rest or said & SUMMARIES:
         return True
     return any(rest <= set(words(other)) for other in stems)
 

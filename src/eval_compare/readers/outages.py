@@ -63,7 +63,7 @@ _CHECK_BEFORE_THE_SIGN = (
 
 
 def is_outage(text: str) -> bool:
-    """True for a rate limit, a server's error, a timeout, a lost connection or a refused key."""
+    """An outage is a rate limit, a server's error, a timeout, a lost connection or a bad key."""
     headline = _headline(text)
     if re.search(_CHECK, headline):
         return False

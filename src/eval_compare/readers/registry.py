@@ -36,16 +36,15 @@ class Reader(Protocol):
 READERS: dict[str, list[Reader]] = {
     "json": [promptfoo, inspect_ai, promptlens, deepeval, pydantic_evals, lm_eval],
     "zip": [inspect_ai],
-    "text": [promptlens],
     "xml": [junit],
 }
 """The readers for each kind of document. Any other file is read by a recipe, or as home-made."""
 
 EXPORTS_BESIDE = [promptfoo.exports_beside, recipes.exports_beside]
-"""Each returns the paths that only repeat a table's file. A path's last name may be a glob."""
+"""The functions that name the paths which only repeat a table's file. A name may be a glob."""
 
 POOLED = [promptfoo.pooled, inspect_ai.pooled, lm_eval.pooled]
-"""Each returns the tables of a folder to keep, and a sentence for each file that it set aside."""
+"""The functions that return a folder's tables to keep, and a sentence for each file set aside."""
 
 _LARGEST = 1e100
 
@@ -60,7 +59,7 @@ def reader_for(document: Document, settings: Settings) -> Reader | None:
 
 
 def _first_to_recognise(document: Document) -> Reader | None:
-    return next((one for one in READERS[document.kind] if one.recognises(document)), None)
+    return next((one for one in READERS.get(document.kind, ()) if one.recognises(document)), None)
 
 
 def read_tables(document: Document, settings: Settings) -> list[Table]:

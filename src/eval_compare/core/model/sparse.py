@@ -10,13 +10,13 @@ from operator import is_not
 from typing import Any, TypeVar
 
 _ROWS_PER_VALUE = 20
-"""With more than this, skipping the empty rows in Python beats passing over them in C."""
+"""The sparseness from which skipping empty rows in Python beats passing over them in C."""
 
 T = TypeVar("T")
 
 
 class Sparse(MutableSequence[Any]):
-    """It grows only by `extend`. A row that is not in `cells` holds None."""
+    """A column in which a row that is not in `cells` holds None. It grows only by `extend`."""
 
     def __init__(self, size: int, cells: dict[int, Any]) -> None:
         self._rows = range(size)
@@ -58,20 +58,20 @@ def is_worthwhile(*, rows: int, values: int) -> bool:
 
 
 def column_of(size: int, cells: dict[int, Any]) -> MutableSequence[Any]:
-    """Of whichever kind suits it."""
+    """Returns a sparse column where that is worthwhile, and otherwise a list."""
     column = Sparse(size, cells)
     return column if is_worthwhile(rows=size, values=len(cells)) else list(column)
 
 
 def numbered(column: Sequence[T]) -> Iterable[tuple[int, T]]:
-    """Rows with their values, in order. Empty rows may be left out."""
+    """Returns the rows with their values, in order. Empty rows may be left out."""
     if isinstance(column, Sparse):
         return sorted(column.cells.items())
     return enumerate(column)
 
 
 def held(column: Sequence[T]) -> Sequence[T]:
-    """The values, in order. Empty rows may be left out."""
+    """Returns the values, in order. Empty rows may be left out."""
     if isinstance(column, Sparse):
         return [value for _, value in numbered(column)]
     return column
@@ -100,7 +100,7 @@ def filled_rows(column: Sequence[object]) -> Iterable[int]:
 
 
 def by_row(columns: Sequence[Sequence[T]]) -> Iterable[Sequence[T]]:
-    """Each row's values, in no set order. Those that are None may be left out."""
+    """Returns each row's values, in no set order. Those that are None may be left out."""
     if not any(isinstance(column, Sparse) for column in columns):
         return zip(*columns, strict=True)
     rows: list[list[T]] = [[] for _ in range(len(columns[0]))]

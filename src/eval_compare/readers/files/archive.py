@@ -31,7 +31,7 @@ _BROKEN = (
 
 
 def gunzip(name: str, data: bytes, budget: limits.Budget) -> bytes:
-    """gzip declares no size that can be trusted, so measure it first and keep nothing."""
+    """gzip declares no size that can be trusted, so a first pass measures it and keeps nothing."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             size = 0

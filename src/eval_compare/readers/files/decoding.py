@@ -18,7 +18,7 @@ T = TypeVar("T")
 Bytes = bytes | mmap.mmap
 
 _CHUNK_BYTES = 1 << 17
-"""Small enough for a chunk's rows to stay in the processor's cache while they are reduced."""
+"""A chunk is small enough for its rows to stay in the processor's cache."""
 _MAPPED_BYTES = 1 << 24
 """How much of a mapped file stays in memory once it has been read."""
 

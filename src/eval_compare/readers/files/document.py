@@ -44,7 +44,7 @@ class Document:
     ) -> None:
         self.name = source.name
         self.wants_text = wants_text
-        """False where no report will show the rows, so that a reader may skip their evidence."""
+        """Whether a report may show the rows. If not, a reader may skip their evidence."""
         self.sibling = source.sibling
         self.budget = budget or limits.Budget()
         self.data = source.read()
@@ -59,9 +59,6 @@ class Document:
         if (encoding := json.detect_encoding(self.data[:4])) != "utf-8":
             self.data = as_str(self.name, self.data, encoding).encode()
         self.kind = self._kind_of_text()
-        start = self.data[:_PREVIEW_BYTES]
-        if self.kind == "json" and b"\r" in start and b"\n" not in start:
-            self.data = bytes(self.data).replace(b"\r", b"\n")
 
     def _kind_of_text(self) -> Literal["json", "xml", "text"]:
         first = _FIRST_BYTE.match(self.data)
@@ -81,7 +78,7 @@ class Document:
         return found
 
     def charge_values(self, separator: bytes = b",") -> None:
-        """Charge the budget for a file of which every value is decoded, and none skipped."""
+        """Charges the budget for a file of which every value is decoded, and none skipped."""
         if not self._is_counted:
             self._is_counted = True
             self.budget.charge(self.name, limits.HOME_MADE_BYTES, len(self.data))
@@ -93,7 +90,7 @@ class Document:
 
     @cached_property
     def is_lines(self) -> bool:
-        """Several JSON objects, one after another."""
+        """Whether the file is several JSON objects, one after another."""
         return self.kind == "json" and _SECOND_OBJECT.match(self.data) is not None
 
     @cached_property
@@ -118,7 +115,7 @@ class Document:
         return self.preview if self.is_lines else first_of(self._start)
 
     def look_further(self) -> bool:
-        """Make the preview the whole first object, for a file whose telling keys come late."""
+        """Makes the preview the whole first object, for a file whose telling keys come late."""
         is_whole = self.preview and len(self.data) <= _PREVIEW_BYTES
         if self.kind != "json" or is_whole or isinstance(self._start, list):
             return False
@@ -146,7 +143,7 @@ class Document:
         return dict(_texts_in(self.whole, "")) if is_object else {}
 
     def line_numbers(self, rows: int) -> range | list[int] | None:
-        """Where each row of JSON Lines is, unless rows span lines."""
+        """Returns the line of each row of JSON Lines, unless rows span lines."""
         lines = self.count(b"\n")
         if self.data[-1:] != b"\n":
             lines += 1

@@ -67,7 +67,7 @@ def too_deep(name: str) -> EvalCompareError:
 
 
 def check_depth(name: str, values: Sequence[object]) -> None:
-    """Go down level by level, so that flat values cost one pass."""
+    """The check goes down level by level, so that flat values cost one pass."""
     for _ in range(DEPTH):
         if {dict, list}.isdisjoint(map(type, values)):
             return

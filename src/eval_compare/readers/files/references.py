@@ -32,7 +32,7 @@ class Found(NamedTuple):
     name: str
     sources: list[Source]
     mixed: bool
-    """True for a folder or a glob, which may also hold other files, and copies."""
+    """Whether it is a folder or a glob, which may also hold other files, and copies."""
 
 
 def is_readable(name: str) -> bool:
@@ -42,7 +42,7 @@ def is_readable(name: str) -> bool:
 
 
 def may_hold_results(name: str) -> bool:
-    """False for code, documents, pictures, logs and the clutter of other programs."""
+    """Code, documents, pictures, logs and the clutter of other programs hold none."""
     *folders, file = name.replace("\\", "/").split("/")
     is_clutter = file.startswith("._") or not _NEVER_RESULTS.isdisjoint(folders)
     return not is_clutter and (is_readable(file) or not _NOT_DATA.search(file))

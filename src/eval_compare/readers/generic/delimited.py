@@ -16,11 +16,12 @@ from eval_compare.readers.files.decoding import as_str
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic.measures import is_known
 from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.vocabulary import SUMMARIES
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 100_000
 _ROWS_ABOVE_HEADER = 30
-_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "avg", "mean")
+_TOTALS = (*SUMMARIES, "total", "grandtotal", "sum", "average", "avg", "mean")
 _NUMBER = re.compile(r"[-+$\d.,% ]*")
 _CELL = re.compile(r"-?\d+([.,]\d+)?|true|false", re.IGNORECASE)
 """What a row of results holds, and a header does not."""
@@ -29,7 +30,7 @@ _DECIMAL_COMMA = re.compile(
 )
 
 
-def read_delimited(document: Document, named: Collection[str] = ()) -> Records:
+def read_delimited(document: Document, named: Collection[str]) -> Records:
     """`named` are fields that the user named, which help to find the header."""
     if len(document.data) > csv.field_size_limit():
         csv.field_size_limit(limits.FILE_BYTES)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
 from eval_compare.core.model.runs import Check, Evidence, ToolCall, Turn
-from eval_compare.core.model.text import as_text
+from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word
@@ -13,7 +13,7 @@ from eval_compare.readers.generic.vocabulary import FLAG_WORDS, value_of, word
 def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[int], Evidence]:
     shown = Evidence.__struct_fields__
     columns = {role: records.columns[name] for role, name in roles.fields.items() if role in shown}
-    others = other_texts(records, roles)
+    others = {name: records.columns[name] for name in _without_a_role(records, roles)}
 
     def evidence(row: int) -> Evidence:
         found: dict[str, Any] = dict.fromkeys(shown)
@@ -26,23 +26,18 @@ def evidence_of(records: Records, roles: Roles, errored: Set[int]) -> Callable[[
             found["error"], found["reason"] = found["reason"], None
         found["expected"] = with_check_names(found["expected"], found["checks"])
         found["checks"] = tuple(map(_check, _objects(found["checks"], "passed")))
-        found["tool_calls"] = tuple(map(_tool_call, _objects(found["tool_calls"], "arguments")))
+        found["tool_calls"] = tuple(map(tool_call, _objects(found["tool_calls"], "arguments")))
         found["turns"] = tuple(map(_turn, _objects(found["turns"], "content")))
-        found["others"] = others(row)
+        found["others"] = {name: one[row] for name, one in others.items() if _is_text(one[row])}
         return Evidence(**found)
 
     return evidence
 
 
-def other_texts(records: Records, roles: Roles) -> Callable[[int], dict[str, object]]:
-    """Returns a function that gives a row's texts, and lists of texts, that have no role."""
+def _without_a_role(records: Records, roles: Roles) -> list[str]:
     known = {*roles.taken(), *roles.statuses, *roles.unknown.values()}
-    columns = {}
-    for name, column in records.columns.items():
-        holder = name.partition(".")[0]
-        if name not in known and holder not in roles.fields.values():
-            columns[name] = column
-    return lambda row: {name: cells[row] for name, cells in columns.items() if _is_text(cells[row])}
+    rest = [name for name in records.columns if name not in known]
+    return [name for name in rest if name.partition(".")[0] not in roles.fields.values()]
 
 
 def _is_text(value: object) -> bool:
@@ -79,14 +74,19 @@ def _check(item: Mapping[str, Any]) -> Check:
     )
 
 
-def _tool_call(item: Mapping[str, Any]) -> ToolCall:
-    if isinstance(item.get("function"), dict):
-        item = {**item, **item["function"]}
-    return ToolCall(
-        name=as_text(value_of(item, ["name", "tool", "toolname"])),
-        arguments=value_of(item, ["arguments", "args", "input", "parameters"]),
-        result=value_of(item, ["result", "output", "response"]),
-    )
+def tool_call(call: Mapping[str, Any], result: object = None) -> ToolCall:
+    """Returns a call in any API's shape. `result` is an answer that was recorded apart."""
+    if isinstance(call.get("function"), dict):
+        call = {**call, **call["function"]}
+    name = value_of(call, ["name", "tool", "toolname", "function"])
+    arguments = value_of(call, ["arguments", "args", "input", "parameters", "inputparameters"])
+    recorded = value_of(call, ["result", "output", "response"])
+    return ToolCall(as_text(name), parsed(arguments), result if recorded is None else recorded)
+
+
+def parsed(value: object) -> object:
+    """Messages and arguments may be JSON inside a string."""
+    return decoded(value.encode(errors="replace")) if isinstance(value, str) else value
 
 
 def _turn(item: Mapping[str, Any]) -> Turn:

@@ -41,7 +41,7 @@ def find_rows(document: Document, selector: str | None, named: Collection[str]) 
 
 
 def roles_of(records: Records, given: Mapping[str, str]) -> Roles:
-    """Bring the rows into one shape, and give their fields roles. `given` is `--field`."""
+    """Brings the rows into one shape, and gives their fields roles. `given` is `--field`."""
     given = {role_of(role): path for role, path in given.items()}
     if not given:
         totals.pivot(records)

@@ -71,7 +71,7 @@ def _naming_fields(records: Records, roles: Roles) -> list[str]:
 
 
 def _choose_id(records: Records, roles: Roles, *, repeats: bool) -> None:
-    """Takes the first field that tells the rows apart, alone or with a set-up, or else two."""
+    """Takes the first field that tells the rows apart, alone or with a set-up."""
 
     def likeliest_first(field: str) -> tuple[bool, bool, bool]:
         is_id = words(field)[-1:] == ("id",) and not records.looks_minted(field)
@@ -80,12 +80,8 @@ def _choose_id(records: Records, roles: Roles, *, repeats: bool) -> None:
 
     fields = sorted(_naming_fields(records, roles), key=likeliest_first)
     fields = [field for field in fields if "" not in names_in(records, field)]
-    pair = [names_in(records, field) for field in fields[:2]]
     field = next((field for field in fields if _tells_rows_apart(records, roles, field)), None)
-    if not field and len(pair) == 2 and not repeats and _most_repeats(pair) == 1:
-        field = "/".join(fields[:2])
-        records.columns[field] = list(map("/".join, zip(*pair, strict=True)))
-    elif not field:
+    if not field:
         field = max(fields, key=lambda field: len(set(names_in(records, field))), default=None)
         if not field or not (repeats or records.repeated):
             _refuse_unnamed(records, roles, field)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.errors import EvalCompareError, quote, quote_some
-from eval_compare.readers.files import limits
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import totals
 from eval_compare.readers.generic.measures import (
@@ -18,7 +17,7 @@ from eval_compare.readers.generic.measures import (
     meaning,
 )
 from eval_compare.readers.generic.nesting import is_excerpt
-from eval_compare.readers.generic.records import Records, compiled
+from eval_compare.readers.generic.records import SAMPLE, Records, compiled
 from eval_compare.readers.generic.vocabulary import (
     CASE_IDS,
     COUNTS,
@@ -44,7 +43,6 @@ _INHERITED = {
     for alias in ROLES[role]
 }
 _OUR_REPORTS = ({"ok", "schema_version", "comparison"}, {"ok", "error"})
-_SAMPLE = 200
 
 
 class _Place(NamedTuple):
@@ -106,7 +104,7 @@ def _read_object(file: str, top: Row, around: Row, named: Collection[str]) -> Re
     if _is_one_case(top):
         return _joined(file, list(_innermost(_Place((), [top]))))
     places: list[_Place] = []
-    for place in _places(file, (), top, around, named):
+    for place in _places((), top, around, named):
         places += _innermost(place)
     if places := _without_excerpts(places):
         records = _joined(file, places)
@@ -135,11 +133,9 @@ def _has_measure(name: str, value: object) -> bool:
 
 
 def _places(
-    file: str, path: tuple[str, ...], value: object, around: Row, named: Collection[str]
+    path: tuple[str, ...], value: object, around: Row, named: Collection[str]
 ) -> Iterator[_Place]:
-    """Every list or object in `value` that holds cases."""
-    if len(path) > limits.DEPTH:
-        raise limits.too_deep(file)
+    """Yields every list or object in `value` that holds cases."""
     if path and normalised_name(path[-1]) in SETTINGS:
         return
     place = _as_rows(path, value, around)
@@ -148,10 +144,10 @@ def _places(
     elif isinstance(value, dict):
         around = around | _inherited(value)
         for key, inner in value.items():
-            yield from _places(file, (*path, key), inner, around, named)
+            yield from _places((*path, key), inner, around, named)
     elif place:
         for number, row in enumerate(place.rows, 1):
-            yield from _places(file, (*path, _name_of(row) or str(number)), row, around, named)
+            yield from _places((*path, _name_of(row) or str(number)), row, around, named)
 
 
 def _as_rows(path: tuple[str, ...], value: object, around: Row) -> _Place | None:
@@ -176,7 +172,7 @@ def _is_flags(value: Row) -> bool:
 
 def _holds_cases(place: _Place, named: Collection[str]) -> bool:
     """Whether these rows have results of single cases: not totals, and not only a test set."""
-    rows = place.rows[:_SAMPLE]
+    rows = place.rows[:SAMPLE]
     sample = Records("").extend(rows)
     if any(path.partition(".")[0] in sample.columns for path in named):
         return True
@@ -189,8 +185,6 @@ def _holds_cases(place: _Place, named: Collection[str]) -> bool:
         return True
     if all(are_measures) or totals.are_averages(sample, have_labels=True):
         return False
-    if sample.find(ROLES["output"]) and not any(map(is_measure, sample.columns)):
-        return True
     title = set(words(place.path[-1])) if place.path else set()
     is_per_case = "per" in title and bool(title & {"query", "sample", "example", "item", "task"})
     if title & _CASES or is_per_case or sample.find(["score", "scores"]):
@@ -206,7 +200,7 @@ def _has_results(value: object, name: str = "") -> bool:
     if isinstance(value, dict):
         return any(_has_results(inner, key) for key, inner in value.items())
     if isinstance(value, list):
-        return any(_has_results(inner, name) for inner in value[:_SAMPLE])
+        return any(_has_results(inner, name) for inner in value[:SAMPLE])
     if isinstance(value, str):
         is_verdict = FLAG_WORDS.get(word(value)) is not None and not value.isdigit()
         return is_verdict or is_measure(name) or normalised_name(name) in ROLES["error"]
@@ -233,7 +227,7 @@ def _inner_places(row: Row) -> Iterator[tuple[str, _Place]]:
 
 def _are_surely_cases(place: _Place) -> bool:
     """Retrieved documents have an id and a score too, but no input, and they do not pass."""
-    sample = Records("").extend(place.rows[:_SAMPLE])
+    sample = Records("").extend(place.rows[:SAMPLE])
     is_named = bool(place.keys or sample.find(["id", *CASE_IDS, *ROLES["input"], *ROLES["output"]]))
     return is_named and (totals.has_pass_flag(sample) or bool(sample.find(ROLES["input"])))
 
@@ -251,7 +245,7 @@ def _is_one_case(top: Row) -> bool:
 
 
 def _inner_key(row: Row) -> str | None:
-    """Where a case keeps its trials or its models, or a suite its cases."""
+    """Returns the key under which a case keeps its trials or its models, or a suite its cases."""
     has_outcome = _has_outcome(row)
     is_case = value_of(row, [*CASE_IDS, *ROLES["input"]]) is not None
     if is_case and (has_outcome or value_of(row, ROLES["passed"]) in (0, 1)):
@@ -279,7 +273,7 @@ def _repeats_a_case(key: str, inner: _Place) -> bool:
 
 def _innermost(place: _Place) -> Iterator[_Place]:
     """The cases inside suites, and the trials inside cases."""
-    holder = next((row for row in place.rows[:_SAMPLE] if _inner_key(row)), None)
+    holder = next((row for row in place.rows[:SAMPLE] if _inner_key(row)), None)
     if holder is None:
         yield place
         return
@@ -305,7 +299,7 @@ def _describes_a_case(name: str, value: object) -> bool:
 
 
 def _inherited(holder: Row) -> Row:
-    """What an object says of all the rows inside it, such as their model."""
+    """Returns what an object says of all the rows inside it, such as their model."""
     found = {}
     for name, value in holder.items():
         if isinstance(value, str | int) and normalised_name(name) in _INHERITED:
@@ -314,7 +308,7 @@ def _inherited(holder: Row) -> Row:
 
 
 def _with(around: Row, rows: list[Row]) -> list[Row]:
-    """Rows with the fields of the object around them, but for roles that they fill themselves."""
+    """Returns the rows with the fields around them, except for roles that they fill."""
     filled = {_INHERITED.get(normalised_name(name)) for row in rows[:1] for name in row} - {None}
     added = {
         name: around[name] for name in around if _INHERITED.get(normalised_name(name)) not in filled
@@ -323,7 +317,7 @@ def _with(around: Row, rows: list[Row]) -> list[Row]:
 
 
 def _without_excerpts(places: list[_Place]) -> list[_Place]:
-    """Leave out a list that repeats some cases of another, such as the worst ones."""
+    """Leaves out a list that repeats some cases of another, such as the worst ones."""
     whole: list[_Place] = []
     excerpts: list[_Place] = []
     for place in places:
@@ -367,7 +361,7 @@ def _joined(file: str, places: list[_Place]) -> Records:
 
 
 def _by_column(top: Mapping[str, Any]) -> dict[str, list[Any]] | None:
-    """What pandas writes by default, with `orient="split"`, and with `to_dict("list")`."""
+    """Returns the columns that pandas writes by default, as "split" or as lists."""
     names, rows = top.get("columns"), top.get("data")
     if isinstance(names, list) and isinstance(rows, list) and set(map(type, rows)) == {list}:
         columns = map(list, zip_longest(*rows))

@@ -44,7 +44,7 @@ _HIGHER_AS_LAST_WORD = _set(
 )
 _RIGHTNESS = _set("accuracy acc precision recall fscore correct correctness")
 _HAPPENED = _set("success successes succeeded hit hits match")
-"""These are good or bad as the thing that happened is: "jailbreak.success" is no success."""
+"""The words that are good only if what happened is. "jailbreak.success" is no success."""
 _LOWER = _set("loss perplexity ppl wer cer mae mse rmse mape ece brier bpb")
 _LOWER_AS_LAST_WORD = _set(
     "error errors errored fail failed failure failures incorrect wrong unresolved violation "
@@ -61,7 +61,7 @@ _SOMETHING_ELSE = _set(
     "delta diff difference gap drop change min max expected should baseline previous target "
     "required passing possible weight rank confidence difficulty complexity"
 )
-"""With one of these, a name is about a measure and is not that measure."""
+"""The words that make a name something about a measure, and not that measure."""
 _SPREADS = _set("std stds stdev stddev stderr sd sem variance ci threshold tolerance")
 _USAGE = _set(
     "latency latencies duration elapsed runtime time ms seconds second secs sec throughput qps "
@@ -76,7 +76,7 @@ SETTINGS = _set("config configuration settings params parameters hyperparameters
 _STATISTICS = _set("mean avg average median value overall total rate ratio pct percent count")
 _QUALIFIERS = _STATISTICS | _set("at k p n num cases tests instances")
 _VAGUE = _set("score similarity")
-"""A retriever or a classifier has these too, and they say nothing of how it did."""
+"""A retriever or a classifier has these words too, and they say nothing of how it did."""
 _GRADERS = _set("judge grader grade grades eval evaluation evaluations metrics scores checks")
 _PERCENTILE = re.compile(r"(?i)p_?(50|75|9\d)")
 _ABBREVIATED = re.compile(r"(?i)f[ _-]?1(?!\d)|(?<![a-z])(p|r|ap|hr)[ _]?(@|at)[ _]?(\d+|k)\b")
@@ -92,7 +92,7 @@ _PHRASES = {
 
 @lru_cache(maxsize=65536)
 def meaning(path: str) -> Meaning:
-    """By a field's own name. Under "recall.mean" or "recall_by_topic.law", by the one above."""
+    """A field's own name decides. In "recall.mean" or "recall_by_topic.law", the one above does."""
     *above, name = steps(path)
     if any(normalised_name(step) in SETTINGS for step in above):
         return Meaning.CONTEXT
@@ -126,7 +126,7 @@ def is_in_the_answer(path: str) -> bool:
 
 
 def is_surely_a_score(path: str) -> bool:
-    """False for "best_chunk_score" or "guardrail.passed", which may be the system's own."""
+    """A "best_chunk_score" or a "guardrail.passed" is not: it may be the system's own."""
     *above, name = steps(path)
     specific = [step for step in steps(path) if normalised_name(step) not in ROLES["passed"]]
     if any(_meaning_of(step, without=_VAGUE) in _MEASURES for step in specific):

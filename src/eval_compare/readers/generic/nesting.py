@@ -94,7 +94,7 @@ def _is_written_out(name: str, cell: object) -> bool:
 
 
 def _parsed(cell: object) -> object:
-    """JSON, or what Python prints."""
+    """Returns the value of a cell that holds JSON, or what Python prints."""
     if not isinstance(cell, str) or not cell.startswith(("{", "[")):
         return cell
     try:

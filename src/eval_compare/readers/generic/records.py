@@ -22,7 +22,7 @@ from eval_compare.readers.generic.vocabulary import FLAG_WORDS, OTHER_VERDICTS, 
 
 T = TypeVar("T")
 
-_SAMPLE = 200
+SAMPLE = 200
 _MINTED = re.compile(r"([a-z]+[-_])*([0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[0-9a-z]{26})")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
 _UNIT = re.compile(r"(ms|tokens|usd)$")
@@ -43,13 +43,13 @@ class Records:
     file: str
     size: int = 0
     columns: dict[str, MutableSequence[Any]] = field(default_factory=dict)
-    """By the field's name, or by its path with points between the names."""
+    """Each field's values. A nested field's name is its path, with points between the names."""
     context: dict[str, str] = field(default_factory=dict)
     lines: Sequence[int] | None = None
     keys: list[str] | None = None
     """What names the rows where no field does, such as the keys of the object that held them."""
     groups: list[str] | None = None
-    """For rows from several places in the file, the place."""
+    """Each row's place in the file, where the rows come from several."""
     totals: bool = False
     other_totals: Sequence[str] = ()
     """The keys of the totals that stood beside these rows, and are not compared."""
@@ -60,7 +60,7 @@ class Records:
     averaged: set[str] = field(default_factory=set)
     """The fields that come from a list of objects inside the row, and so hold lists."""
     holders: dict[str, str] = field(default_factory=dict)
-    """For a nested field, the field that held it. Its own name may have points too."""
+    """The field that held each nested field, whose own name may have points too."""
     comma_separated: bool = True
     decimal_commas: bool = False
     """Where commas mark decimals, points mark thousands."""
@@ -81,7 +81,7 @@ class Records:
         return self
 
     def keep(self, rows: Sequence[int]) -> None:
-        """Leave these rows, in this order. One may be named several times."""
+        """Keeps only these rows, in this order. A row may be named several times."""
 
         def picked(column: Sequence[T] | None) -> list[T] | None:
             return None if column is None else [column[row] for row in rows]
@@ -116,7 +116,7 @@ class Records:
     def sample(self, name: str) -> list[Any]:
         """The field's first values that are not empty."""
         values = sparse.held(self.columns[name])
-        return list(islice((value for value in values if value not in (None, "", [])), _SAMPLE))
+        return list(islice((value for value in values if value not in (None, "", [])), SAMPLE))
 
     def kinds(self, name: str) -> set[type]:
         return set(map(type, self.sample(name)))

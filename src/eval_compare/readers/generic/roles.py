@@ -51,23 +51,23 @@ _SMALLEST_TIMESTAMP = 1e9
 @dataclass
 class Roles:
     fields: dict[str, str] = field(default_factory=dict)
-    """Role to field."""
+    """The field that has each role."""
     scores: dict[str, str] = field(default_factory=dict)
-    """Metric to field."""
+    """The field that holds each score."""
     flags: list[str] = field(default_factory=list)
     """The fields that must all say "pass" for a row to pass."""
     statuses: list[str] = field(default_factory=list)
     """Fields of verdict words, which can also mark a row as errored or skipped."""
     unknown: dict[str, str] = field(default_factory=dict)
-    """The name under which an unknown field is reported, to the field."""
+    """The unknown fields, by the names under which they are reported."""
     not_quality: dict[str, str] = field(default_factory=dict)
-    """The same for timings, settings and the like."""
+    """The timings, settings and the like, by the names under which they are reported."""
     possible_scores: list[str] = field(default_factory=list)
     """The unknown fields that would be scores if the rows had no pass flag."""
     judge_faults: list[str] = field(default_factory=list)
     """The fields that say that the judge gave a row no result."""
     has_outcome: bool = True
-    """False where no field is known to say whether a case did what it should."""
+    """Whether any field is known to say if a case did what it should."""
     given: Collection[str] = ()
     """The roles that `--field` names."""
     found_by_values: str | None = None
@@ -75,6 +75,9 @@ class Roles:
 
     def taken(self) -> set[str]:
         return {*self.fields.values(), *self.scores.values(), *self.flags, *self.judge_faults}
+
+    def column(self, records: Records, role: str) -> list[object] | None:
+        return list(records.column(self.fields[role])) if role in self.fields else None
 
     def describe(self, other_totals: Collection[str] = ()) -> str:
         parts = []
@@ -286,12 +289,9 @@ def _find_numbers(records: Records, roles: Roles) -> None:
     """Every field that is left and holds numbers is a score, or is not quality, or is unknown."""
     taken = roles.taken()
     for name in list(records.columns):
-        is_score = records.is_declared_score(name) or normalised_name(name) == "score"
         if name in taken:
             continue
-        is_all_scores = normalised_name(name) == "scores"
-        if is_all_scores and str in records.kinds(name) and not records.is_numeric(name):
-            _refuse_scores(records, name)
+        is_score = records.is_declared_score(name) or normalised_name(name) in ("score", "scores")
         reported = _reported_name(records, name, roles)
         if is_score and _is_flat(records, name) and words(name)[-1] not in _UNITS:
             roles.scores.setdefault(reported, name)
@@ -307,14 +307,6 @@ def _find_numbers(records: Records, roles: Roles) -> None:
             roles.unknown[reported] = name
 
 
-def _refuse_scores(records: Records, name: str) -> None:
-    def refuse(value: object) -> None:
-        if isinstance(value, str) and value.strip():
-            raise ValueError("not an object of names and numbers")
-
-    records.converted(name, refuse, 'Write it as {"accuracy": 0.9}.')
-
-
 def _is_metric(records: Records, name: str) -> bool:
     if name in records.averaged:
         # The scores in a list may be those of retrieved documents. Checks pass or fail.
@@ -327,8 +319,7 @@ def _is_metric(records: Records, name: str) -> bool:
     if any(isinstance(value, str) and word(value) in OTHER_VERDICTS for value in sample):
         return False
     is_check = _is_a_check(name) and bool in map(type, sample)
-    is_scores = normalised_name(name) == "scores" and _is_flat(records, name)
-    return is_check or is_measure(name) or is_scores
+    return is_check or is_measure(name)
 
 
 def _is_beside_the_point(records: Records, name: str) -> bool:

@@ -11,15 +11,12 @@ from eval_compare.readers.generic.vocabulary import is_yes
 
 
 def build(records: Records, roles: Roles, format_name: str) -> Table:
-    def column(role: str) -> list[object] | None:
-        return list(records.column(roles.fields[role])) if role in roles.fields else None
-
     def names(role: str) -> list[str]:
         return identity.names_in(records, roles.fields[role]) if role in roles.fields else []
 
     outcomes = outcomes_of(records, roles)
     ids = identity.ids(records, roles)
-    expected = column("expected")
+    expected = roles.column(records, "expected")
     tiebreaks = (records.groups or expected) if None in ids else None
     if "checks" in roles.fields:
         answers = records.column(roles.fields.get("expected"))
@@ -31,19 +28,19 @@ def build(records: Records, roles: Roles, format_name: str) -> Table:
         fields=roles.describe(records.other_totals),
         ids=ids,
         id_kind=identity.id_kind(ids, roles),
-        inputs=column("input"),
+        inputs=roles.column(records, "input"),
         tiebreaks=tiebreaks,
         other_ids=identity.other_ids(records, roles),
         log_rows=identity.log_rows(records, roles),
         expected=expected,
-        graders=column("grader"),
+        graders=roles.column(records, "grader"),
         models=identity.models(records, roles),
         trials=records.repeated or names("trial") or False,
         outcomes=outcomes.columns,
         pass_from=outcomes.pass_from,
         unknown=outcomes.unknown,
         possible_scores=tuple(roles.possible_scores),
-        cached=per_distinct(is_yes, column("cached") or []) or None,
+        cached=per_distinct(is_yes, roles.column(records, "cached") or []) or None,
         labels=labels(records, roles),
         usage=usage(records, roles),
         evidence=evidence_of(records, roles, outcomes.errored),

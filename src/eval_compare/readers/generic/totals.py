@@ -129,7 +129,7 @@ def drop_summary_line(records: Records) -> None:
 
 
 def pivot(records: Records) -> None:
-    """Turn a row per metric, with its name and its value, into a column per metric."""
+    """Turns a row per metric, with its name and its value, into a column per metric."""
     if len(records.columns) == 2 and records.find(["value"]):
         for name in records.find(["name", "key"]):
             records.columns["metric"] = records.columns.pop(name)
@@ -158,38 +158,41 @@ def pivot(records: Records) -> None:
 
 
 def case_counts(records: Records) -> Numbers | None:
-    """How many cases each row of totals stands for."""
-    for within in ("", *WRAPPERS):
-        for name in records.find(within + alias for alias in COUNTS):
-            if _is_count(records, name):
-                return records.numbers(name, lenient=True)
-    return None
+    """Returns how many cases each row of totals stands for."""
+    sizes = _sizes(records)
+    name = next((sizes[holder] for holder in ("", *WRAPPERS) if holder in sizes), None)
+    return records.numbers(name, lenient=True) if name else None
 
 
-def _is_count(records: Records, name: str) -> bool:
-    kinds = records.kinds(name)
-    is_number = bool(kinds) and not kinds & {list, bool} and records.is_numeric(name)
-    return is_number and records.is_whole(name)
+def _sizes(records: Records) -> dict[str, str]:
+    """Returns the fields that hold a number of cases, by the object that each is in."""
+    sizes: dict[str, str] = {}
+    named_so = [name for name in records.columns if last_step(name) in COUNTS]
+    for name in sorted(named_so, key=lambda name: COUNTS.index(last_step(name))):
+        kinds = records.kinds(name)
+        is_number = bool(kinds) and not kinds & {list, bool} and records.is_numeric(name)
+        if is_number and records.is_whole(name):
+            sizes.setdefault(_holder(name), name)
+    return sizes
+
+
+def _holder(name: str) -> str:
+    return ".".join(steps(name)[:-1]).casefold()
 
 
 def counts_to_shares(records: Records) -> set[str]:
-    """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
-    totals: dict[tuple[str, ...], str] = {}
-    counted_cases = [name for name in records.columns if last_step(name) in COUNTS]
-    for name in sorted(counted_cases, key=lambda name: COUNTS.index(last_step(name))):
-        if _is_count(records, name):
-            totals.setdefault(steps(name)[:-1], name)
+    """Divides counts by the total beside them, since 48 of 50 is better than 50 of 100."""
+    totals = _sizes(records)
     divided = set()
     for name in records.columns if totals else ():
-        *holder, last = steps(name)
-        counted = set(words(last)) - _COUNTING
-        if tuple(holder) not in totals or len(counted) != 1 or not counted <= _COUNTED:
+        counted = set(words(steps(name)[-1])) - _COUNTING
+        if _holder(name) not in totals or len(counted) != 1 or not counted <= _COUNTED:
             continue
         counts = records.numbers(name, lenient=True)
         numbers = scored(counts)
         is_whole = records.is_whole(name) and bool not in records.kinds(name)
         if numbers and is_whole and (records.totals or max(numbers) > 1):
-            sizes = records.numbers(totals[tuple(holder)], lenient=True)
+            sizes = records.numbers(totals[_holder(name)], lenient=True)
             records.columns[name] = list(map(_share, counts, sizes))
             divided.add(name)
     return divided

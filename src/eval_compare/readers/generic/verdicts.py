@@ -7,7 +7,7 @@ from eval_compare.core.matching.names import digest, glob_matches
 from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import per_distinct
 from eval_compare.readers.generic.measures import Meaning, is_in_the_answer, is_outcome, meaning
-from eval_compare.readers.generic.records import Records
+from eval_compare.readers.generic.records import SAMPLE, Records
 from eval_compare.readers.generic.roles import Roles
 from eval_compare.readers.generic.vocabulary import (
     FLAG_WORDS,
@@ -19,7 +19,6 @@ from eval_compare.readers.generic.vocabulary import (
 from eval_compare.settings import Settings
 
 _OF_ANSWERS = {"predicted", "prediction", "pred", "actual", "expected"}
-_SAMPLE = 200
 
 
 def add_unknown(records: Records, roles: Roles, settings: Settings) -> None:
@@ -35,7 +34,7 @@ def add_unknown(records: Records, roles: Roles, settings: Settings) -> None:
 
 
 def _may_hold_verdicts(name: str) -> bool:
-    """By the last word: "judge_verdict" may, and "score_method" does not."""
+    """The last word decides: "judge_verdict" may, and "score_method" does not."""
     return any(map(is_outcome, words(name)[-1:])) and not is_in_the_answer(name)
 
 
@@ -118,7 +117,7 @@ def _answers(records: Records, roles: Roles, named: Collection[str]) -> Iterator
 
 
 def _share_alike(records: Records, first: str, second: str) -> float:
-    agreed = list(islice(map(_agree, records.column(first), records.column(second)), _SAMPLE))
+    agreed = list(islice(map(_agree, records.column(first), records.column(second)), SAMPLE))
     return sum(agreed) / len(agreed)
 
 

@@ -51,6 +51,7 @@ CASE_IDS = [alias for alias in ROLES["id"] if alias not in (*LABELS, "id", "uid"
 VERDICTS = ["verdict", "outcome", "result", "status", "grade", "overall", "judgement", "judgment"]
 """Names that hold a pass flag only if their values say so, which a status of 0 does not."""
 GROUPS = ["suite", "suitename", "dataset", "benchmark", "split", "category"]
+SUMMARIES = {"summary", "aggregate", "aggregates", "aggregated", "totals", "stats", "overview"}
 _COUNTED = ("cases", "samples", "examples", "questions", "instances", "tests", "tasks", "rows")
 COUNTS = [
     *(before + noun for before in ("n", "num", "total", "eval", "") for noun in _COUNTED),
@@ -76,12 +77,12 @@ OUTCOME_WORDS: dict[str, float | None] = {
     **dict.fromkeys(["", "none", "null", "na", "n/a", "#n/a", "-", "—", *SKIP_WORDS], None),
 }
 FLAG_WORDS = OUTCOME_WORDS | dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
-"""Also the words that are a pass or a fail only under a name that says so."""
+"""The outcome words, and those that are a pass or a fail only under a name that says so."""
 OTHER_VERDICTS = dict.fromkeys(_GOOD.split(), 1.0) | dict.fromkeys(_BAD.split(), 0.0)
 """Words that may be a verdict or an answer. A field of them is unknown, whatever its name."""
 
 LETTER_GRADES: dict[str, float] = {}
-"""On the usual scale of 0 to 4. They are grades only under a name such as "grade" or "rating"."""
+"""The points of each letter grade, on the usual scale of 0 to 4."""
 for _letter, _points in {"A": 4.0, "B": 3.0, "C": 2.0, "D": 1.0, "E": 0.5, "F": 0.0}.items():
     LETTER_GRADES |= {_letter: _points, f"{_letter}+": _points + 0.3, f"{_letter}-": _points - 0.3}
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from eval_compare.core.model.runs import ToolCall, Turn
-from eval_compare.core.model.text import as_text, decoded
+from eval_compare.core.model.text import as_text
+from eval_compare.readers.generic.evidence import tool_call
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool-call")
-_ARGUMENT_KEYS = ("arguments", "input", "args", "inputParameters", "input_parameters")
 
 
 def objects_in(value: object) -> list[dict[str, Any]]:
@@ -56,13 +56,3 @@ def _calls_of(item: dict[str, Any]) -> list[dict[str, Any]]:
         if part.get("type") in _CALL_TYPES:
             calls.append(part)
     return calls
-
-
-def tool_call(call: dict[str, Any], result: object = None) -> ToolCall:
-    if isinstance(call.get("function"), dict):
-        call = call["function"]
-    arguments = next((call[key] for key in _ARGUMENT_KEYS if key in call), None)
-    if isinstance(arguments, str):
-        arguments = decoded(arguments.encode(errors="replace"))
-    name = call.get("name") or call.get("function")
-    return ToolCall(as_text(name), arguments, call.get("output", result))

@@ -10,7 +10,7 @@ _MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def describe(name: str, arguments: object) -> str:
-    """For example `LLMJudge(model=gpt-4o, rubric=Is polite)`."""
+    """Returns a text such as `LLMJudge(model=gpt-4o, rubric=Is polite)`."""
     text = describe_arguments(arguments)
     return f"{name}({text})" if text else name
 

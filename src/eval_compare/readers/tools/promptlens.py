@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from typing import Any
 
+from msgspec.structs import replace
+
 from eval_compare.core.model.runs import Check, Evidence, Table
 from eval_compare.readers.columns import Numbers, Shape, outcome_columns, per_distinct, transposed
 from eval_compare.readers.files.document import Document, first_of
-from eval_compare.readers.generic.delimited import read_delimited
-from eval_compare.readers.tools.chat import objects_in, tool_call
+from eval_compare.readers.generic.evidence import tool_call
+from eval_compare.readers.generic.records import Records
+from eval_compare.readers.tools.chat import objects_in
 from eval_compare.settings import Settings
 
 # When the judge fails, PromptLens writes a score that looks real. Only the explanation tells.
@@ -16,7 +19,7 @@ _MADE_UP = re.compile(
     r"^\[Score parsing failed|^Judge evaluation failed:|LLM judge evaluation failed:"
 )
 _CSV_CUTS_AT = 100
-_CSV_HEADER = re.compile(rb'\s*"?run_id\W+run_name\W+test_case_id\W')
+_CSV_MARKS = {"run_id", "run_name", "test_case_id", "expected_behavior", "explanation"}
 
 
 class _Response(Shape):
@@ -60,8 +63,6 @@ class _File(Shape):
 
 
 def recognises(document: Document) -> bool:
-    if document.kind == "text":
-        return _CSV_HEADER.match(document.data) is not None
     top = document.preview
     if {"run_id", "golden_set_name", "models_tested"} <= top.keys():
         return True
@@ -70,14 +71,14 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document, _: Settings) -> Table:
-    is_csv = document.kind == "text"
-    file = _from_csv(document) if is_csv else document.decode(_File)
+    return _table(document.name, document.decode(_File))
+
+
+def _table(name: str, file: _File) -> Table:
     rows = file.results
     responses = [row.model_response for row in rows]
     judgements = [row.judge_score or _Judgement() for row in rows]
     errors = _errors(responses, judgements)
-    inputs = [row.query for row in rows]
-    expected = [row.expected_behavior for row in rows]
     plan = file.metadata or _Plan()
 
     def evidence(index: int) -> Evidence:
@@ -96,12 +97,12 @@ def read(document: Document, _: Settings) -> Table:
         )
 
     return Table(
-        file=document.name,
-        format="PromptLens CSV" if is_csv else "PromptLens",
+        file=name,
+        format="PromptLens",
         fields="case from test_case_id; score from the judge",
         ids=[str(row.test_case_id) for row in rows],
-        inputs=_uncut(inputs) if is_csv else inputs,
-        expected=_uncut(expected) if is_csv else expected,
+        inputs=[row.query for row in rows],
+        expected=[row.expected_behavior for row in rows],
         graders=[judgement.judge_model for judgement in judgements],
         models=_models(responses),
         outcomes=outcome_columns(_scores(judgements), errored=errors),
@@ -158,13 +159,16 @@ def _checks(judgement: _Judgement) -> tuple[Check, ...]:
     return tuple(checks)
 
 
-def _uncut(texts: list[str | None]) -> list[str | None]:
-    """The CSV cuts long texts, which would look like an edit beside the JSON's."""
-    return [text if text and len(text) < _CSV_CUTS_AT else None for text in texts]
+def is_its_csv(document: Document, records: Records) -> bool:
+    return document.kind == "text" and records.columns.keys() >= _CSV_MARKS
 
 
-def _from_csv(document: Document) -> _File:
-    records = read_delimited(document)
+def read_csv(records: Records) -> Table:
+    def uncut(name: str) -> list[str | None]:
+        """The CSV cuts long texts, which would look like an edit beside the JSON's."""
+        texts = records.column(name)
+        return [text if text and len(text) < _CSV_CUTS_AT else None for text in texts]
+
     texts = map(records.column, ("model", "provider", "response", "error"))
     usage = (records.numbers(name) for name in ("latency_ms", "cost_usd", "tokens_used"))
     rows = map(
@@ -175,4 +179,6 @@ def _from_csv(document: Document) -> _File:
         records.column("query"),
         records.column("expected_behavior"),
     )
-    return _File(list(rows), next(iter(records.column("run_id")), None))
+    table = _table(records.file, _File(list(rows), records.column("run_id")[0]))
+    inputs, expected = uncut("query"), uncut("expected_behavior")
+    return replace(table, format="PromptLens CSV", inputs=inputs, expected=expected)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw
 
+from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.model.runs import ERRORED, Check, Evidence, Table
 from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import (
@@ -38,7 +39,7 @@ class _Evaluator(NamedTuple):
 
 
 class _Evaluators(NamedTuple):
-    """Those of one case, as text."""
+    """One case's evaluators, as text."""
 
     judges: str
     others: str
@@ -170,12 +171,8 @@ def _scores(cases: list[_Case]) -> dict[str, Numbers]:
 
 
 def _passed(case: _Case) -> float | None:
-    for assertion in case.assertions.values():
-        if not assertion.value:
-            return 0.0
-    if case.evaluator_failures:
-        return ERRORED
-    return 1.0 if case.assertions else None
+    verdicts = [bool(assertion.value) for assertion in case.assertions.values()]
+    return passes_all([*verdicts, ERRORED] if case.evaluator_failures else verdicts)
 
 
 def _checks(case: _Case) -> tuple[Check, ...]:

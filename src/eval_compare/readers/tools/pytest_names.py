@@ -24,7 +24,7 @@ def numbered_by_position(names: Sequence[str]) -> dict[int, str]:
 
 
 def without_repeats(names: Sequence[str]) -> tuple[list[str], dict[int, int]]:
-    """Names without the `-2-3` that pytest-repeat adds for "2 of 3", and those rows' trials.
+    """Returns the names without the `-2-3` that pytest-repeat adds for "2 of 3", and the trials.
 
     Parameters can end in two numbers too. So a function counts as repeated only if each of its
     cases has every number from 1 to the same total.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, MutableSequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from msgspec.structs import replace
@@ -83,7 +84,7 @@ def _objects(document: Document, rows: object) -> list[Row]:
 
 
 def read(document: Document, recipe: Recipe, rows: list[Row]) -> Table:
-    rows = list(filter(_path(document, recipe, recipe.keep), rows))
+    rows = list(compress(rows, _searched(document, recipe, recipe.keep, rows)))
     if not rows:
         problem = f"{quote(document.name)} has no results."
         raise EvalCompareError("unreadable", problem, "Check that the eval ran its cases.")
@@ -107,18 +108,13 @@ def read(document: Document, recipe: Recipe, rows: list[Row]) -> Table:
     return with_errors_for_gaps(table) if recipe.empty_is_error else table
 
 
-def _path(document: Document, recipe: Recipe, path: str) -> Any:
-    search = compiled(path, recipe.format)
-
-    def checked(row: Row) -> Any:
-        try:
-            return search(row)
-        except EvalCompareError:
-            problem = f"{quote(document.name)} has a row unlike those that {recipe.format} writes."
-            fix = "Write the file again, or read it as a home-made file with --field."
-            raise EvalCompareError("unreadable", problem, fix) from None
-
-    return checked
+def _searched(document: Document, recipe: Recipe, path: str, rows: list[Row]) -> list[Any]:
+    try:
+        return list(map(compiled(path, recipe.format), rows))
+    except EvalCompareError:
+        problem = f"{quote(document.name)} has a row unlike those that {recipe.format} writes."
+        fix = "Write the file again, or read it as a home-made file with --field."
+        raise EvalCompareError("unreadable", problem, fix) from None
 
 
 def _columns(
@@ -128,7 +124,7 @@ def _columns(
     source = Records(document.name).extend(rows)
     columns: dict[str, MutableSequence[Any]] = {}
     for role, path in recipe.fields.items():
-        column = list(map(_path(document, recipe, path), rows))
+        column = _searched(document, recipe, path, rows)
         if column.count(None) < len(column):
             columns[role] = column
     for role, pattern in recipe.gathered.items():

@@ -7,7 +7,7 @@ from eval_compare.core.model.runs import Table
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.generic import homemade
-from eval_compare.readers.tools import ragas, recipe
+from eval_compare.readers.tools import promptlens, ragas, recipe
 from eval_compare.readers.tools.recipe import Recipe
 from eval_compare.settings import Settings
 
@@ -207,6 +207,8 @@ def read(document: Document, settings: Settings) -> list[Table]:
     for tool in recipes:
         if not tool.rows and tool.fits(records.columns):
             return [recipe.read(document, tool, records.rows())]
+    if promptlens.is_its_csv(document, records):
+        return [promptlens.read_csv(records)]
     if ragas.recognises(records):
         return [ragas.read(records, settings)]
     return homemade.tables_of(records, settings)

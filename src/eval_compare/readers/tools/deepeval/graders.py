@@ -7,7 +7,7 @@ from eval_compare.readers.tools.deepeval.shapes import Case
 from eval_compare.readers.tools.descriptions import describe
 
 _G_EVAL = "GEval"
-"""DeepEval adds it to the name that the user gives such a metric."""
+"""The suffix that DeepEval adds to the name of such a metric."""
 _BETWEEN_PARTS = " \n \n"
 _NOT_GIVEN = "None"
 
@@ -54,7 +54,7 @@ def _criteria(log: str) -> str:
 
 @lru_cache(maxsize=256)
 def _text(setup: tuple[_MetricSetup, ...]) -> str | None:
-    """Sorted, because metrics are listed in the order in which they finished."""
+    """The text is sorted, because metrics are listed in the order in which they finished."""
     texts = set()
     for name, judge, threshold, criteria in setup:
         line = describe(name, {"judge": judge, "threshold": threshold})

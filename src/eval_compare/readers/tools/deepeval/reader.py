@@ -20,7 +20,8 @@ from eval_compare.readers.columns import (
     transposed,
 )
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.tools.chat import objects_in, tool_call, turns_of
+from eval_compare.readers.generic.evidence import tool_call
+from eval_compare.readers.tools.chat import objects_in, turns_of
 from eval_compare.readers.tools.deepeval.graders import grader_of
 from eval_compare.readers.tools.deepeval.shapes import Case, Metric, load
 from eval_compare.readers.tools.descriptions import describe
@@ -89,7 +90,7 @@ def read(document: Document, _: Settings) -> Table:
 
 
 def _ids(cases: list[Case]) -> tuple[list[str | None], dict[int, str | None]]:
-    """Each case's name, and for those that have only a position, the test that holds them."""
+    """Returns each case's name, and the test that holds each case that has only a position."""
     given, _ = without_repeats([case.name or "test_case_0" for case in cases])
     tests: dict[int, str | None] = {}
     for row, name in enumerate(given):

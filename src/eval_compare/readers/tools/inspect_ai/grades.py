@@ -50,7 +50,7 @@ def grades_of(samples: list[Sample], right_or_wrong: Collection[str] = ()) -> Gr
 
 
 def values_of(scorer: str, score: Score) -> Iterator[tuple[str, float, bool]]:
-    """Each value's name and number, and whether it was written as a grade. A label has none."""
+    """Yields each value's name and number, and whether it is a grade. A label has no number."""
     if score.reason == "excluded":
         return
     no_grade = (score.explanation or "").startswith("Grade not found in model output")

@@ -55,7 +55,7 @@ class Score(Shape):
     explanation: str | None = None
     reason: Any = None
     sample_id: int | str | None = None
-    """Only in a reduction."""
+    """Only a score in a reduction names its sample."""
 
 
 class Error(Shape):
@@ -83,7 +83,7 @@ class Sample(Shape):
     spent: Spent = Spent()
 
     def __post_init__(self) -> None:
-        """Keep little, as each sample is decoded: events and attachments are most of a log."""
+        """A decoded sample keeps little, since events and attachments are most of a log."""
         self.served_model = self.output.model if self.output and not self.error else None
         if isinstance(self.input, list):
             # The system message is the prompt, which a pull request may edit.

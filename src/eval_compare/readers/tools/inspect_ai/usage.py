@@ -18,7 +18,7 @@ class Spent(Struct, frozen=True, gc=False):
     cost: float | None = None
     seconds: float | None = None
     cached: bool = False
-    """Every answer of the system came from Inspect's cache."""
+    """Whether every answer of the system came from Inspect's cache."""
 
 
 class _Output(Shape):

@@ -7,7 +7,7 @@ from eval_compare.readers.tools.junit.parsing import Tests
 
 
 def keep_last_attempts(tests: Tests) -> Counter[str]:
-    """Drop the extra elements, and return how often each test was retried."""
+    """Drops the extra elements, and returns how often each test was retried."""
     retries: Counter[str] = Counter()
     if len(set(tests.names)) == len(tests.names):
         return retries

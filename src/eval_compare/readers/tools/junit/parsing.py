@@ -18,7 +18,7 @@ _FEED_BYTES = 1 << 24
 @dataclass
 class Problem:
     kind: str
-    """failure, error or skipped."""
+    """The element's name: failure, error or skipped."""
     type: str
     message: str
 
@@ -29,7 +29,7 @@ class Tests:
     names: list[str] = field(default_factory=list)
     times: list[str | None] = field(default_factory=list)
     repeated: dict[tuple[int, str], list[str]] = field(default_factory=dict)
-    """By row and name, the earlier values of a property that was recorded again."""
+    """The earlier values of a property that was recorded again, by row and name."""
     problems: dict[int, Problem] = field(default_factory=dict)
     suites: set[str] = field(default_factory=set)
     declared: int | None = None
@@ -70,7 +70,7 @@ class _Collector:
         self._rows: list[dict[str, str]] = []
         self._parser = parser
         self._properties: dict[str, str] | None = None
-        """Those of the current test. A suite's properties are not kept."""
+        """The current test's properties. Those of a suite are not kept."""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "property":

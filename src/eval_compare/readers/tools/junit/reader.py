@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from eval_compare.core.model.columns import mean, scored
 from eval_compare.core.model.runs import Column, Evidence, Table
@@ -10,7 +12,7 @@ from eval_compare.core.model.text import normalised_name
 from eval_compare.errors import quote
 from eval_compare.readers.columns import outcome_columns, seconds_to_ms
 from eval_compare.readers.files.document import Document
-from eval_compare.readers.generic.evidence import other_texts
+from eval_compare.readers.generic.evidence import evidence_of
 from eval_compare.readers.generic.outcomes import scores_of, unknown_of
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.roles import Roles, assign
@@ -31,7 +33,7 @@ _BY_POSITION = (
 
 
 def recognises(document: Document) -> bool:
-    return document.kind == "xml" and _ROOT.search(document.data, 0, 1 << 16) is not None
+    return _ROOT.search(document.data, 0, 1 << 16) is not None
 
 
 def read(document: Document, settings: Settings) -> Table:
@@ -46,7 +48,7 @@ def read(document: Document, settings: Settings) -> Table:
 
     ids, trials = without_repeats(tests.names)
     positional = numbered_by_position(ids)
-    inputs = _recorded(records, roles, "input")
+    inputs = roles.column(records, "input")
     warnings = set()
     for row, function in positional.items():
         if inputs and inputs[row]:
@@ -65,8 +67,8 @@ def read(document: Document, settings: Settings) -> Table:
         ids=ids,
         id_kind="labels",
         inputs=inputs,
-        expected=_recorded(records, roles, "expected"),
-        graders=_recorded(records, roles, "grader"),
+        expected=roles.column(records, "expected"),
+        graders=roles.column(records, "grader"),
         tool_ids=_selectable(tests.names, ids),
         models=[_only_model(records, roles)] * len(ids),
         trials=list(map(trials.get, range(len(ids)))) if trials else False,
@@ -102,13 +104,9 @@ def _selectable(names: list[str], ids: list[str]) -> list[str] | None:
     return [name if name == case else name.partition("[")[0] for name, case in pairs]
 
 
-def _recorded(records: Records, roles: Roles, role: str) -> Sequence[object] | None:
-    return records.column(roles.fields[role]) if role in roles.fields else None
-
-
 def _only_model(records: Records, roles: Roles) -> str:
     """A test's name already tells its models apart, and a test that errors early records none."""
-    models = set(_recorded(records, roles, "model") or ()) - {None}
+    models = set(roles.column(records, "model") or ()) - {None}
     return str(models.pop()) if len(models) == 1 else ""
 
 
@@ -148,14 +146,11 @@ def _collection_failure(tests: Tests) -> str | None:
 def _evidence(
     tests: Tests, roles: Roles, errored: set[int], retries: Counter[str]
 ) -> Callable[[int], Evidence]:
-    others = other_texts(tests.properties, roles)
+    from_properties = evidence_of(tests.properties, roles, errored=set())
 
     def evidence(row: int) -> Evidence:
-        def recorded(role: str) -> object:
-            column = _recorded(tests.properties, roles, role)
-            return column[row] if column else None
-
-        reasons = [recorded("reason")]
+        recorded = from_properties(row)
+        reasons = [recorded.reason]
         error = None
         if problem := tests.problems.get(row):
             if row in errored or problem.kind == "skipped":
@@ -164,14 +159,7 @@ def _evidence(
                 reasons.append(problem.message)
         if retried := retries[tests.names[row]]:
             reasons.append(f"This is attempt {retried + 1}. The earlier ones failed.")
-        return Evidence(
-            input=recorded("input"),
-            expected=recorded("expected"),
-            output=recorded("output"),
-            reason="\n".join(map(str, filter(None, reasons))) or None,
-            error=error,
-            grader=recorded("grader"),
-            others=others(row),
-        )
+        reason = "\n".join(map(str, filter(None, reasons)))
+        return replace(recorded, reason=reason or None, error=error)
 
     return evidence

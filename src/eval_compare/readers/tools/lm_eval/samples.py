@@ -8,22 +8,15 @@ from typing import Any
 import msgspec
 
 from eval_compare.core.matching.passing import all_pass
-from eval_compare.core.model.runs import Check, Evidence, Labels, Table
+from eval_compare.core.model.runs import Check, Evidence, Table
 from eval_compare.core.model.text import as_text
-from eval_compare.readers.columns import (
-    Shape,
-    is_numbering,
-    make_labels,
-    outcome_columns,
-    per_distinct,
-)
+from eval_compare.readers.columns import Metadata, Shape, is_numbering, labels_of, outcome_columns
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.lm_eval.totals import Results
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(?:\.gz)?")
 _ID_KEYS = ("id", "question_id", "task_id", "idx", "uid")
 _INPUT_KEYS = ("question", "query", "prompt", "problem", "input", "text", "sentence", "goal", "ctx")
-_LABEL_KEYS = ("severity", "tags", "flags", "category")
 _RIGHT_OR_WRONG = ("acc", "acc_norm", "exact_match", "em", "prompt_level_strict_acc")
 
 _Scores = dict[str, list[float | None]]
@@ -92,7 +85,7 @@ def read_samples(document: Document) -> Table:
         outcomes=outcome_columns(scores, passed),
         pass_from=tuple(verdicts),
         lower_is_better=results.directions(scores),
-        labels=_labels(docs),
+        labels=labels_of(msgspec.convert(docs, list[Metadata])),
         evidence=evidence,
         suites=(task,) if task else (),
     )
@@ -159,11 +152,6 @@ def _shared_key(docs: list[dict[str, Any]], keys: Sequence[str]) -> str | None:
         if all(key in doc for doc in docs):
             return key
     return None
-
-
-def _labels(docs: list[dict[str, Any]]) -> list[Labels]:
-    written = [tuple(map(doc.get, _LABEL_KEYS)) for doc in docs]
-    return per_distinct(lambda parts: make_labels(*parts), written)
 
 
 def _checks(scores: _Scores, verdicts: list[str], row: int) -> tuple[Check, ...]:

@@ -104,7 +104,7 @@ def _metrics(written: dict[str, Any]) -> dict[str, float]:
 
 
 def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
-    """Beside samples, keep only what the totals alone tell."""
+    """Beside samples, a results file keeps only what the totals alone tell."""
     detailed = [table for table in tables if not table.aggregate]
     if not detailed:
         return tables, []
@@ -121,7 +121,7 @@ def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
 
 
 def _uncovered(totals: Table, covered: set[tuple[str, str]]) -> Table | None:
-    """Tasks with no samples file, and metrics that exist only over a whole corpus."""
+    """Returns the tasks with no samples file, and metrics that exist only over a whole corpus."""
     values: dict[int, dict[str, float]] = {}
     for row, (task, labels) in enumerate(zip(totals.ids, totals.labels or (), strict=True)):
         for metric, column in totals.outcomes.items():

@@ -32,7 +32,7 @@ class Options(NamedTuple):
 
     written: dict[str, Any]
     judge: str
-    """For the assertions that name none."""
+    """The judge of the assertions that name none."""
     scoring: dict[str, object]
     """What else decides the result."""
 
@@ -134,7 +134,7 @@ def _nested(assertions: object, depth: int = 0) -> Iterator[tuple[int, dict[str,
 
 
 def assertion_text(assertion: dict[str, Any]) -> str:
-    """For example `similar(threshold=0.8): Refunds take 30 days`."""
+    """Returns a text such as `similar(threshold=0.8): Refunds take 30 days`."""
     text = str(assertion.get("type", "assertion"))
     if not assertion.keys() <= _NOT_DETAILS:
         text = describe(text, {key: assertion[key] for key in assertion.keys() - _NOT_DETAILS})
@@ -190,7 +190,7 @@ def _without_minted(variables: dict[str, Any], *, computed: bool) -> dict[str, A
 
 
 def _with_short_paths(written: bytes) -> bytes:
-    """promptfoo makes `file://` paths absolute. Keep the file's name, and folders that matter."""
+    """promptfoo makes `file://` paths absolute. Only the name and telling folders are kept."""
     if b"file://" not in written:
         return written
     paths: dict[bytes, bytes] = {

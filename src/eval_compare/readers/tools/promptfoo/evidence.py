@@ -6,6 +6,7 @@ from msgspec import Raw
 
 from eval_compare.core.model.runs import Check, Evidence
 from eval_compare.core.model.text import as_text, decoded
+from eval_compare.readers.generic.evidence import parsed
 from eval_compare.readers.tools.chat import objects_in, tool_calls_in, turns_of
 from eval_compare.readers.tools.promptfoo.definitions import Definition, assertion_text
 from eval_compare.readers.tools.promptfoo.shapes import (
@@ -44,7 +45,7 @@ def evidence_of(
             error=errors.get(row),
             grader=definitions[row].grader,
             checks=tuple(map(_check, checks)),
-            tool_calls=tool_calls_in(_parsed(output)) or tool_calls_in(recorded_calls),
+            tool_calls=tool_calls_in(parsed(output)) or tool_calls_in(recorded_calls),
             turns=turns_of(messages),
             others={"prompt": templates[columns[row]]} if columns[row] in templates else {},
         )
@@ -56,13 +57,8 @@ def _value(raw: Raw) -> object:
     return decoded(bytes(raw))
 
 
-def _parsed(value: object) -> object:
-    """Messages and tool calls may be JSON inside a string."""
-    return decoded(value.encode()) if isinstance(value, str) else value
-
-
 def _conversation(prompt: Raw, output: object) -> list[object]:
-    messages = objects_in(_parsed(_value(prompt)))
+    messages = objects_in(parsed(_value(prompt)))
     return [*messages, {"role": "assistant", "content": output}]
 
 

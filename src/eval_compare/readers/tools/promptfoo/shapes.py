@@ -220,7 +220,7 @@ def recognises(document: Document) -> bool:
 
 
 def load(document: Document) -> File[Any]:
-    """Its rows are `RowWithText` where the document wants text, and otherwise `Row`."""
+    """The rows are `RowWithText` where the document wants text, and otherwise `Row`."""
     wants_text = document.wants_text
     if _is_row(document.preview):
         return File(Summary(document.rows(RowWithText if wants_text else Row)))
