@@ -104,6 +104,14 @@ def test_a_set_up_stands_beside_the_model():
     assert models == ["m / plain", "m / rag"]
 
 
+@pytest.mark.parametrize("key", ["name", "model"])
+def test_a_model_that_is_an_object_is_known_by_its_name(key):
+    before, after = (cases(ok=1, model={key: "small", "latency_ms": time}) for time in (10, 20))
+    result = compare(before, after)
+    assert result.verdict == "pass"
+    assert [model["model"] for model in result.report["models"]] == ["small"]
+
+
 def test_a_category_that_tells_repeats_apart_is_part_of_the_id():
     def run(v):
         return cases(category="law", ok=1) + cases(category="tax", ok=v)
@@ -203,6 +211,29 @@ def test_usage_with_a_unit_is_no_score_even_under_scores():
 
 def test_a_case_with_an_expected_answer_is_not_split_into_its_calls():
     run = {"clear": cases(expected="tax", recall=1, calls=[{"prompt_id": "p", "ok": True}])}
+    assert 'id from "id"' in compare(run, run).text
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda own: cases(**own, marks={"tone": {"score": 1, "ok": True}}),
+        lambda own: cases(**own, marks=[{"id": "tone", "ok": True}]),
+        lambda own: rows(lambda name: {"name": name, **own, "marks": {"tone": {"ok": True}}}),
+        lambda own: dict.fromkeys(NAMES, own | {"marks": {"tone": {"ok": True}}}),
+    ],
+    ids=["by key", "in a list", "beside a name", "in cases by key"],
+)
+@pytest.mark.parametrize("own", [lambda v: {"route_correct": v}, lambda v: {"metrics": {"f1": v}}])
+def test_a_case_with_a_measure_of_its_own_is_not_split_into_its_judgements(write, own):
+    before, after = ({"cases": write(own(v))} for v in (1, 0))
+    result = compare(before, after)
+    assert (result.verdict, result.counts) == ("block", {"regressed": 8})
+
+
+@pytest.mark.parametrize("totals", [{"total": 8, "accuracy": 1}, {"summary": {"accuracy": 1}}])
+def test_a_suite_with_totals_of_its_own_is_split_into_its_cases(totals):
+    run = {"suites": [{"id": "qa", **totals, "log": cases(passed=True)}]}
     assert compare(run, run).counts == {"unchanged": 8}
 
 

@@ -26,6 +26,7 @@ from eval_compare.readers.generic.vocabulary import (
     NAMING,
     OUTCOME_WORDS,
     ROLES,
+    SUMMARIES,
     value_of,
     word,
     words,
@@ -254,11 +255,21 @@ def _inner_key(row: Row) -> str | None:
     for key, inner in _inner_places(row):
         if _repeats_a_case(key, inner) and not has_outcome:
             return key
-        may_be_cases = not _ROWS.isdisjoint(words(key)) or _are_surely_cases(inner)
+        look_like_cases = _are_surely_cases(inner) and not _are_parts_of(row, inner)
+        may_be_cases = look_like_cases or not _ROWS.isdisjoint(words(key))
         is_suite = normalised_name(key) in ("cases", "testcases") or (may_be_cases and not is_case)
         if is_suite and _holds_cases(inner, ()):
             return key
     return None
+
+
+def _are_parts_of(row: Row, inner: _Place) -> bool:
+    """Whether these are a case's judgements. Reading them as cases would lose its own measures."""
+    may_be_a_case = inner.keys or value_of(row, ["id"]) is not None
+    if not may_be_a_case or value_of(row, COUNTS) is not None:
+        return False
+    own = [key for key in row if key not in inner.path and SUMMARIES.isdisjoint(words(key))]
+    return any(_has_measure(key, row[key]) for key in own)
 
 
 def _repeats_a_case(key: str, inner: _Place) -> bool:

@@ -36,7 +36,8 @@ _THE_CASE += ["scenario", "metadata", "meta", "inputs"]
 _THE_ANSWER = ["result", "response", "usage", "metrics"]
 _THE_JUDGE = ["result", "response", "evaluation", "judge", "grade"]
 _HOLDERS = {
-    **dict.fromkeys(["id", "input", "expected", "model", "severity", "tags", "flags"], _THE_CASE),
+    **dict.fromkeys(["id", "input", "expected", "severity", "tags", "flags"], _THE_CASE),
+    "model": [*_THE_CASE, "model"],
     **dict.fromkeys(["output", "cached", "cost_usd", "latency_ms", "tokens"], _THE_ANSWER),
     **dict.fromkeys(["reason", "error", "checks"], _THE_JUDGE),
 }
@@ -214,7 +215,7 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
     """The fields that have one of the role's names and fitting values, best first."""
     found = []
     for name in records.find(_aliases(role)):
-        is_named_so = last_step(name) in (*ROLES[role], "text")
+        is_named_so = last_step(name) in (*ROLES[role], "text", "name")
         if is_named_so and name not in taken and _fits(records, role, name):
             found.append(name)
     if role == "id" and len(found) > 1 and normalised_name(found[0]) in ("id", "uid"):
@@ -229,7 +230,7 @@ def _candidates(records: Records, role: str, taken: Collection[str]) -> list[str
 def _fits(records: Records, role: str, name: str) -> bool:
     kinds = records.kinds(name)
     if role in ("id", "model", "trial", "suite", "severity"):
-        return not kinds & {list, bool} and (dict not in kinds or role == "model")
+        return not kinds & {list, dict, bool}
     if role in ("checks", "tool_calls", "turns"):
         return bool(kinds & {list, dict})
     if role == "reason" and kinds and records.is_numeric(name):
