@@ -17,12 +17,12 @@ from eval_compare.readers.tools import (
     deepeval,
     inspect_ai,
     junit,
-    lm_eval,
     promptfoo,
     promptlens,
     pydantic_evals,
     recipes,
 )
+from eval_compare.readers.tools.lm_eval import samples, totals
 from eval_compare.settings import Settings
 
 
@@ -34,7 +34,7 @@ class Reader(Protocol):
 
 
 READERS: dict[str, list[Reader]] = {
-    "json": [promptfoo, inspect_ai, promptlens, deepeval, pydantic_evals, lm_eval],
+    "json": [promptfoo, inspect_ai, promptlens, deepeval, pydantic_evals, samples, totals],
     "zip": [inspect_ai],
     "xml": [junit],
 }
@@ -43,7 +43,7 @@ READERS: dict[str, list[Reader]] = {
 EXPORTS_BESIDE = [promptfoo.exports_beside, recipes.exports_beside]
 """The functions that name the paths which only repeat a table's file. A name may be a glob."""
 
-POOLED = [promptfoo.pooled, inspect_ai.pooled, lm_eval.pooled]
+POOLED = [promptfoo.pooled, inspect_ai.pooled, totals.pooled]
 """The functions that return a folder's tables to keep, and a sentence for each file set aside."""
 
 _LARGEST = 1e100

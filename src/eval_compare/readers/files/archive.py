@@ -37,7 +37,7 @@ def gunzip(name: str, data: bytes, budget: limits.Budget) -> bytes:
             size = 0
             while piece := stream.read(_PIECE_BYTES):
                 size += len(piece)
-                limits.check_size(name, size)
+                limits.check(name, limits.FILE, size)
                 budget.charge(name, limits.BYTES, len(piece))
             stream.seek(0)
             return stream.read(size)
@@ -75,7 +75,7 @@ class Archive:
 
     def read(self, member: str) -> bytes:
         info = self.members[member]
-        limits.check_size(f"{self._name}/{member}", info.file_size)
+        limits.check(f"{self._name}/{member}", limits.FILE, info.file_size)
         try:
             if info.compress_type == _ZSTANDARD:
                 return self._read_zstandard(info)

@@ -13,13 +13,14 @@ DEPTH = 200
 
 
 class Limit(NamedTuple):
-    """The most that all files of one side may hold together."""
+    """The most that one file, or all files of one side together, may hold."""
 
     most: int
     words: str
     fix: str = "Compare the suites in separate jobs."
 
 
+FILE = Limit(FILE_BYTES, "1 GiB for one file", "Split the run into several files.")
 BYTES = Limit(4 * 2**30, "4 GiB for one side, unpacked", "Name only the result files.")
 HOME_MADE_BYTES = Limit(2**30, "1 GiB of home-made files for one side", "Leave out long text.")
 MEMBERS = Limit(500_000, "500,000 archive members for one side")
@@ -45,12 +46,6 @@ def too_large(name: str, what: str, fix: str) -> EvalCompareError:
 def check(name: str, limit: Limit, amount: float) -> None:
     if amount > limit.most:
         raise too_large(name, limit.words, limit.fix)
-
-
-def check_size(name: str, size: int) -> None:
-    if size > FILE_BYTES:
-        what = f"{FILE_BYTES >> 30} GiB for one file"
-        raise too_large(name, what, "Split the run into several files.")
 
 
 def check_table(name: str, *, rows: int, fields: int) -> None:

@@ -100,7 +100,7 @@ def _read(path: Path, name: str, *, may_map: bool) -> Bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            limits.check_size(name, size)
+            limits.check(name, limits.FILE, size)
             if may_map and size > _WORTH_MAPPING:
                 return mmap(file.fileno(), 0, access=ACCESS_READ)
             return file.read() if size else _read_pipe(file, name)
@@ -114,7 +114,7 @@ def _read_pipe(file: BinaryIO, name: str) -> bytes:
     data = bytearray()
     while piece := file.read(_WORTH_MAPPING):
         data += piece
-        limits.check_size(name, len(data))
+        limits.check(name, limits.FILE, len(data))
     return bytes(data)
 
 

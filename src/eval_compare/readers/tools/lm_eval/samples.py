@@ -13,6 +13,7 @@ from eval_compare.core.model.text import as_text
 from eval_compare.readers.columns import Metadata, Shape, is_numbering, labels_of, outcome_columns
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.lm_eval.totals import Results
+from eval_compare.settings import Settings
 
 _FILE_NAME = re.compile(r"(?:.*[/\\])?samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(?:\.gz)?")
 _ID_KEYS = ("id", "question_id", "task_id", "idx", "uid")
@@ -31,11 +32,11 @@ class _Line(Shape):
     filter: str = "none"
 
 
-def is_samples(document: Document) -> bool:
+def recognises(document: Document) -> bool:
     return {"doc_id", "doc", "filtered_resps"} <= document.preview.keys()
 
 
-def read_samples(document: Document) -> Table:
+def read(document: Document, _: Settings) -> Table:
     metrics = _metric_names(document)
     lines = document.rows(_line_with(metrics))
     # Each document is shown with the answer of one filter, the same in every run.

@@ -13,6 +13,7 @@ from eval_compare.readers.columns import Shape, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.descriptions import describe
+from eval_compare.settings import Settings
 
 _FORMAT = "lm-evaluation-harness aggregates"
 _GROUP = Labels(tags=("group",))
@@ -65,12 +66,12 @@ class Results(Shape):
         return "\n".join(lines)
 
 
-def is_totals(document: Document) -> bool:
+def recognises(document: Document) -> bool:
     top = document.preview
     return isinstance(top.get("results"), dict) and {"versions", "configs"} <= top.keys()
 
 
-def read_totals(document: Document) -> Table:
+def read(document: Document, _: Settings) -> Table:
     file = document.decode(Results)
     rows = {}
     for task, written in file.results.items():
