@@ -231,6 +231,11 @@ def test_a_case_with_a_measure_of_its_own_is_not_split_into_its_judgements(write
     assert (result.verdict, result.counts) == ("block", {"regressed": 8})
 
 
+def test_nor_is_a_case_with_an_unknown_flag_of_its_own():
+    before, after = (cases(polite=v, marks={"tone": {"ok": True}}) for v in (True, False))
+    assert compare(before, after).verdict == "review"
+
+
 @pytest.mark.parametrize("totals", [{"total": 8, "accuracy": 1}, {"summary": {"accuracy": 1}}])
 def test_a_suite_with_totals_of_its_own_is_split_into_its_cases(totals):
     run = {"suites": [{"id": "qa", **totals, "log": cases(passed=True)}]}

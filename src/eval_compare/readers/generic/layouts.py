@@ -264,12 +264,12 @@ def _inner_key(row: Row) -> str | None:
 
 
 def _are_parts_of(row: Row, inner: _Place) -> bool:
-    """Whether these are a case's judgements. Reading them as cases would lose its own measures."""
+    """Whether these are a case's judgements. Reading them as cases would lose its own results."""
     may_be_a_case = inner.keys or value_of(row, ["id"]) is not None
     if not may_be_a_case or value_of(row, COUNTS) is not None:
         return False
     own = [key for key in row if key not in inner.path and SUMMARIES.isdisjoint(words(key))]
-    return any(_has_measure(key, row[key]) for key in own)
+    return any(isinstance(row[key], bool) or _has_measure(key, row[key]) for key in own)
 
 
 def _repeats_a_case(key: str, inner: _Place) -> bool:

@@ -208,11 +208,9 @@ def _evaluator(source: bytes) -> _Evaluator:
 
 def _results_by_evaluator(cases: list[_Case]) -> dict[str, set[str]]:
     """The names of the results that each evaluator gave for any case."""
-    produced = set()
+    names: dict[str, set[str]] = {}
     for case in cases:
         for name, result in (case.scores | case.assertions).items():
-            produced.add((bytes(result.source), name))
-    names: dict[str, set[str]] = {}
-    for source, name in produced:
-        names.setdefault(_evaluator(source).name or name, set()).add(name)
+            evaluator = _evaluator(bytes(result.source))
+            names.setdefault(evaluator.name or name, set()).add(name)
     return names
