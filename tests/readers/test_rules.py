@@ -104,6 +104,14 @@ def test_a_set_up_stands_beside_the_model():
     assert models == ["m / plain", "m / rag"]
 
 
+@pytest.mark.parametrize("key", ["name", "model"])
+def test_a_model_that_is_an_object_is_known_by_its_name(key):
+    before, after = (cases(ok=1, model={key: "small", "latency_ms": time}) for time in (10, 20))
+    result = compare(before, after)
+    assert result.verdict == "pass"
+    assert [model["model"] for model in result.report["models"]] == ["small"]
+
+
 def test_a_category_that_tells_repeats_apart_is_part_of_the_id():
     def run(v):
         return cases(category="law", ok=1) + cases(category="tax", ok=v)
@@ -203,6 +211,34 @@ def test_usage_with_a_unit_is_no_score_even_under_scores():
 
 def test_a_case_with_an_expected_answer_is_not_split_into_its_calls():
     run = {"clear": cases(expected="tax", recall=1, calls=[{"prompt_id": "p", "ok": True}])}
+    assert 'id from "id"' in compare(run, run).text
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda own: cases(**own, marks={"tone": {"score": 1, "ok": True}}),
+        lambda own: cases(**own, marks=[{"id": "tone", "ok": True}]),
+        lambda own: rows(lambda name: {"name": name, **own, "marks": {"tone": {"ok": True}}}),
+        lambda own: dict.fromkeys(NAMES, own | {"marks": {"tone": {"ok": True}}}),
+    ],
+    ids=["by key", "in a list", "beside a name", "in cases by key"],
+)
+@pytest.mark.parametrize("own", [lambda v: {"route_correct": v}, lambda v: {"metrics": {"f1": v}}])
+def test_a_case_with_a_measure_of_its_own_is_not_split_into_its_judgements(write, own):
+    before, after = ({"cases": write(own(v))} for v in (1, 0))
+    result = compare(before, after)
+    assert (result.verdict, result.counts) == ("block", {"regressed": 8})
+
+
+def test_nor_is_a_case_with_an_unknown_flag_of_its_own():
+    before, after = (cases(polite=v, marks={"tone": {"ok": True}}) for v in (True, False))
+    assert compare(before, after).verdict == "review"
+
+
+@pytest.mark.parametrize("totals", [{"total": 8, "accuracy": 1}, {"summary": {"accuracy": 1}}])
+def test_a_suite_with_totals_of_its_own_is_split_into_its_cases(totals):
+    run = {"suites": [{"id": "qa", **totals, "log": cases(passed=True)}]}
     assert compare(run, run).counts == {"unchanged": 8}
 
 
@@ -275,6 +311,7 @@ def test_they_do_not_count_where_the_rows_have_one(fields, settings):
         lambda name: {"config": {"judge": name}},
         lambda name: {"judge": {"model": name}},
         lambda name: {"dataset": name},
+        lambda name: {"judge_model": name},
         lambda name: {"metadata": {"dataset_version": name}},
     ],
 )
@@ -282,6 +319,11 @@ def test_totals_from_another_judge_or_data_set_need_review(about):
     result = compare({"recall": 0.8, **about("first")}, {"recall": 0.9, **about("second")})
     assert result.verdict == "review"
     assert "second" in result.text
+
+
+def test_totals_beside_rows_with_no_outcome_keep_their_data_set():
+    before, after = ({"recall": 1, "dataset": name, "cases": cases(error="")} for name in "ab")
+    assert compare(before, after).verdict == "review"
 
 
 def test_a_data_set_in_another_folder_is_the_same():

@@ -13,13 +13,14 @@ DEPTH = 200
 
 
 class Limit(NamedTuple):
-    """The most that all files of one side may hold together."""
+    """The most that one file, or all files of one side together, may hold."""
 
     most: int
     words: str
     fix: str = "Compare the suites in separate jobs."
 
 
+FILE = Limit(FILE_BYTES, "1 GiB for one file", "Split the run into several files.")
 BYTES = Limit(4 * 2**30, "4 GiB for one side, unpacked", "Name only the result files.")
 HOME_MADE_BYTES = Limit(2**30, "1 GiB of home-made files for one side", "Leave out long text.")
 MEMBERS = Limit(500_000, "500,000 archive members for one side")
@@ -47,12 +48,6 @@ def check(name: str, limit: Limit, amount: float) -> None:
         raise too_large(name, limit.words, limit.fix)
 
 
-def check_size(name: str, size: int) -> None:
-    if size > FILE_BYTES:
-        what = f"{FILE_BYTES >> 30} GiB for one file"
-        raise too_large(name, what, "Split the run into several files.")
-
-
 def check_table(name: str, *, rows: int, fields: int) -> None:
     """A table has a cell for each field in each row, also where the file has no value."""
     check(name, ROWS, rows)
@@ -67,7 +62,7 @@ def too_deep(name: str) -> EvalCompareError:
 
 
 def check_depth(name: str, values: Sequence[object]) -> None:
-    """Go down level by level, so that flat values cost one pass."""
+    """The check goes down level by level, so that flat values cost one pass."""
     for _ in range(DEPTH):
         if {dict, list}.isdisjoint(map(type, values)):
             return

@@ -32,7 +32,7 @@ class Found(NamedTuple):
     name: str
     sources: list[Source]
     mixed: bool
-    """True for a folder or a glob, which may also hold other files, and copies."""
+    """Whether it is a folder or a glob, which may also hold other files, and copies."""
 
 
 def is_readable(name: str) -> bool:
@@ -42,7 +42,7 @@ def is_readable(name: str) -> bool:
 
 
 def may_hold_results(name: str) -> bool:
-    """False for code, documents, pictures, logs and the clutter of other programs."""
+    """Code, documents, pictures, logs and the clutter of other programs hold none."""
     *folders, file = name.replace("\\", "/").split("/")
     is_clutter = file.startswith("._") or not _NEVER_RESULTS.isdisjoint(folders)
     return not is_clutter and (is_readable(file) or not _NOT_DATA.search(file))
@@ -100,7 +100,7 @@ def _read(path: Path, name: str, *, may_map: bool) -> Bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            limits.check_size(name, size)
+            limits.check(name, limits.FILE, size)
             if may_map and size > _WORTH_MAPPING:
                 return mmap(file.fileno(), 0, access=ACCESS_READ)
             return file.read() if size else _read_pipe(file, name)
@@ -114,7 +114,7 @@ def _read_pipe(file: BinaryIO, name: str) -> bytes:
     data = bytearray()
     while piece := file.read(_WORTH_MAPPING):
         data += piece
-        limits.check_size(name, len(data))
+        limits.check(name, limits.FILE, len(data))
     return bytes(data)
 
 

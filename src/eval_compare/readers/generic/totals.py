@@ -1,14 +1,12 @@
 """Rows that are totals or averages over cases, and not cases."""
 
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from eval_compare.core.model.columns import scored
 from eval_compare.core.model.runs import OVERALL
 from eval_compare.core.model.text import as_text, normalised_name
 from eval_compare.readers.columns import Numbers
-from eval_compare.readers.generic.measures import SETTINGS, is_measure
+from eval_compare.readers.generic.measures import is_measure
 from eval_compare.readers.generic.records import Records
 from eval_compare.readers.generic.vocabulary import (
     CASE_IDS,
@@ -30,7 +28,6 @@ WRAPPERS = ("metrics", "scores", "results", "summary")
 
 _SUITES = ("results", "suites", "tasks", "datasets", "benchmarks")
 _RATES = {"accuracy", "acc", "rate", "pct"}
-_NAMES_THE_TEST = re.compile(r"(llm|eval)?(judge|grader|dataset|testset)(model|name|id|version)*")
 _ONLY_IN_CASES = ("input", "expected", "output", "reason", "severity")
 _COUNTED = {
     *("pass", "passed", "passes", "correct", "successes", "resolved", "solved", "unresolved"),
@@ -50,23 +47,7 @@ def of_object(file: str, top: dict[str, Any]) -> Records:
     rows = {name: texts | row for name, row in rows.items()}
     if not rows or len(texts) < len(rest):
         rows[OVERALL] = rest
-    records = Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
-    if test := "; ".join(sorted(_test_of(top))):
-        records.columns["grader"] = [test] * records.size
-    return records
-
-
-def _test_of(holder: dict[str, Any], path: str = "") -> Iterator[str]:
-    """Yields the texts that name the judge or the data set. Totals have no other record of them."""
-    for key, value in holder.items():
-        name = f"{path} {key}".strip()
-        names_the_test = _NAMES_THE_TEST.fullmatch(normalised_name(name))
-        if isinstance(value, str) and names_the_test:
-            yield f"{name}: {value.rpartition('/')[2] if value.startswith('/') else value}"
-        elif isinstance(value, dict) and names_the_test:
-            yield from _test_of(value, name)
-        elif isinstance(value, dict) and normalised_name(key) in (*SETTINGS, "meta", "metadata"):
-            yield from _test_of(value)
+    return Records(file, keys=list(rows), totals=True).extend(list(rows.values()))
 
 
 def _by_suite(value: object) -> dict[str, dict[str, Any]]:
@@ -148,7 +129,7 @@ def drop_summary_line(records: Records) -> None:
 
 
 def pivot(records: Records) -> None:
-    """Turn a row per metric, with its name and its value, into a column per metric."""
+    """Turns a row per metric, with its name and its value, into a column per metric."""
     if len(records.columns) == 2 and records.find(["value"]):
         for name in records.find(["name", "key"]):
             records.columns["metric"] = records.columns.pop(name)
@@ -177,38 +158,41 @@ def pivot(records: Records) -> None:
 
 
 def case_counts(records: Records) -> Numbers | None:
-    """How many cases each row of totals stands for."""
-    for within in ("", *WRAPPERS):
-        for name in records.find(within + alias for alias in COUNTS):
-            if _is_count(records, name):
-                return records.numbers(name, lenient=True)
-    return None
+    """Returns how many cases each row of totals stands for."""
+    sizes = _sizes(records)
+    name = next((sizes[holder] for holder in ("", *WRAPPERS) if holder in sizes), None)
+    return records.numbers(name, lenient=True) if name else None
 
 
-def _is_count(records: Records, name: str) -> bool:
-    kinds = records.kinds(name)
-    is_number = bool(kinds) and not kinds & {list, bool} and records.is_numeric(name)
-    return is_number and records.is_whole(name)
+def _sizes(records: Records) -> dict[str, str]:
+    """Returns the fields that hold a number of cases, by the object that each is in."""
+    sizes: dict[str, str] = {}
+    named_so = [name for name in records.columns if last_step(name) in COUNTS]
+    for name in sorted(named_so, key=lambda name: COUNTS.index(last_step(name))):
+        kinds = records.kinds(name)
+        is_number = bool(kinds) and not kinds & {list, bool} and records.is_numeric(name)
+        if is_number and records.is_whole(name):
+            sizes.setdefault(_holder(name), name)
+    return sizes
+
+
+def _holder(name: str) -> str:
+    return ".".join(steps(name)[:-1]).casefold()
 
 
 def counts_to_shares(records: Records) -> set[str]:
-    """Divide counts by the total beside them, since 48 of 50 is better than 50 of 100."""
-    totals: dict[tuple[str, ...], str] = {}
-    counted_cases = [name for name in records.columns if last_step(name) in COUNTS]
-    for name in sorted(counted_cases, key=lambda name: COUNTS.index(last_step(name))):
-        if _is_count(records, name):
-            totals.setdefault(steps(name)[:-1], name)
+    """Divides counts by the total beside them, since 48 of 50 is better than 50 of 100."""
+    totals = _sizes(records)
     divided = set()
     for name in records.columns if totals else ():
-        *holder, last = steps(name)
-        counted = set(words(last)) - _COUNTING
-        if tuple(holder) not in totals or len(counted) != 1 or not counted <= _COUNTED:
+        counted = set(words(steps(name)[-1])) - _COUNTING
+        if _holder(name) not in totals or len(counted) != 1 or not counted <= _COUNTED:
             continue
         counts = records.numbers(name, lenient=True)
         numbers = scored(counts)
         is_whole = records.is_whole(name) and bool not in records.kinds(name)
         if numbers and is_whole and (records.totals or max(numbers) > 1):
-            sizes = records.numbers(totals[tuple(holder)], lenient=True)
+            sizes = records.numbers(totals[_holder(name)], lenient=True)
             records.columns[name] = list(map(_share, counts, sizes))
             divided.add(name)
     return divided

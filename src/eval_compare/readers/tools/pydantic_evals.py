@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Raw
 
+from eval_compare.core.matching.passing import passes_all
 from eval_compare.core.model.runs import ERRORED, Check, Evidence, Table
 from eval_compare.core.model.text import as_text, decoded
 from eval_compare.readers.columns import (
@@ -38,7 +39,7 @@ class _Evaluator(NamedTuple):
 
 
 class _Evaluators(NamedTuple):
-    """Those of one case, as text."""
+    """One case's evaluators, as text."""
 
     judges: str
     others: str
@@ -170,12 +171,8 @@ def _scores(cases: list[_Case]) -> dict[str, Numbers]:
 
 
 def _passed(case: _Case) -> float | None:
-    for assertion in case.assertions.values():
-        if not assertion.value:
-            return 0.0
-    if case.evaluator_failures:
-        return ERRORED
-    return 1.0 if case.assertions else None
+    verdicts = [bool(assertion.value) for assertion in case.assertions.values()]
+    return passes_all([*verdicts, ERRORED] if case.evaluator_failures else verdicts)
 
 
 def _checks(case: _Case) -> tuple[Check, ...]:
@@ -211,11 +208,9 @@ def _evaluator(source: bytes) -> _Evaluator:
 
 def _results_by_evaluator(cases: list[_Case]) -> dict[str, set[str]]:
     """The names of the results that each evaluator gave for any case."""
-    produced = set()
+    names: dict[str, set[str]] = {}
     for case in cases:
         for name, result in (case.scores | case.assertions).items():
-            produced.add((bytes(result.source), name))
-    names: dict[str, set[str]] = {}
-    for source, name in produced:
-        names.setdefault(_evaluator(source).name or name, set()).add(name)
+            evaluator = _evaluator(bytes(result.source))
+            names.setdefault(evaluator.name or name, set()).add(name)
     return names

@@ -13,6 +13,7 @@ from eval_compare.readers.columns import Shape, outcome_columns, transposed
 from eval_compare.readers.files.document import Document
 from eval_compare.readers.tools.chat import objects_in
 from eval_compare.readers.tools.descriptions import describe
+from eval_compare.settings import Settings
 
 _FORMAT = "lm-evaluation-harness aggregates"
 _GROUP = Labels(tags=("group",))
@@ -65,12 +66,12 @@ class Results(Shape):
         return "\n".join(lines)
 
 
-def is_totals(document: Document) -> bool:
+def recognises(document: Document) -> bool:
     top = document.preview
     return isinstance(top.get("results"), dict) and {"versions", "configs"} <= top.keys()
 
 
-def read_totals(document: Document) -> Table:
+def read(document: Document, _: Settings) -> Table:
     file = document.decode(Results)
     rows = {}
     for task, written in file.results.items():
@@ -104,7 +105,7 @@ def _metrics(written: dict[str, Any]) -> dict[str, float]:
 
 
 def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
-    """Beside samples, keep only what the totals alone tell."""
+    """Beside samples, a results file keeps only what the totals alone tell."""
     detailed = [table for table in tables if not table.aggregate]
     if not detailed:
         return tables, []
@@ -121,7 +122,7 @@ def pooled(tables: list[Table]) -> tuple[list[Table], list[str]]:
 
 
 def _uncovered(totals: Table, covered: set[tuple[str, str]]) -> Table | None:
-    """Tasks with no samples file, and metrics that exist only over a whole corpus."""
+    """Returns the tasks with no samples file, and metrics that exist only over a whole corpus."""
     values: dict[int, dict[str, float]] = {}
     for row, (task, labels) in enumerate(zip(totals.ids, totals.labels or (), strict=True)):
         for metric, column in totals.outcomes.items():
