@@ -24,6 +24,7 @@ SAME_AS_CLEAN = {
         {"name": "007", "status": "PASSED", "score": 0.5},
         {"name": "é", "status": "Failed", "score": 1},
     ],
+    "carriage returns alone": "\r".join(map(json.dumps, CLEAN)) + "\r",
     "blank lines": "\n" + "\r\n\r\n".join(map(json.dumps, CLEAN)) + "\n\n",
     "csv": CSV,
     "tsv": CSV.replace(",", "\t"),

@@ -89,8 +89,9 @@ def _described(runs: Runs, attempt: Attempt, judged: _Judged) -> Comparison:
     cases = listing.listed_cases(suite, verdict)
     with_findings = [cases[case] for case in verdict.findings]
     findings = [case for case in with_findings if case.effect]
-    in_candidate = [case for case in verdict.findings if suite.candidate.has[case]]
-    to_run_again = [case for case in in_candidate[:_MOST_TO_RUN_AGAIN] if cases[case].effect]
+    can_run = suite.candidate.has & ~suite.is_total
+    runnable = [case for case in verdict.findings if can_run[case]]
+    to_run_again = [case for case in runnable[:_MOST_TO_RUN_AGAIN] if cases[case].effect]
     models = summarise(suite, usuals, verdict)
     details = CaseDetails(suite)
     return Comparison(

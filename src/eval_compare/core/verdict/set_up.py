@@ -28,8 +28,7 @@ def set_up_changes(suite: Suite) -> Iterator[Reason]:
         texts = (", ".join(gone), ", ".join(new)) if is_shown else None
         name = normalised_name(field)
         if _OF_THE_TEST.search(name):
-            if not _is_an_edit_of_totals(suite):
-                yield doubt("test-changed", subject=(field,), field=field, texts=texts)
+            yield doubt("test-changed", subject=(field,), field=field, texts=texts)
         elif not differs_in_every_run(field, new[0]) and not (has_new_model and "model" in name):
             yield note("set-up-changed", field=field, texts=texts)
 
@@ -50,8 +49,3 @@ def _is_steady(in_base_runs: list[frozenset[str]]) -> bool:
     """A text that the base branch changes now and then is still steady."""
     changes = len(set(in_base_runs)) - 1
     return 2 * changes < len(in_base_runs)
-
-
-def _is_an_edit_of_totals(suite: Suite) -> bool:
-    """A file of totals has its judge and data set as the grader of each total."""
-    return any(suite.is_total[case] for case in suite.edits.by_case)

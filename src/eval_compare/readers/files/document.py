@@ -59,6 +59,9 @@ class Document:
         if (encoding := json.detect_encoding(self.data[:4])) != "utf-8":
             self.data = as_str(self.name, self.data, encoding).encode()
         self.kind = self._kind_of_text()
+        start = self.data[:_PREVIEW_BYTES]
+        if self.kind == "json" and b"\r" in start and b"\n" not in start:
+            self.data = bytes(self.data).replace(b"\r", b"\n")
 
     def _kind_of_text(self) -> Literal["json", "xml", "text"]:
         first = _FIRST_BYTE.match(self.data)

@@ -66,7 +66,7 @@ def check_depth(name: str, values: Sequence[object]) -> None:
     for _ in range(DEPTH):
         if {dict, list}.isdisjoint(map(type, values)):
             return
-        objects = [value.values() for value in values if isinstance(value, dict)]
+        objects = [value for value in values if isinstance(value, dict)]
         lists = [value for value in values if isinstance(value, list)]
-        values = list(chain(*objects, *lists))
+        values = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(lists)]
     raise too_deep(name)
