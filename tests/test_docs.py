@@ -30,7 +30,8 @@ eval-compare() {{ command eval-compare "$@" || test $? = 2; }}
 
 def blocks(language):
     found = (
-        (page, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())) for page in PAGES
+        (page, re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text()))
+        for page in (*PAGES, ROOT / "tests/old_docs.md")
     )
     return pytest.mark.parametrize(
         "text", [pytest.param(own, id=page.name) for page, texts in found for own in texts]

@@ -53,10 +53,7 @@ def _promptfoo_project(settings):
         "providers": ["openai:chat:gpt-4o-mini", {"id": "openai:chat:gpt-4o", "label": "large"}],
         **settings,
     }
-    return {
-        "evals/package.json": json.dumps({"devDependencies": {"promptfoo": "latest"}}),
-        "evals/promptfooconfig.yaml": json.dumps(configuration),
-    }
+    return {"evals/promptfooconfig.yaml": json.dumps(configuration)}
 
 
 INSPECT = f"""
@@ -136,6 +133,18 @@ result = evaluate(EvaluationDataset.from_list(rows), metrics=[ExactMatch()])
 result.to_pandas().to_csv("eval-results/results.csv")
 """
 
+DEEPEVAL_SCRIPT = f"""{ASK}
+from deepeval import evaluate
+from deepeval.metrics import ExactMatchMetric
+from deepeval.test_case import LLMTestCase
+
+cases = [
+    LLMTestCase(name=name, input=text, actual_output=ask(text), expected_output="yes")
+    for name, text in QUESTIONS.items()
+]
+evaluate(cases, [ExactMatchMetric()])
+"""
+
 CUSTOM = f"""{ASK}
 with open("eval-results/results.jsonl", "w") as file:
     for name, question in QUESTIONS.items():
@@ -152,6 +161,7 @@ PROJECTS = {
     "pytest": {"evals/pytest.ini": "[pytest]", "evals/v1.2/test_shop.py": PYTEST},
     "lm-eval": lm_eval(),
     "deepeval": {"pytest.ini": "[pytest]", "tests/test_shop.py": DEEPEVAL},
+    "deepeval-script": {"evals/run.py": DEEPEVAL_SCRIPT},
     "pydantic-evals": {"evals/run.py": PYDANTIC_EVALS},
     "ragas": {"evals/run.py": RAGAS},
     "custom": {"evals.py": CUSTOM},

@@ -4,20 +4,17 @@ Each job and each base checkout installs for itself, so this takes some minutes.
 """
 
 import json
-import os
 import shutil
-import subprocess
-from urllib.parse import urlsplit
 
 import pytest
-import yaml
 
-from tests.command import invoke, put
+from tests.command import invoke
 from tests.fake_github import WORKFLOW
 from tests.fake_github.git_host import GitHubWithGit, git
 from tests.real_tools.model import BROKEN, CASES, GARBLED, QUESTIONS, Model
 from tests.real_tools.projects import ASK
-from tests.real_tools.test_real_tools import QUIET, Project
+from tests.real_tools.team import Team, written_by_init
+from tests.real_tools.test_real_tools import Project
 
 # In both projects the helper words each question. It garbles number 5 if it is edited, 6 with a
 # newer dependency, and 7 if the variable TONE is set.
@@ -95,85 +92,55 @@ STORIES = {
         ("package.json", "1.0.5", "4.0.0"),
     ),
 }
+INSTALLS = {"pytest": "pip install --editable .", "promptfoo": "npm install"}
 EDIT_OF_THE_PROMPT = ("prompt.js", "Answer: ", "Please answer: ")
-EDIT_OF_A_VARIABLE = (WORKFLOW, "jobs:", "env:\n  TONE: rude\n\njobs:")
+EDIT_OF_A_VARIABLE = (WORKFLOW, "\njobs:", "\nenv:\n  TONE: rude\n\njobs:")
 
 
-class Team:
-    def __init__(self, tool, github, model):
-        self.github = github
-        self.variables = QUIET | {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "stub"}
-        if tool == "promptfoo":
-            # As a proxy, the stub refuses whatever else promptfoo tries to reach.
-            registry = subprocess.check_output(["npm", "config", "get", "registry"], text=True)
-            direct = f"127.0.0.1,{urlsplit(registry).hostname}"
-            self.variables |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), model.url)
-            self.variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), direct)
-            self.variables["PROMPTFOO_CONFIG_DIR"] = str(github.folder / "state")
-
-    def run_workflow(self, pull=None):
-        """Returns the gate's outcome, its JSON report and the artifact."""
-        job = self.github.job(pull)
-        workflow = yaml.safe_load((job.workspace / WORKFLOW).read_text())
-        *steps, gate = workflow["jobs"]["evals"]["steps"]
-        job.variables = os.environ | self.variables | workflow.get("env", {}) | job.variables
-        added_paths = job.temp / put(job.temp, "paths.txt", "")
-        for script in (step["run"] for step in steps if "run" in step):
-            variables = job.variables | {"GITHUB_PATH": str(added_paths)}
-            subprocess.run(["bash", "-ec", script], cwd=job.workspace, env=variables, check=True)
-            paths = [*added_paths.read_text().splitlines(), os.environ["PATH"]]
-            job.variables["PATH"] = os.pathsep.join(paths)
-
-        outcome = job.finish(job.given(**gate["with"]).start())
-        print(outcome.log, outcome.summary)
-        report = json.loads((job.workspace / outcome.outputs["json"]).read_text())["comparison"]
-        artifact = {path.name: path.read_bytes() for path in job.workspace.glob("eval-results/*")}
-        shutil.rmtree(job.temp)
-        return outcome, report, artifact
-
-    def propose(self, *edits, more=None):
-        """Returns the verdict, the kind of each finding by its question, and the comment."""
-        on_main = self.github.commits[self.github.branches["main"]].files
-        files = {name: on_main[name].replace(old, new) for name, old, new in edits}
-        pull = self.github.open_pull({"README.md": "Hello", **files, **(more or {})})
-        outcome, report, _ = self.run_workflow(pull)
-        kinds = {}
-        for case in report["findings"]["cases"]:
-            [number] = [n for n in range(2, 10) if CASES[n] in case["case_id"]]
-            kinds[number] = case["kind"]
-        return outcome.verdict, kinds, self.github.comments[-1].body
+def propose(team, *edits, more=None):
+    """Returns the verdict, the kind of each finding by its question, and the comment."""
+    github = team.github
+    on_main = github.commits[github.branches["main"]].files
+    files = {name: on_main[name].replace(old, new) for name, old, new in edits}
+    pull = github.open_pull({"README.md": "Hello", **files, **(more or {})})
+    gate = team.run_workflow(pull)["evals"]
+    kinds = {}
+    for case in gate.report["findings"]["cases"]:
+        [number] = [n for n in range(2, 10) if CASES[n] in case["case_id"]]
+        kinds[number] = case["kind"]
+    return gate.verdict, kinds, github.comments[-1].body
 
 
 @pytest.mark.parametrize("tool", STORIES)
 def test_the_provider_is_told_from_the_pull_request(tool, tmp_path):
     files, edit_of_the_helper, edit_of_a_dependency = STORIES[tool]
-    for name, text in files.items():
-        put(tmp_path / "project", name, text)
-    assert f"for {tool}." in invoke("init", folder=tmp_path / "project").text
-    workflow = {WORKFLOW: (tmp_path / "project" / WORKFLOW).read_text()}
+    text = written_by_init(tmp_path / "project", files)
+    workflow = {WORKFLOW: text.replace("INSTALL: |", f"INSTALL: |\n        {INSTALLS[tool]}")}
 
     with GitHubWithGit(tmp_path) as github, Model() as model:
-        team = Team(tool, github, model)
+        team = Team(github, model)
         github.commit(files)
-        outcome, report, artifact = team.run_workflow(github.open_pull(workflow))
-        assert (outcome.verdict, report["counts"]["unchanged"]) == ("pass", len(CASES))
+        first = github.open_pull(workflow)
+        gate = team.run_workflow(first)["evals"]
+        assert (gate.verdict, gate.report["counts"]["unchanged"]) == ("pass", len(CASES))
+        artifact = max(github.artifacts.values(), key=lambda uploaded: uploaded.id).data
 
-        assert team.propose(edit_of_the_helper, more=workflow)[:2] == ("block", {5: "confirmed"})
+        assert propose(team, edit_of_the_helper, more=workflow)[:2] == ("block", {5: "confirmed"})
 
         for _ in range(4):
             github.land(artifact, workflow)
-        verdict, kinds, comment = team.propose(EDIT_OF_A_VARIABLE)
+        verdict, kinds, comment = propose(team, EDIT_OF_A_VARIABLE)
         assert (verdict, kinds) == ("block", {7: "confirmed"})
         assert "edits the running workflow" in comment
-        assert team.propose(edit_of_a_dependency)[:2] == ("block", {6: "confirmed"})
+        assert propose(team, edit_of_a_dependency)[:2] == ("block", {6: "confirmed"})
 
         model.failures_left.update({CASES[2]: 1000, CASES[3]: 1000})
-        verdict, kinds, comment = team.propose()
+        verdict, kinds, comment = propose(team)
         assert (verdict, kinds) == ("review", {2: "outside", 3: "outside"})
         assert "a change of the provider's model" in comment
 
         others = [EDIT_OF_THE_PROMPT] if tool == "promptfoo" else []
-        verdict, kinds, comment = team.propose(edit_of_the_helper, *others)
+        verdict, kinds, comment = propose(team, edit_of_the_helper, *others)
         assert (verdict, kinds) == ("block", {2: "outside", 3: "outside", 5: "confirmed"})
 
 

@@ -13,18 +13,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.command import invoke, put
+from tests.command import invoke
 from tests.real_tools.model import BROKEN, CASES, FLAKY, Model
 from tests.real_tools.projects import PROJECTS
+from tests.real_tools.team import QUIET, written_by_init
 
 CAN_SELECT = ("promptfoo", "inspect", "pytest", "lm-eval")
-QUIET = {
-    "PROMPTFOO_DISABLE_TELEMETRY": "1",
-    "PROMPTFOO_DISABLE_UPDATE": "1",
-    "DEEPEVAL_TELEMETRY_OPT_OUT": "1",
-    "RAGAS_DO_NOT_TRACK": "true",
-    "HF_HUB_OFFLINE": "1",
-}
 
 
 class Project:
@@ -35,21 +29,26 @@ class Project:
         self.folder = home / "project"
         for leftover in (".github", "runs"):
             shutil.rmtree(self.folder / leftover, ignore_errors=True)
-        for path, text in PROJECTS[name].items():
-            put(self.folder, path, text)
+        self.folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["git", "init", "--quiet"], cwd=self.folder, check=True)
         if not (home / "venv").exists():
             subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
         self.variables = os.environ | QUIET | {"PATH": f"{home}/venv/bin:{os.environ['PATH']}"}
 
         flags = ["--tool", "custom"] if self.tool == "custom" else []
-        assert f"for {self.tool}." in invoke("init", *flags, folder=self.folder).text
-        workflow = (self.folder / ".github/workflows/evals.yml").read_text()
+        workflow = written_by_init(self.folder, PROJECTS[name], flags)
+        assert f"this job for {self.tool} " in workflow
         # lm-eval takes the model's address only as an argument.
         address = f"base_url={model.url}/v1/chat/completions"
         workflow = workflow.replace("model=gpt-4o-mini", f"model=gpt-4o-mini,{address}")
-        self.steps = yaml.safe_load(workflow)["jobs"]["evals"]["steps"]
+        job = yaml.safe_load(workflow)["jobs"]["evals"]
+        self.steps = job["steps"]
+        self.variables |= job["env"]
         self._run_step("Install")
+        if self.tool == "promptfoo":
+            subprocess.run(
+                ["npx", "--yes", "promptfoo", "--version"], env=self.variables, check=True
+            )
 
         # As a proxy, the stub refuses whatever else a tool tries to reach.
         self.variables |= {
@@ -58,6 +57,7 @@ class Project:
             "PROMPTFOO_CONFIG_DIR": str(home / "state"),
             **dict.fromkeys(("HTTPS_PROXY", "https_proxy"), model.url),
             **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1"),
+            "npm_config_offline": "true",
         }
 
     def _run_step(self, name):

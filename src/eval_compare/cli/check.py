@@ -18,7 +18,7 @@ from eval_compare.api.rechecks.checkout import AUTO
 from eval_compare.api.report import report_on
 from eval_compare.api.sides import load_history_run, load_side
 from eval_compare.cli.clone import Connection, connect
-from eval_compare.cli.scaffold.repository import Repository
+from eval_compare.cli.repository import Repository
 from eval_compare.core.compare import Circumstances
 from eval_compare.core.matching.match import NO_BASELINE, Rules, Runs
 from eval_compare.core.model.circumstances import Absence

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from eval_compare.action.baseline import BaselineSearch
 from eval_compare.action.downloads import Downloads
 from eval_compare.api import library
-from eval_compare.cli.scaffold.repository import Repository
+from eval_compare.cli.repository import Repository
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.github.client import (
     CertificateError,

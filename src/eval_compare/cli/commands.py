@@ -5,7 +5,6 @@ import os
 import shlex
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -24,7 +23,7 @@ from eval_compare.cli.flags import (
     setting_flags,
 )
 from eval_compare.cli.progress import progress
-from eval_compare.cli.scaffold import write_workflow
+from eval_compare.cli.scaffold import TOOLS, write_workflow
 from eval_compare.cli.trend import show_trend
 from eval_compare.core import inspection
 from eval_compare.core.history import calibration
@@ -196,11 +195,22 @@ def calibrate(runs: tuple[str, ...], **flags: Any) -> None:
     click.echo("\n".join(overviews.calibration(result, context.redact)))
 
 
-@commands.command(epilog=_examples("init", "init --tool inspect"))
-@click.option("--tool", metavar="NAME", help="The eval tool, where it is not found by itself.")
-def init(tool: str | None) -> None:
-    """Write a GitHub workflow for the eval tool in this repository."""
-    lines = write_workflow(Path(), tool)
+@commands.command(
+    epilog=_examples("init", "init --tool inspect", "init --tool custom=quality/run.py")
+)
+@click.option(
+    "--tool",
+    multiple=True,
+    metavar="NAME[=PATH]",
+    help="Add only this tool's suites, or the one at PATH. Repeatable. "
+    f"NAME is one of {', '.join(TOOLS)}.",
+)
+def init(tool: tuple[str, ...]) -> None:
+    """Write a GitHub workflow with a job for each eval suite in this repository.
+
+    Run it again to add a suite. It keeps your edits of the workflow.
+    """
+    lines = write_workflow(tool)
     click.echo(inert_lines("\n".join(lines), library.context_for(None).redact))
 
 

@@ -10,7 +10,7 @@ import click
 from eval_compare.api import interrupts, outputs
 from eval_compare.api.sides import load_history_run
 from eval_compare.cli.progress import progress
-from eval_compare.cli.scaffold.repository import Repository
+from eval_compare.cli.repository import Repository
 from eval_compare.core.history.trend import find_trend
 from eval_compare.core.model.reasons import Reason
 from eval_compare.core.model.runs import Run

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from eval_compare.api import library
 from eval_compare.api.sides import load_side
-from eval_compare.cli.scaffold.repository import Repository
-from eval_compare.cli.scaffold.suites import Suite
+from eval_compare.cli.repository import Repository
 from eval_compare.core.inspection import inspect
 from eval_compare.errors import EvalCompareError, quote
 from eval_compare.settings import direction_lines, layer
@@ -17,14 +16,13 @@ _MOST_TRIED = 5
 
 
 def result_files(repository: Repository) -> list[Path]:
-    return [path for path in repository.named(*_USUAL_NAMES) if path.suffix in _DATA_SUFFIXES]
+    data = [path for path in repository.files if path.suffix in _DATA_SUFFIXES]
+    return [path for path in data if any(map(path.match, _USUAL_NAMES))]
 
 
-def questions(repository: Repository, suite: Suite) -> list[str]:
-    """About the first results that are found, nearest the suite first. With none, no lines."""
-    paths = result_files(repository)
-    paths.sort(key=lambda path: not path.is_relative_to(suite.folder))
-    for path in paths[:_MOST_TRIED]:
+def questions(repository: Repository) -> list[str]:
+    """Returns the lines that ask about the first result file with unknown fields, if any."""
+    for path in result_files(repository)[:_MOST_TRIED]:
         try:
             unknown, settings_path = _unknown_fields(repository.root, path)
         except EvalCompareError as error:
@@ -32,7 +30,7 @@ def questions(repository: Repository, suite: Suite) -> list[str]:
                 return ["", *str(error).split("\n")]
             continue
         if not unknown:
-            return []
+            continue
         return [
             "",
             f"The meaning of these fields in {quote(path.as_posix())} is not known. "
@@ -44,7 +42,7 @@ def questions(repository: Repository, suite: Suite) -> list[str]:
 
 
 def _unknown_fields(root: Path, path: Path) -> tuple[tuple[str, ...], str]:
-    """With the settings that the workflow will have. Also gives their file."""
+    """Returns the fields that the workflow's settings do not explain, and those settings' file."""
     with contextlib.chdir(root):
         settings = layer(library.settings_file({}), {})
         return inspect(load_side(path, settings), settings).unknown_fields, settings.path

@@ -1,4 +1,4 @@
-"""What `init` can learn from the repository's files. Paths are relative to its root."""
+"""The repository that the user is in. Paths are relative to its root."""
 
 import os
 import subprocess
@@ -22,12 +22,12 @@ class Repository:
 
     @cached_property
     def files(self) -> list[Path]:
-        """Those nearest the root first."""
+        """The files that can belong to a suite, those nearest the root first."""
         found = []
         for folder, subfolders, names in os.walk(self.root):
             relative = Path(folder).relative_to(self.root)
             subfolders[:] = [name for name in subfolders if self._is_searched(relative / name)]
-            found += [relative / name for name in names if _fits_in_a_workflow(name)]
+            found += [relative / name for name in names]
         return sorted(found, key=lambda path: (len(path.parts), path))
 
     def _is_searched(self, folder: Path) -> bool:
@@ -37,16 +37,10 @@ class Repository:
             return False
         if len(folder.parts) > len(self.working_folder.parts) + _DEEPEST:
             return False
-        return _fits_in_a_workflow(folder.name) and not self.has(folder / "pyvenv.cfg")
-
-    def named(self, *patterns: str) -> list[Path]:
-        return [path for path in self.files if any(map(path.match, patterns))]
-
-    def has(self, path: Path) -> bool:
-        return os.path.exists(self.root / path)
+        return not os.path.exists(self.root / folder / "pyvenv.cfg")
 
     def text(self, path: Path) -> str:
-        """The file's start. Empty where it cannot be read."""
+        """Returns the start of a file, or no text if it cannot be read."""
         if not os.path.isfile(self.root / path):
             return ""
         try:
@@ -54,14 +48,6 @@ class Repository:
                 return file.read(_MOST_CHARACTERS)
         except OSError:
             return ""
-
-    def nearest_with(self, folder: Path, *patterns: str) -> Path | None:
-        """This folder, or the closest above it, that has such a file."""
-        holders = {path.parent for path in self.named(*patterns)}
-        for candidate in (folder, *folder.parents):
-            if candidate in holders:
-                return candidate
-        return None
 
     def default_branch(self) -> str:
         if remote := self.git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
@@ -72,14 +58,9 @@ class Repository:
         return self.git("branch", "--show-current") or "main"
 
     def git(self, *words: str) -> str:
-        """Empty where git is missing or has no answer."""
+        """Returns what git prints, or no text if git is missing or has no answer."""
         try:
             result = subprocess.run(["git", *words], cwd=self.root, capture_output=True)
         except OSError:
             return ""
         return result.stdout.decode(errors="replace").strip()
-
-
-def _fits_in_a_workflow(name: str) -> bool:
-    """GitHub and the recheck command both give braces a meaning, and no quoting turns that off."""
-    return name.isprintable() and "{" not in name
