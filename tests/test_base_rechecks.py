@@ -20,9 +20,7 @@ from tests.evals_in_git import (
     read_calls,
     results,
 )
-from tests.fake_github import WORKFLOW
 from tests.fake_github.git_host import git
-from tests.test_init import init, steps_of
 
 
 class Scene:
@@ -319,24 +317,3 @@ def test_check_says_when_it_cannot_tell_the_base_commit(clone):
     result = clone.check("--baseline-branch", "release")
     assert result.code == 1
     assert 'none that HEAD shares with "release"' in result.text
-
-
-@pytest.mark.parametrize(
-    ("files", "setup"),
-    [
-        ({"promptfooconfig.yaml": ""}, None),
-        ({"promptfooconfig.yaml": "", "package.json": "", "package-lock.json": ""}, "npm ci"),
-        ({"pytest.ini": ""}, "bash -c 'python -m venv .venv && pip install pytest'"),
-    ],
-)
-def test_init_gives_the_base_commit_the_workflows_installs(tmp_path, files, setup):
-    init(tmp_path, files)
-    steps = steps_of(tmp_path / WORKFLOW)
-    inputs = steps["org/eval-compare/host"]["with"]
-    assert (inputs["base-checkout"], inputs.get("base-setup")) == ("auto", setup)
-    assert ("Make a virtual environment" in steps) == ("pytest.ini" in files)
-
-
-def test_init_leaves_them_off_where_it_cannot_write_the_installs(tmp_path):
-    init(tmp_path, {"promptfooconfig.yaml": "", "package.json": "", "yarn.lock": ""})
-    assert "base-checkout" not in steps_of(tmp_path / WORKFLOW)["org/eval-compare/host"]["with"]

@@ -1,4 +1,4 @@
-"""The README's story, from the first pull request to an accepted change.
+"""A team's story, from the first pull request to an accepted change.
 
 The results are in promptfoo's format, from a judge whose scores differ in every run.
 """

@@ -1,8 +1,10 @@
-"""The examples, our own workflows, and those that `init` writes."""
+"""The examples, our own workflows, and those of the README and of `init`."""
 
+import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,9 @@ def workflows(tmp_path_factory):
         folder = tmp_path_factory.mktemp(tool)
         assert invoke("init", "--tool", tool, folder=folder).code == 0
         found.append(folder / WORKFLOW)
+
+    # The last of them gets a job for every other tool.
+    assert invoke("init", *(f"--tool={tool}" for tool in TOOLS), folder=folder).code == 0
     return found
 
 
@@ -31,6 +36,14 @@ def passes(*command, folder=ROOT):
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout.strip()
+
+
+def yaml_blocks(page):
+    return re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / page).read_text())
+
+
+def with_last_step(workflow, step):
+    return workflow[: workflow.index("      - uses: org/")] + textwrap.indent(step, "      ")
 
 
 def our_steps(path):
@@ -65,8 +78,11 @@ def test_the_schemas_and_zizmor_accept_them(workflows):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_actionlint_accepts_them(workflows):
-    assert passes("actionlint", *workflows) == ""
+def test_actionlint_accepts_them_and_the_readmes(workflows, tmp_path):
+    shortest, last_step = yaml_blocks("README.md")
+    (tmp_path / "shortest.yml").write_text(shortest)
+    (tmp_path / "rechecks.yml").write_text(with_last_step(shortest, last_step))
+    assert passes("actionlint", *workflows, *tmp_path.iterdir()) == ""
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")

@@ -8,6 +8,11 @@ on:
   pull_request:
   workflow_dispatch:
 
+# A push to a pull request cancels its outdated run. Every other run has a group of its own.
+concurrency:
+  group: ${{ github.workflow_ref }}-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
 permissions:
   actions: read
   contents: read

@@ -9,6 +9,11 @@ on:
   schedule:
     - cron: "17 4 1 * *" # Artifacts expire, and a quiet main would lose its baseline.
 
+# A push to a pull request cancels its outdated run. Every other run has a group of its own.
+concurrency:
+  group: ${{ github.workflow_ref }}-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
 permissions:
   actions: read
   contents: read

@@ -2,16 +2,15 @@
 
 import json
 import re
-import textwrap
 
 import pytest
 
-from tests.command import ROOT
 from tests.fake_github import WORKFLOW
 from tests.fake_github.git_host import GitHubWithGit
 from tests.real_tools.model import CASES, GARBLED, QUESTIONS, Model
 from tests.real_tools.projects import CUSTOM, PYTEST
 from tests.real_tools.team import Team, written_by_init
+from tests.test_workflows import with_last_step, yaml_blocks
 
 NINE = CASES[2:11]
 BROKEN = CASES[5]
@@ -39,14 +38,6 @@ BREAKS_ALL = {"prompt.txt": "Answer: {{question}}" + GARBLED}
 def team(tmp_path):
     with GitHubWithGit(tmp_path) as github, Model() as model:
         yield Team(github, model)
-
-
-def yaml_blocks(page):
-    return re.findall(r"(?ms)^```yaml\n(.*?)^```", (ROOT / page).read_text())
-
-
-def with_last_step(workflow, step):
-    return workflow[: workflow.index("      - uses: org/")] + textwrap.indent(step, "      ")
 
 
 def test_with_the_readmes_rechecks_nine_cases_get_a_verdict_a_quiet_pass_and_a_block(team):

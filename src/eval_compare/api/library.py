@@ -42,7 +42,7 @@ def compare(
 ) -> Report:
     """Compare two runs, each loaded or a reference.
 
-    `history` is the base branch's earlier runs, newest first. `recheck` is further results of
+    `history` is the runs before the baseline, newest first. `recheck` is further results of
     the candidate, and `base_recheck` of the base commit, both oldest first. `options` are
     settings, such as `max_regression=0.05`. They go on top of the settings file.
     """
@@ -66,8 +66,8 @@ def compare_sides(
     """`history`, `recheck` and `base_recheck` take the place of those in the settings."""
     baseline = load_side(baseline, settings)
     candidate = load_side(candidate, settings)
-    earlier = [load_history_run(side, settings) for side in history or settings.history]
-    runs = Runs(candidate=candidate, baseline=baseline, history=earlier)
+    history_runs = [load_history_run(side, settings) for side in history or settings.history]
+    runs = Runs(candidate=candidate, baseline=baseline, history=history_runs)
     rules = Rules(settings, today())
 
     def judge(runs: Runs, reasons: Sequence[Reason]) -> Comparison:
@@ -94,7 +94,7 @@ def context_for(file: SettingsFile | None) -> Context:
 
 
 def settings_file(given: Mapping[str, object]) -> SettingsFile | None:
-    """The working folder's settings file, or the one that `config` names."""
+    """Returns the working folder's settings file, or the one that `config` names."""
     config = given.get("config")
     if not config or not isinstance(config, str | os.PathLike):
         return find_file(_read_if_present, None)

@@ -17,7 +17,7 @@ from eval_compare.settings import Settings
 KINDS = ("json", "markdown", "html")
 
 Paths = Mapping[str, str]
-"""Kind of report to where it goes."""
+"""The path of each kind of report."""
 
 
 class PathsTakenError(EvalCompareError):
@@ -61,7 +61,7 @@ def write_report(report: Report, paths: Paths, rendered: Mapping[str, str] | Non
 
 
 def write_failure(error: EvalCompareError, context: Context, paths: Paths) -> None:
-    """Each report by itself, since the error may be that one of them cannot be written."""
+    """Writes the error to each report in turn, since it may be that one cannot be written."""
     taken = error.paths if isinstance(error, PathsTakenError) else []
     for kind, path in paths.items():
         if path in taken or _holds_results(path):
@@ -82,7 +82,7 @@ def _failure_text(kind: str, error: EvalCompareError, context: Context) -> str |
 
 
 def _discard(path: str) -> None:
-    """A full disk still lets a file be emptied, and so does a read-only folder."""
+    """Empties and removes a file. Emptying works on a full disk and in a read-only folder."""
     if _is_device(path):
         return
     with contextlib.suppress(OSError):
@@ -92,7 +92,7 @@ def _discard(path: str) -> None:
 
 
 def _holds_results(path: str) -> bool:
-    """After an error it is not known which files were inputs."""
+    """Returns whether the file may be an input. After an error, the inputs are not known."""
     if _is_device(path) or not os.path.isfile(path):
         return False
     heading = markdown.HEADING.encode()
@@ -134,7 +134,7 @@ def write_files(texts: Mapping[str, str | bytes]) -> None:
 
 
 def _is_device(path: str) -> bool:
-    """Or anything else that cannot be replaced by a file, such as a pipe."""
+    """Returns whether no file can take the path's place, as with a device or a pipe."""
     if os.path.exists(path) and not os.path.isfile(path):
         return True
     # /dev/stdout leads to a plain file where the output is redirected.
@@ -149,7 +149,7 @@ def _make_folder(folder: Path) -> None:
 
 
 def _hand_over(path: Path) -> None:
-    """The container runs as root, and the job's later steps must be able to delete its files."""
+    """Gives root's file to the folder's owner, so that the job's later steps can delete it."""
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         owner = path.parent.stat()
         with contextlib.suppress(OSError):

@@ -38,19 +38,19 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """False where the command would exit with 2."""
+        """Whether the check passes. If not, the command exits with 2."""
         failing = self.verdict in ("block", self.fail_on) or bool(self.comparison.failed_gates)
         return self.fail_on == "never" or not failing
 
     def markdown(self) -> str:
-        """The pull request comment."""
+        """Returns the pull request comment."""
         return markdown.comment(self.view)
 
     def json(self) -> str:
         return json.render(self.view).decode()
 
     def html(self) -> str:
-        """A page that works offline."""
+        """Returns a page that works offline."""
         return page.render(self.view)
 
     def __str__(self) -> str:

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> NoReturn:
-    """The process's entry point."""
+    """Runs the command, and ends the process with its exit code."""
     # Results hold no cycles, and the collector would walk millions of rows again and again.
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):

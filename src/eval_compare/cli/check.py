@@ -84,7 +84,7 @@ def check_results(results: str, settings: Settings, context: Context) -> Report:
 
 
 def _find_stored(clone: Repository, candidate: Run, settings: Settings) -> _Stored:
-    """With a base checkout it can do without GitHub, since the baseline can be made there."""
+    """Returns the base runs on GitHub. They are not needed where a base checkout can make one."""
     try:
         with connect(clone, settings) as github:
             base, notes = _find_base(clone, github)
@@ -113,7 +113,7 @@ def _local_base(clone: Repository, settings: Settings) -> str:
 
 
 def _require_a_baseline(judged: Judged) -> None:
-    """Without GitHub it is not known that there is no baseline, so having none is an error."""
+    """Raises if none was made, since without GitHub it is not known that there is none."""
     for reason in judged.reasons:
         if reason.code == "baseline-not-made":
             problem = "No baseline was read from GitHub, and the base commit could not make one."
@@ -121,7 +121,7 @@ def _require_a_baseline(judged: Judged) -> None:
 
 
 def _find_base(clone: Repository, github: Connection) -> tuple[str, tuple[str, ...]]:
-    """The base branch's newest commit that the local one builds on, and any warning.
+    """Returns the base branch's newest commit that the local one builds on, and any warning.
 
     GitHub is asked, since the clone's own idea of the branch is as old as its last fetch.
     """
@@ -147,7 +147,7 @@ def _find_base(clone: Repository, github: Connection) -> tuple[str, tuple[str, .
 
 
 def _policy_at(clone: Repository, sha: str, settings_path: str) -> Policy:
-    """A commit's severities and accept entries."""
+    """Returns a commit's severities and accept entries."""
 
     def read(path: str) -> bytes | None:
         in_clone = os.path.relpath(os.path.realpath(path), clone.root)

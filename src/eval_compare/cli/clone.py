@@ -69,7 +69,7 @@ class Connection(NamedTuple):
 
 
 def settings_at_root() -> SettingsFile | None:
-    """The file that the action reads, for a command that is run in a subfolder."""
+    """Returns the file that the action reads, for a command that is run in a subfolder."""
     root = Repository(Path()).root
     for name in FILE_NAMES:
         path = os.path.relpath(root / name)
@@ -134,7 +134,7 @@ def _is_run_by_github(host: str) -> bool:
 
 
 def _is_cloud(host: str) -> bool:
-    """An enterprise's own address on GitHub's servers. Its token is kept in GH_TOKEN too."""
+    """Returns whether it is an enterprise's address at GitHub, whose token is in GH_TOKEN too."""
     return host.endswith(".ghe.com")
 
 
@@ -170,7 +170,7 @@ def _checked(token: str, source: str) -> str:
 
 
 def _ask_gh(host: str) -> str:
-    """For its stored login alone. It would give a variable's token for any host."""
+    """Returns gh's stored login. Given the variables, gh would return their token for any host."""
     variables = dict(os.environ)
     for name in (*_TOKENS, *_ENTERPRISE_TOKENS):
         variables.pop(name, None)
@@ -183,7 +183,7 @@ def _ask_gh(host: str) -> str:
 
 
 def _cache_folder(remote: Remote) -> Path:
-    """Artifact ids are unique only within one server. Old downloads are deleted."""
+    """Returns a folder for this server, since ids repeat across servers. Old files are deleted."""
     root = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
     name = percent_encode(f"{remote.api_host}/{remote.repository}", safe="")
     folder = Path(root, "eval-compare", name).expanduser()
@@ -201,7 +201,7 @@ def _cache_folder(remote: Remote) -> Path:
 
 
 def _advice(error: GitHubError, remote: Remote, branch: str | None) -> str:
-    """The client's own advice is for a workflow."""
+    """Returns the fix for a user in a clone. The client's own is for a workflow."""
     if isinstance(error, CertificateError):
         return error.fix
     if isinstance(error, TransientError):

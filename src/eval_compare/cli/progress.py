@@ -1,4 +1,4 @@
-"""A sign of life on a terminal, once a command has taken a second."""
+"""The time that a command has taken, shown on a terminal after the first second."""
 
 import sys
 import threading

@@ -45,7 +45,7 @@ def show_trend(
 
 
 class _Runs:
-    """Oldest first."""
+    """The runs of a trend, oldest first, with their labels."""
 
     def __init__(self) -> None:
         self.runs: list[Run] = []

@@ -22,7 +22,7 @@ _MILDEST_FIRST = ("not-compared", "pass", "review", "block")
 
 
 class BaseRechecks:
-    """With no command there are only those that the user made."""
+    """The base rechecks of one comparison. With no command, only the stored ones count."""
 
     def __init__(
         self, command: Command | None, checkout: Checkout, commit: BaseCommit, settings: Settings

@@ -15,7 +15,7 @@ _TRIES_THAT_STAND_ALONE = 4
 
 
 class CandidateRechecks:
-    """With no command there are none."""
+    """The rounds on the code under test. With no command there are none."""
 
     def __init__(self, command: Command | None, first: Judged, settings: Settings) -> None:
         self._rules = Rules(settings)
@@ -31,7 +31,7 @@ class CandidateRechecks:
         return judged
 
     def of_failing_cases(self, judged: Judged) -> Judged:
-        """Until there is a baseline, any case that fails may turn out to be a suspect."""
+        """Rechecks the cases that fail. With no baseline yet, any of them may be a suspect."""
         if self._rounds is None:
             return judged
         *_, judged = self._rounds.run(judged, self._failing_cases)

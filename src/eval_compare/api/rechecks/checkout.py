@@ -38,7 +38,7 @@ class BaseCommit:
 
 
 class Checkout(ExitStack):
-    """A folder that it made is removed on leaving the `with` block."""
+    """The base checkout. If it was made here, it is removed on leaving the `with` block."""
 
     def __init__(
         self, settings: Settings, commit: BaseCommit, variables: Mapping[str, str]

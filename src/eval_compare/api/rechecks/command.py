@@ -65,7 +65,7 @@ class Command:
         narrow: bool = False,
         whole: bool = False,
     ) -> Run:
-        """With `whole`, the tool runs every case that it has, and `cases` are the known ones."""
+        """Returns new results of `cases`. With `whole`, the tool runs every case that it has."""
         with tempfile.TemporaryDirectory(prefix="recheck-", ignore_cleanup_errors=True) as temp:
             folder = Path(temp)
             listed = folder / "cases.json"
@@ -142,7 +142,7 @@ def cases_json(suspects: Sequence[Suspect]) -> bytes:
 
 
 def output_name(candidate: Run) -> str:
-    """The candidate's own file name, since tools choose their format by the extension."""
+    """Returns the candidate's own file name, since tools choose their format by the extension."""
     largest = max(candidate.tables, key=lambda table: len(table.ids))
     if largest.format in _FORMATS_IN_FOLDERS:
         return "logs"

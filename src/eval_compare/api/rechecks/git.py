@@ -36,7 +36,7 @@ def find_root(folder: Path) -> Path | None:
 
 
 def without_repository(variables: Mapping[str, str]) -> dict[str, str]:
-    """A git hook has variables that would turn any git command on the user's own clone."""
+    """Returns the variables without those of a git hook, which point git at the user's clone."""
     return {name: value for name, value in variables.items() if name not in _NAME_A_REPOSITORY}
 
 

@@ -32,7 +32,7 @@ class CommandOutput:
         self.say(f"  | {shown}")
 
     def _without_key(self, line: str) -> str:
-        """Short words stay, since a message may quote a key's first line and never its last."""
+        """Masks a line of a key. Short words stay, since a message may quote only a key's start."""
         was_in_key = self._is_in_key
         for edge in _KEY_EDGE.finditer(line):
             self._is_in_key = edge["start"] is not None

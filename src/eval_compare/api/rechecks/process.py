@@ -29,7 +29,7 @@ _ACTIVE_IN_BATCH_FILES = re.compile(r'["%!\r\n]')
 
 
 def without_github_token(variables: Mapping[str, str]) -> dict[str, str]:
-    """A workflow may also have put the token into a variable of another name."""
+    """Returns the variables without any that holds the token, whatever its name."""
     values = [variables.get(name, "").strip() for name in _TOKEN_VARIABLES]
     tokens = [value for value in values if len(value) >= _SHORTEST_TOKEN]
     kept = {}
@@ -128,7 +128,7 @@ def _relay(pipe: IO[str], show_line: Callable[[str], None], ended: threading.Eve
 
 
 def _stop(process: subprocess.Popen[str]) -> None:
-    """With its children: npx and scripts leave the model calls to other processes."""
+    """Ends the process and its children, to which npx and scripts leave the model calls."""
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
         return

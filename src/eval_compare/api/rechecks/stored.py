@@ -15,9 +15,9 @@ from eval_compare.settings import Settings
 
 
 def load_stored(sides: Sequence[Side], compared: Iterable[str], settings: Settings) -> list[Run]:
-    """Each file counts once. `compared` are the files of the candidate and the base runs.
+    """Returns the rechecks, with each file once and none of the files that are `compared`.
 
-    The candidate's would confirm its own failures, and a base run's would clear them.
+    The candidate's file would confirm its own failures, and a base run's would clear them.
     """
     counted = set(map(os.path.realpath, compared))
     rechecks = []

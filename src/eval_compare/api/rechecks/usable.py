@@ -16,7 +16,7 @@ class NoUsableResults(EvalCompareError):
 
 
 def refuse_unusable(recheck: Run, comparison: Comparison) -> None:
-    """Errors may pass, and are worth another round. The other faults would come again."""
+    """Raises if every result is cached or of another test. Errors are worth another round."""
     unused = {"cached": 0, "another-test": 0}
     for reason in comparison.reasons:
         if reason.code == "recheck-results-unused" and reason.facts.run == recheck.name:
@@ -36,15 +36,15 @@ def refuse_unusable(recheck: Run, comparison: Comparison) -> None:
 
 
 def refuse_unchecked_pass(asked: Sequence[Suspect], comparison: Comparison) -> None:
-    """One broken case passes as noise until a recheck shows it again. Other verdicts can stand."""
+    """Raises if the verdict is a pass only because the recheck of a broken case gave no result."""
     if comparison.verdict != "pass" or comparison.waiver:
         return
     wanted = {(suspect.case_id, suspect.model) for suspect in asked}
     unchecked = []
     for case in comparison.excused:
         finding = case.finding
-        has_one_look = finding and finding.kind is Kind.BROKE and finding.tally is None
-        if has_one_look and (case.case_id, case.model) in wanted:
+        has_one_try = finding and finding.kind is Kind.BROKE and finding.tally is None
+        if has_one_try and (case.case_id, case.model) in wanted:
             unchecked.append(case.case_id)
     if unchecked:
         raise EvalCompareError(

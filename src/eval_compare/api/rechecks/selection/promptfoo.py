@@ -84,7 +84,7 @@ def _prompts(request: Request) -> list[str]:
 
 
 def _any_of(names: Iterable[str]) -> str:
-    """A JavaScript pattern. Punctuation goes by its code, which no shell on the way acts on."""
+    """Returns a JavaScript pattern. Punctuation is given by its code, which no shell acts on."""
     choices = []
     for name in sorted(set(names)):
         choice = _PUNCTUATION.sub(lambda found: f"\\x{ord(found[0]):02x}", name[:_LONGEST_NAME])

@@ -21,7 +21,7 @@ class _Place(NamedTuple):
 
 
 def select(request: Request) -> list[str]:
-    """For a whole run it names the files of the suite, since the folder may hold other tests."""
+    """Returns node ids, or for a whole run the suite's files: the folder may hold other tests."""
     folder = request.working_folder
     files = list(_python_files(folder))
     roots = set()
