@@ -66,6 +66,12 @@ def test_it_finds_a_suite_once(root, name, text, found):
     assert "Nothing was changed" in result.text
 
 
+def test_a_subfolder_is_a_suite_of_its_own_if_the_tool_would_skip_it(root):
+    task = "task: shop\ndataset_path: json"
+    init(root, dict.fromkeys(["tasks/a.yaml", "tasks/b.yaml", "tasks/more/c.yaml"], task))
+    assert list(workflow_in(root)["jobs"]) == ["evals-tasks-lm-eval", "evals-tasks-more-lm-eval"]
+
+
 def test_in_a_subfolder_it_writes_where_github_looks(root):
     result = init(root, {"bot/run.py": ""}, "--tool", "custom=run.py", inside="bot")
     assert "repository's root" in result.text
@@ -109,7 +115,6 @@ def test_several_suites_get_a_job_an_artifact_and_a_quiet_comment_each(root):
         assert step_of(root, "upload-artifact", name)["with"]["name"] == name
         inputs = inputs_of(root, name)
         assert (inputs["artifact"], inputs["comment"]) == (name, "findings")
-        assert "on-missing-baseline" not in inputs
 
 
 def test_it_names_the_secrets_the_cost_and_the_suites_that_it_left_out(root):
@@ -143,8 +148,6 @@ def test_a_suite_is_added_and_the_users_edits_stay(root, newline):
 def test_the_pull_request_that_adds_a_suite_to_a_merged_workflow_passes(root):
     init(root, PROMPTFOO)
     merged = (root / WORKFLOW).read_text()
-    git(root, "add", ".")
-    git(root, "commit", "--quiet", "--message", "Add the workflow")
     init(root, {"run.py": ""}, "--tool", "custom=run.py")
     with FakeGitHub() as github:
         github.land(jsonl(suite()), {WORKFLOW: merged})
@@ -152,7 +155,6 @@ def test_the_pull_request_that_adds_a_suite_to_a_merged_workflow_passes(root):
         job.write({"eval-results/results.jsonl": jsonl(suite())})
         outcome = job.run(**inputs_of(root, "evals-custom"))
     assert (outcome.code, outcome.verdict) == (0, "not-compared")
-    assert "on-missing-baseline" not in inputs_of(root)
 
 
 def test_a_workflow_that_it_did_not_write_gets_only_a_suite_with_a_path(root):

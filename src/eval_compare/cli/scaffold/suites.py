@@ -30,6 +30,8 @@ class Suite(NamedTuple):
         return f"{self.tool} {quote(self.path.as_posix())}"
 
     def holds(self, other: "Suite") -> bool:
+        if self.tool == "lm-eval":
+            return other == self  # It does not search subfolders.
         return other.tool == self.tool and other.path.is_relative_to(self.path)
 
 
@@ -79,7 +81,7 @@ def named_suites(repository: Repository, found: list[Suite], option: str) -> lis
     if path:
         return [_suite_at(repository, tool, path)]
     of_tool = [suite for suite in found if suite.tool == tool]
-    here = list(filter(Suite(tool, repository.working_folder).holds, of_tool))
+    here = [suite for suite in of_tool if suite.path.is_relative_to(repository.working_folder)]
     usual = repository.working_folder / TOOLS[tool].usual_path
     return here or of_tool or [Suite(tool, _checked(usual))]
 

@@ -61,7 +61,7 @@ TOOLS = {
         packages="'lm-eval[api]'",
         command=f"{_LM_EVAL} --output_path eval-results",
         recheck=_LM_EVAL + " {select} --output_path {output}",
-        todo="Name your model and tasks, here and in recheck-command.",
+        todo="Name your model, here and in recheck-command.",
     ),
     "deepeval": Tool(
         usual_path="tests",

@@ -77,7 +77,6 @@ class Workflow:
         source = files(__package__).joinpath("workflow.yml.j2").read_text(encoding="utf-8")
         return environment.from_string(source).render(
             is_new=not self.exists,
-            is_committed=bool(self._repository.git("ls-tree", "HEAD", self.path.as_posix())),
             branch=self._repository.default_branch(),
             jobs=jobs,
             has_several=has_several,
