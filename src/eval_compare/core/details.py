@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.columns import is_errored, is_scored
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
@@ -13,11 +15,18 @@ from eval_compare.core.model.text import as_text
 class CaseDetails:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
-        self._places: list[list[tuple[Grid, int]]] = [[] for _ in suite.cases.keys]
-        """Each case's row in each grid that has it."""
-        for grid in suite.grids:
-            for row, case in enumerate(grid.cases.tolist()):
-                self._places[case].append((grid, row))
+        cases = np.concatenate([np.zeros(0, np.intp), *(grid.cases for grid in suite.grids)])
+        sizes = [len(grid.cases) for grid in suite.grids]
+        order = np.argsort(cases, kind="stable")
+        self._grid_numbers = np.repeat(np.arange(len(sizes)), sizes)[order]
+        """For one case after another, the grids that have it."""
+        self._starts = np.searchsorted(cases[order], np.arange(len(suite.cases) + 1))
+
+    def _places(self, case: int) -> list[tuple[Grid, int]]:
+        """Returns a case's row in each grid that has it."""
+        numbers = self._grid_numbers[self._starts[case] : self._starts[case + 1]]
+        grids = [self._suite.grids[number] for number in numbers.tolist()]
+        return [(grid, grid.row_of(case)) for grid in grids]
 
     def details(self, shown: Case) -> Details:
         suite = self._suite
@@ -30,7 +39,7 @@ class CaseDetails:
 
     def base_values(self, shown: Case, metric: str) -> list[float | None]:
         runs = self._suite.base_runs
-        for grid, row in self._places[self._suite.cases.numbers[shown.model][shown.key]]:
+        for grid, row in self._places(self._suite.cases.numbers[shown.model][shown.key]):
             if grid.metric == metric:
                 values = grid.unsigned(grid.values[row, runs.start : runs.stop]).tolist()
                 return [None if math.isnan(value) else value for value in values]
@@ -41,11 +50,9 @@ class CaseDetails:
         trials = [rows.locate(row) for row in rows.rows_of(case)]
         if not trials:
             return None
-        grids = [grid for grid, _ in self._places[case]]
-        values = {
-            grid.metric: float(grid.unsigned(grid.values[row, run]))
-            for grid, row in self._places[case]
-        }
+        places = self._places(case)
+        grids = [grid for grid, _ in places]
+        values = {grid.metric: float(grid.unsigned(grid.values[row, run])) for grid, row in places}
         flags = [table.outcome(PASSED, row) for table, row in trials]
         errored = [
             any(is_errored(table.outcome(g.metric, row)) for g in grids) for table, row in trials

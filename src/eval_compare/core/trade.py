@@ -10,7 +10,6 @@ from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import where
 from eval_compare.core.model.columns import scored
 from eval_compare.core.model.result import Case, Cluster, ModelSummary, Trade, UsageChange
-from eval_compare.core.verdict.groups import groups_of
 from eval_compare.core.verdict.judge import Verdict
 
 _LEAST_SHARE = 0.25
@@ -81,7 +80,7 @@ def _cluster(suite: Suite, verdict: Verdict) -> Cluster | None:
     if findings < _FEWEST_IN_A_CLUSTER or not suite.candidate.has[is_finding].all():
         return None
     clusters = []
-    for group, cases in groups_of(suite).items():
+    for group, cases in verdict.noise.groups.items():
         inside = int(is_finding[cases].sum())
         is_most = inside >= _FEWEST_IN_A_CLUSTER and 2 * inside > findings
         if is_most and inside / findings >= _LEAST_EXCESS * len(cases) / suite.candidate.has.sum():

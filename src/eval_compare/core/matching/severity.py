@@ -69,14 +69,13 @@ def rate(
         by_globs = [tuple(globs.matching(cases.spellings(key))) for key in cases.keys]
 
     @cache
-    def highest(*names: str | None) -> Level:
-        levels = [_level(name, scales) for name in names if name]
+    def highest(set_by_globs: tuple[str, ...], *names: str | None) -> Level:
+        levels = [_level(name, scales) for name in (*names, *set_by_globs) if name]
         return max(levels, key=lambda level: (level.serious, level.rank), default=_UNRATED)
 
-    levels, were_serious = [], []
-    for now, before, set_by_globs in zip(labels, baseline_labels, by_globs, strict=True):
-        levels.append(highest(now.severity, before.severity, *set_by_globs))
-        were_serious.append(highest(before.severity, *set_by_globs).serious)
+    now, before = ([each.severity for each in side] for side in (labels, baseline_labels))
+    levels = list(map(highest, by_globs, now, before))
+    were_serious = [level.serious for level in map(highest, by_globs, before)]
     is_serious = np.array([level.serious for level in levels], bool)
     return Ratings(levels, is_serious, is_serious & ~np.array(were_serious, bool))
 

@@ -1,11 +1,14 @@
 """Work on arrays in which NaN is a value that is missing."""
 
+from collections.abc import Hashable, Sequence
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 T = TypeVar("T", bound=np.generic)
+Value = TypeVar("Value", bound=Hashable)
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -78,3 +81,17 @@ def places_of(wanted: Ints, ascending: Ints) -> Ints:
     places = np.searchsorted(ascending, wanted).clip(max=len(ascending) - 1)
     found: Ints = places[ascending[places] == wanted]
     return found
+
+
+def distinct(numbers: Ints) -> Ints:
+    """Returns each number once, in order. `np.unique` hashes, which is many times slower."""
+    ascending = np.sort(numbers)
+    return ascending[np.flatnonzero(np.diff(ascending, prepend=ABSENT))]
+
+
+def positions_by_value(values: Sequence[Value]) -> dict[Value, Ints]:
+    """Returns the positions at which each value stands, in order."""
+    numbers = dict(zip(dict.fromkeys(values), count()))
+    numbered = np.fromiter(map(numbers.__getitem__, values), np.intp)
+    parts = np.split(np.argsort(numbered, kind="stable"), np.bincount(numbered).cumsum())
+    return dict(zip(numbers, parts, strict=False))

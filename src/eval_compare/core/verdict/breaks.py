@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.arrays import Bools, Ints, from_each_row, places_of
+from eval_compare.core.model.arrays import Bools, Ints, distinct, from_each_row, places_of
 from eval_compare.core.model.grid import CANDIDATE
 from eval_compare.core.model.reasons import NOISE_GATE, Group, Reason, failed_gate
 from eval_compare.core.statistics import breaks
@@ -33,9 +33,9 @@ class BreakTest:
 
     def chance_without(self, cases: Bools) -> float:
         """Returns that group's own chance, had these cases lost nothing."""
-        units = np.unique(self.unit_of[self.cases])
+        units = distinct(self.unit_of[self.cases])
         left_out = places_of(
-            np.unique(self.unit_of[self.cases[cases[self.cases]]]), self.terms.units
+            distinct(self.unit_of[self.cases[cases[self.cases]]]), self.terms.units
         )
         return self.terms.chance(units, less=int(self.terms.observed[left_out].sum()))
 
@@ -64,7 +64,7 @@ def judge_breaks(suite: Suite, usuals: Usuals, groups: Groups, runs: Runs) -> Br
     chances: dict[Group | None, float] = {}
     for group, cases in groups.items():
         terms, unit_of = by_case if group.kind == "model" else by_key
-        units = np.unique(unit_of[cases])
+        units = distinct(unit_of[cases])
         if len(units) >= fewest:
             tested[group] = cases, terms, unit_of
             chances[group] = terms.chance(units)
@@ -93,7 +93,7 @@ def most_cases_broke(suite: Suite, tries: Tries, runs: Runs) -> Reason | None:
     parts: dict[str | None, slice] = {None: slice(0, len(keys))}
     parts |= {model: suite.cases.of_model(model) for model in suite.cases.numbers}
     for model, part in parts.items():
-        is_many = len(np.unique(keys[part][broke[part]])) >= _FEWEST_BROKEN
+        is_many = len(distinct(keys[part][broke[part]])) >= _FEWEST_BROKEN
         if is_many and 2 * broke[part].sum() >= good[part].sum():
             return failed_gate(
                 "most-cases-broke",

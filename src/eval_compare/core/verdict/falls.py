@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.arrays import Floats, Ints, divided, places_of
+from eval_compare.core.model.arrays import Floats, Ints, distinct, divided, places_of
 from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.model.reasons import Group
 from eval_compare.core.statistics import falls
@@ -59,7 +59,7 @@ def _falls(
     is_tested = np.isfinite(usual) & np.concatenate([grid.has_value(CANDIDATE) for grid in grids])
     cases = np.concatenate([grid.cases for grid in grids])[is_tested]
     fewest = max(2, breaks_needed(suite))
-    if len(np.unique(keys[cases])) < fewest:
+    if len(distinct(keys[cases])) < fewest:
         return
     usual, now = usual[is_tested], np.concatenate(list(map(suite.pooled, grids)))[is_tested]
     drops_by_run = []
@@ -70,8 +70,8 @@ def _falls(
 
     for group, members in [(None, cases), *groups.items()]:
         rows = places_of(members, cases)
-        distinct, units = np.unique(keys[cases[rows]], return_inverse=True)
-        if len(distinct) < fewest or (group and len(rows) == len(cases)):
+        its_keys, units = np.unique(keys[cases[rows]], return_inverse=True)
+        if len(its_keys) < fewest or (group and len(rows) == len(cases)):
             continue
         by_run = [falls.fall(_by_unit(drops[rows], units), runs_at_level) for drops in drops_by_run]
         yield Fall(

@@ -1,14 +1,14 @@
 """Models, suites and tags. Each is tested alone as well, so that the whole cannot hide its fall."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.arrays import Ints, where
-from eval_compare.core.model.reasons import Group, GroupKind
+from eval_compare.core.model.arrays import Ints, distinct, positions_by_value
+from eval_compare.core.model.reasons import Group, GroupKind, Names
 from eval_compare.core.statistics.tail import smallest_of
 
 T = TypeVar("T")
@@ -22,25 +22,27 @@ _GROUPS_SHARE = 1 / 3
 
 def groups_of(suite: Suite) -> Groups:
     """Returns the groups that are neither the whole nor a copy of another."""
-    members: dict[Group, list[int]] = {}
-    cases = where(suite.candidate.has)
-    for kind, names_by_case in _names(suite, cases).items():
-        by_name: dict[str, list[int]] = {}
-        for case, names in zip(cases, names_by_case, strict=True):
-            for name in names:
-                by_name.setdefault(name, []).append(case)
-        members |= {Group(kind, name): by_name[name] for name in sorted(by_name)}
-
+    cases = np.flatnonzero(suite.candidate.has)
     groups = {}
-    seen = {tuple(cases)}
-    for group, its_cases in members.items():
-        if tuple(its_cases) not in seen:
-            seen.add(tuple(its_cases))
-            groups[group] = np.array(its_cases, np.intp)
+    seen = {cases.tobytes()}
+    for kind, names in _names(suite, cases).items():
+        for name, places in _places_by_name(names).items():
+            its_cases = cases[places]
+            if its_cases.tobytes() not in seen:
+                seen.add(its_cases.tobytes())
+                groups[Group(kind, name)] = its_cases
     return groups
 
 
-def _names(suite: Suite, cases: list[int]) -> dict[GroupKind, Iterator[Iterable[str]]]:
+def _places_by_name(names: Sequence[Names]) -> dict[str, Ints]:
+    parts: dict[str, list[Ints]] = {}
+    for some_names, places in positions_by_value(names).items():
+        for name in some_names:
+            parts.setdefault(name, []).append(places)
+    return {name: distinct(np.concatenate(parts[name])) for name in sorted(parts)}
+
+
+def _names(suite: Suite, cases: Ints) -> dict[GroupKind, list[Names]]:
     """Returns each case's groups of each kind.
 
     A tag counts if either side has it, so that a pull request cannot dissolve a group.
@@ -49,10 +51,11 @@ def _names(suite: Suite, cases: list[int]) -> dict[GroupKind, Iterator[Iterable[
     for table in suite.candidate.run.tables:
         fallback = table.task or ", ".join(table.suites) or table.file
         suites += [name or fallback for name in table.row_suites or [None] * len(table.ids)]
+    now, before, numbers = suite.labels, suite.baseline_labels, cases.tolist()
     return {
-        "model": ([suite.cases.models[case]] for case in cases),
-        "suite": ([suites[row]] for row in suite.candidate.first_rows(cases)),
-        "tag": ({*suite.labels[case].tags, *suite.baseline_labels[case].tags} for case in cases),
+        "model": [(suite.cases.models[case],) for case in numbers],
+        "suite": [(suites[row],) for row in suite.candidate.first_rows(cases)],
+        "tag": [now[case].tags + before[case].tags for case in numbers],
     }
 
 

@@ -36,6 +36,7 @@ class NoiseTests:
     points: Ints
     """By case, its loss."""
     summary: Noise | None
+    groups: Groups
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class _Gate:
 def judge_noise(suite: Suite, usuals: Usuals, changes: Changes, tries: Tries) -> NoiseTests:
     nothing = np.zeros(len(suite.cases), np.intp)
     if not usuals:
-        return NoiseTests(reasons=[], effects=nothing, points=nothing, summary=None)
+        return NoiseTests(reasons=[], effects=nothing, points=nothing, summary=None, groups={})
     groups = groups_of(suite)
 
     def gate_on(grids: list[Grid]) -> tuple[_Gate, BreakTest]:
@@ -111,6 +112,7 @@ def judge_noise(suite: Suite, usuals: Usuals, changes: Changes, tries: Tries) ->
         effects=named * (of_breaks.effect if of_breaks else 0),
         points=test.points,
         summary=summary,
+        groups=groups,
     )
 
 

@@ -86,6 +86,7 @@ LETTER_GRADES: dict[str, float] = {}
 for _letter, _points in {"A": 4.0, "B": 3.0, "C": 2.0, "D": 1.0, "E": 0.5, "F": 0.0}.items():
     LETTER_GRADES |= {_letter: _points, f"{_letter}+": _points + 0.3, f"{_letter}-": _points - 0.3}
 
+_HYPHEN_IN_A_WORD = re.compile(r"-(?<=\w-)")
 _DECORATED_VERDICT = re.compile(r"[✓✔✅✗✘❌]?(pass|fail)(?:ed)?(?:[✓✔✅✗✘❌]|[:(].*)?")
 _CAUSE = re.compile(r"(?is)\s*[:(].*|(?:(?<=^fail)|(?<=^failed)|(?<=^error))[\s_/-].*")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -103,7 +104,8 @@ def word(value: object) -> str:
     """A cell as the tables above spell it. "❌ FAIL: wrong city" is "fail"."""
     if value is None:
         return ""
-    text = re.sub(r"[\s_\ufe0f]+|(?<=\w)-", "", str(value)).casefold()
+    spaced = _HYPHEN_IN_A_WORD.sub("", str(value)).replace("_", "").replace("\ufe0f", "")
+    text = "".join(spaced.split()).casefold()
     verdict = _DECORATED_VERDICT.fullmatch(text)
     return verdict[1] if verdict else text
 
