@@ -47,6 +47,7 @@ def run() -> NoReturn:
         sys.stdout.reconfigure(errors="replace")
     code = main()
     _drop_unwritable_output()
+    gc.freeze()  # Or it would collect once more as it exits.
     sys.exit(code)
 
 
