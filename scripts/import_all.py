@@ -10,7 +10,15 @@ import pkgutil
 import sys
 
 NOT_IN_THE_IMAGE = ("eval_compare.__main__", "eval_compare.server")
-IMPORTED_ON_FIRST_USE = ("backports.zstd", "encodings.idna", "gzip", "jmespath", "netrc")
+IMPORTED_ON_FIRST_USE = (
+    "backports.zstd",
+    "encodings.idna",
+    "gzip",
+    "jmespath",
+    "netrc",
+    "numpy.fft",
+    "numpy.ma",
+)
 
 
 def main(folders):

@@ -8,7 +8,7 @@ import numpy as np
 from eval_compare.core.matching.cases import Cases
 from eval_compare.core.matching.inputs import shared_start
 from eval_compare.core.matching.rows import Rows
-from eval_compare.core.model.arrays import Bools, where
+from eval_compare.core.model.arrays import Bools
 from eval_compare.core.model.columns import differing, pick
 from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.model.result import TestPart
@@ -66,11 +66,11 @@ def _edits_of(
     ours, theirs = candidate.column(COLUMNS[part]), baseline.column(COLUMNS[part])
     if theirs.count(None) == len(theirs):
         return
-    matched = where(candidate.has & baseline.has)
+    matched = np.flatnonzero(candidate.has & baseline.has)
     before = pick(theirs, baseline.first_rows(matched))
     after = pick(ours, candidate.first_rows(matched))
     for index in differing(before, after):
-        case = matched[index]
+        case = int(matched[index])
         is_deleted = part != "input" and ran_through[case]
         if before[index] is None or (after[index] is None and not is_deleted):
             continue
