@@ -67,6 +67,7 @@ def test_the_provider_is_blamed_for_its_cases_and_the_change_for_its_own(github,
     assert prepare(github, by_provider=[1, 2], by_change=[3]).run().code == 2
     assert "tries here, and passed 3 of 3 on " in github.comments[1].body
     assert "Did the model change?" not in github.comments[1].body
+    assert "**Next:**\n- Fix `c3`." in github.comments[1].body
 
 
 def test_without_base_rechecks_a_block_links_the_baselines_run(github, with_history):

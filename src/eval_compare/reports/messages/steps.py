@@ -65,24 +65,28 @@ def _in_case_the_provider_changed(scope: Scope) -> Iterator[Step]:
         yield Step(text, origin.run_url)
 
 
-def _about_cases(scope: Scope) -> Iterator[str]:
-    if scope.comparison.shared_edits:
-        yield _CHECK_THE_EDIT
+def _about_cases(scope: Scope) -> list[str]:
+    steps = [_CHECK_THE_EDIT] if scope.comparison.shared_edits else []
     others = []
     for case in scope.findings:
         kind = case.finding.kind if case.finding else None
         if kind is Kind.EDITED:
-            yield _CHECK_THE_EDIT
+            steps.append(_CHECK_THE_EDIT)
         elif kind in LOST_KINDS:
-            yield _REMOVED_STEP if case.status == "removed" else _ERRORED_STEP
+            steps.append(_REMOVED_STEP if case.status == "removed" else _ERRORED_STEP)
         elif kind is Kind.OUTSIDE:
-            yield scope.find_the_outside_cause
+            steps.append(scope.find_the_outside_cause)
         elif not scope.shared_edits_of(case):
             others.append(case)
-    if others:
-        must_fix = others[0].effect is Effect.BLOCK and not scope.context.is_only_reported
-        verb = "Fix" if must_fix else "Look at"
-        yield f"{verb} the {agreeing(count_of(others), 'case', 'cases')} below."
+    if not others:
+        return steps
+
+    which = f"the {agreeing(count_of(others), 'case', 'cases')} below"
+    if steps:
+        which = quote_some(dict.fromkeys(case.case_id for case in others), 3)
+    if others[0].effect is Effect.BLOCK and not scope.context.is_only_reported:
+        return [f"Fix {which}.", *steps]
+    return [*steps, f"Look at {which}."]
 
 
 def _more_tries(scope: Scope) -> str:
