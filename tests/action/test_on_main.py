@@ -10,6 +10,7 @@ import pytest
 from tests.action.conftest import BAD, GOOD, downloads
 from tests.action.test_faults import injector, requests_of
 from tests.command import jsonl, scores, suite
+from tests.core.suites import out_of_five
 from tests.fake_github import BOT, FAULTS, TOKEN, Job, issues
 from tests.fake_github.world import HOME, Run
 
@@ -398,6 +399,18 @@ def test_an_accept_comment_for_one_case_does_not_cover_a_larger_fall(main):
     github.branches["main"] = pull.merge
     assert main.push(jsonl(suite(20, [0], critical=[0])), "fail").code == 0
     assert main.push(jsonl(suite(20, range(13), critical=[0])), "fail").code == 2
+
+
+@pytest.mark.parametrize(("low_on_main", "code"), [(4, 0), (10, 2)])
+def test_an_accepted_fall_of_a_mean_does_not_cover_its_collapse(main, low_on_main, code):
+    github = main.github
+    main.land(*(jsonl(out_of_five(seed)) for seed in range(6)))
+    pull = github.open_pull()
+    lower = jsonl(out_of_five(50, low=range(4)))
+    assert Job.of_pull(github, main.folder, pull).run(lower).code == 2
+    github.comment(pull, "maintainer", f"/evals accept {pull.head} A stricter judge")
+    github.branches["main"] = pull.merge
+    assert main.push(jsonl(out_of_five(51, low=range(low_on_main))), "fail").code == code
 
 
 def test_a_committed_baseline_is_the_earlier_level(main):

@@ -2,7 +2,7 @@
 
 import random
 
-from tests.command import compare, suite
+from tests.command import compare, scores, suite
 
 
 def steady(runs=11, size=20, **fields):
@@ -68,3 +68,9 @@ def only(run, *numbers):
 
 def against(base_runs, candidate, *flags, **options):
     return compare(base_runs[0], candidate, *flags, history=base_runs[1:], **options)
+
+
+def out_of_five(seed, mean=4.5, low=()):
+    """Ten scores that jitter by 0.15. The cases in `low` score 1."""
+    rng = random.Random(seed)
+    return scores(*(1 if n in low else round(min(5, rng.gauss(mean, 0.15)), 2) for n in range(10)))

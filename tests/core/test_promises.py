@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eval_compare
-from tests.command import put
+from tests.command import compare, put
 
 MILDNESS = ["block", "review", "pass"]
 
@@ -138,3 +138,15 @@ def test_breaking_a_case_that_was_fixed_after_nine_runs_is_at_least_review(syste
     [effect] = [finding["effect"] for finding in found if finding["case_id"] == case]
     if since == 2 and system.labels[case]["severity"] == "High" and not system.has_scores:
         assert effect == "block"
+
+
+def losses(*values):
+    return [{"case_id": f"c{n}", "scores": {"loss": value}} for n, value in enumerate(values)]
+
+
+def test_a_loss_that_rises_to_seven_times_any_ever_seen_is_no_pass():
+    earlier = losses(0.148, 0.327, 0.151, 0.232, 0.202, 0.312, 0.166, 0.354, 0.393, 0.301)
+    baseline = losses(0.399, 0.288, 0.384, 0.264, 0.207, 0.15, 0.258, 0.296, 0.298, 0.339)
+    candidate = losses(3, 0.306, 0.317, 0.155, 0.151, 0.157, 0.297, 0.309, 0.279, 0.255)
+    assert compare(baseline, candidate).verdict != "pass"
+    assert compare(baseline, candidate, history=[earlier]).verdict != "pass"

@@ -20,7 +20,7 @@ DEFAULT_KEY = Settings().artifact
 _COMMAND = "/evals accept"
 _STARTS_A_LINE = re.compile(rf"^ {{0,3}}{_COMMAND}\b", re.MULTILINE)
 _ARGUMENTS = re.compile(
-    r" *(?:(?P<key>[^\n]*?)@(?=[0-9a-fA-F]+\b))??(?P<sha>[0-9a-fA-F]+)(?:\s(?P<reason>.*))?",
+    r" *(?:(?P<key>[^\n]*?)@(?=[0-9a-fA-F]+\b))??(?P<sha>[0-9a-fA-F]+)(?:[:,]?\s(?P<reason>.*))?",
     re.DOTALL,
 )
 _SHORT_SHA = 7
@@ -55,13 +55,8 @@ class _Line(NamedTuple):
 
 
 def _lines_of(text: str) -> list[_Line]:
-    """Returns a comment's accept lines.
-
-    The first must be at the very start, so that a quotation or a mention of one is none.
-    """
-    before, *commands = _STARTS_A_LINE.split(text)
     lines = []
-    for command in [] if before else commands:
+    for command in _STARTS_A_LINE.split(text)[1:]:
         found = _ARGUMENTS.fullmatch(command)
         parts = found.groupdict("") if found else {"key": "", "sha": "", "reason": ""}
         reason = " ".join(parts["reason"].split())
@@ -108,6 +103,9 @@ class AcceptFinder:
             return "turned-off"
         if comment.user is None or comment.user.is_bot:
             return "bot"
+        # A line that is only quoted or explained accepts nothing.
+        if not _STARTS_A_LINE.match(comment.text):
+            return "not-first"
         if not pull.head.sha.startswith(line.sha):
             return "other-commit"
         if len(line.sha) < _digits_needed(pull):

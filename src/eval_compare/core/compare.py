@@ -21,7 +21,7 @@ from eval_compare.core.verdict.attempts import Attempt
 from eval_compare.core.verdict.base_now import on_the_base_as_it_is_now
 from eval_compare.core.verdict.judge import Verdict, judge
 from eval_compare.core.verdict.usual import Usuals, learn_usual, set_aside
-from eval_compare.core.verdict.waivers import reported_by
+from eval_compare.core.verdict.waivers import reported_by, wide_sizes
 from eval_compare.core.wide_falls import wide_falls
 
 _MOST_TO_RUN_AGAIN = 50
@@ -54,8 +54,12 @@ def compare(runs: Runs, rules: Rules, known: Circumstances) -> Comparison:
     ):
         return comparison
 
+    waiver = known.waiver
+    if waiver.reported:
+        sizes = wide_sizes(judged.suite, judged.verdict.changes, waiver.reported)
+        waiver = waiver.up_to_its_sizes(sizes)
     # The record stays that of the results, so that deleting the accept comment undoes it.
-    left = _judge(runs, replace(rules, waiver=known.waiver), known)
+    left = _judge(runs, replace(rules, waiver=waiver), known)
     rest = structs.replace(_described(runs, known.attempt, left), record=comparison.record)
     if rest.findings or any(reason.effect for reason in rest.reasons):
         return structs.replace(

@@ -1,6 +1,7 @@
 """What `on-main` tells of: all that is down in the newest run, and has not been accepted."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from typing import Annotated, Literal, NamedTuple
@@ -102,6 +103,7 @@ def not_accepted(
         runs = down.fall.last_good, down.fall.first_bad
         if runs not in said:
             entries, spent, waivers = acceptance(*runs)
+            waivers = [_up_to_its_sizes(waiver, trend, found) for waiver in waivers]
             said[runs] = Accepts(trend.suite.cases, entries, spent, today), waivers
         if not _is_accepted(trend, down, *said[runs]):
             kept.setdefault(down.fall.subject, down)
@@ -186,6 +188,23 @@ def _is_within_limits(series: Series, drop: Drop) -> bool:
             return False
         limit = limit if on_case is None else on_case
     return limit is not None and drop.earlier - drop.lower <= limit + TOLERANCE
+
+
+def _up_to_its_sizes(waiver: Waiver, trend: Trend, found: Sequence[Down]) -> Waiver:
+    """Returns it without the means that have fallen much further than it accepted."""
+    of_means: dict[str, float] = {}
+    of_cases: defaultdict[str, float] = defaultdict(float)
+    for down in {down.fall.subject: down for down in reversed(found)}.values():
+        if down.series is None or waiver.reported is None:
+            continue
+        drop, grid = down.fall.earlier - down.now, down.series.grid
+        if down.fall.kind == "case":
+            key = trend.suite.cases.keys[down.cases[0]]
+            if not waiver.reported.names(down.model, key, grid.metric):
+                of_cases[down.fall.series] += drop / len(grid.cases)
+        else:
+            of_means[down.fall.series] = drop
+    return waiver.up_to_its_sizes(of_means).up_to_its_sizes(of_cases)
 
 
 def _is_accepted(trend: Trend, down: Down, accepts: Accepts, waivers: Sequence[Waiver]) -> bool:

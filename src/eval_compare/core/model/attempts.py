@@ -1,5 +1,6 @@
 """What earlier attempts on one commit reported. It holds numbers and hashes, and no names."""
 
+from collections.abc import Mapping
 from hashlib import blake2b
 
 from pydantic import BaseModel, ConfigDict
@@ -51,12 +52,17 @@ REMOVED = "\0removed"
 ERRORED = "\0errored"
 EDITED = "\0edited"
 
+LEEWAY = 1.5
+"""Times its reported size, up to which a change that is not accepted case by case stays so."""
+
 
 class Reported(Stored):
     """What a report showed, and what an accept comment that answers it covers."""
 
     cases: dict[str, tuple[str, ...]] = {}
-    """The aspects of a case, or of all a model's cases. With none, it is every metric."""
+    """The aspects of each case. With none, it is every metric."""
+    wide: dict[str, float] = {}
+    """The aspects that a model's other cases share, each with its size over those cases."""
     notices: dict[str, float | None] = {}
     """The gates and doubts, each with the size of its change where that is known."""
 
@@ -64,7 +70,15 @@ class Reported(Stored):
         cases = self.cases | other.cases
         for name in self.cases.keys() & other.cases.keys():
             cases[name] = tuple(sorted({*self.cases[name], *other.cases[name]}))
-        return Reported(cases=cases, notices=self.notices | other.notices)
+        wide, notices = self.wide | other.wide, self.notices | other.notices
+        return Reported(cases=cases, wide=wide, notices=notices)
+
+    def names(self, model: str, key: str, aspect: str) -> bool:
+        """Returns whether it has this aspect of this very case."""
+        aspects = self.cases.get(hashed(model, key))
+        if aspects is None:
+            return False
+        return hashed(aspect) in aspects if aspects else _has_a_result(aspect)
 
 
 class Waiver(Stored):
@@ -77,11 +91,21 @@ class Waiver(Stored):
     """What had been reported when it was written. None where that is not known."""
 
     def covers(self, model: str, key: str, aspect: str) -> bool:
-        has_a_result = aspect not in (REMOVED, ERRORED)
         if self.reported is None:
-            return has_a_result
-        for name in (hashed(model, key), hashed(model)):
-            aspects = self.reported.cases.get(name)
-            if aspects is not None and (hashed(aspect) in aspects if aspects else has_a_result):
-                return True
-        return False
+            return _has_a_result(aspect)
+        is_wide = hashed(model, aspect) in self.reported.wide
+        return is_wide or self.reported.names(model, key, aspect)
+
+    def up_to_its_sizes(self, sizes: Mapping[str, float]) -> "Waiver":
+        """Returns it without the wide aspects that are now much larger than was reported."""
+        if self.reported is None:
+            return self
+        wide = {}
+        for name, size in self.reported.wide.items():
+            if sizes.get(name, 0) <= LEEWAY * size:
+                wide[name] = size
+        return self.model_copy(update={"reported": self.reported.model_copy(update={"wide": wide})})
+
+
+def _has_a_result(aspect: str) -> bool:
+    return aspect not in (REMOVED, ERRORED)

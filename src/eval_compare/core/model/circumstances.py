@@ -12,6 +12,7 @@ Refusal = Literal[
     "bot",
     "edited",
     "edit-unknown",
+    "not-first",
     "other-key",
     "other-commit",
     "short-sha",

@@ -65,6 +65,8 @@ class Usual:
     newest: Floats
     """By case, the value in the newest base run that scored it."""
     bad_below: Floats
+    far: Floats
+    """By case, how far below its level a result is bad."""
     was_fixed: Bools
     """By case, whether the base branch fixed it after a long break."""
     is_down: Bools
@@ -151,13 +153,18 @@ def learn(raw: Floats, *, is_score: bool, allowed_drop: float = 0.0) -> Usual:
     variance = _typical_variance(base, scale)
     newest = row_firsts(base)
     bad_below = np.where(np.isfinite(newest), _MOST_TRIALS_FAIL, np.nan)
+    far = 1 - bad_below
     if is_score:
-        bad_below = _far_below(base, variance, scale)
+        far = _far(base, variance, scale)
+        median = row_middles(base)[1]
+        # A case that has just risen far above its other runs is held against that level.
+        bad_below = np.where(newest - far > median, newest, median) - far
     return Usual(
         base=base,
         mean=row_means(base),
         newest=newest,
         bad_below=bad_below,
+        far=far,
         was_fixed=was_fixed,
         is_down=changed & two.is_low_now,
         scale=scale,
@@ -206,14 +213,10 @@ def capped_variance(variance: float, scale: float) -> float:
     return min(variance, (_WIDEST_SPREAD * scale) ** 2)
 
 
-def _far_below(base: Floats, variance: float, scale: float) -> Floats:
-    """Returns for each case the score below which it is bad."""
+def _far(base: Floats, variance: float, scale: float) -> Floats:
     own_variance = _mixed_variance(row_squares(base), row_counts(base), variance)
-    far = np.minimum(_FAR * np.maximum(variance, own_variance) ** 0.5, _WIDEST_FAR * scale)
-    newest, median = row_firsts(base), row_middles(base)[1]
-    # A case that has just risen far above its other runs is held against that level.
-    bars: Floats = np.where(newest - far > median, newest, median) - far
-    return bars
+    far: Floats = np.minimum(_FAR * np.maximum(variance, own_variance) ** 0.5, _WIDEST_FAR * scale)
+    return far
 
 
 def _mixed_variance(squares: Floats, runs: Ints, typical: float) -> Floats:

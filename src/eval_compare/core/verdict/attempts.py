@@ -16,7 +16,7 @@ from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import Ints, places_of
 from eval_compare.core.model.attempts import Earlier, ReportedCase, ReportedGate, hashed
 from eval_compare.core.model.findings import Finding, Kind, Tally
-from eval_compare.core.model.grid import Grid
+from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.model.reasons import NOISE_TESTS, Codes, Effect, Reason, doubt, failed_gate
 from eval_compare.core.verdict.findings import Findings
 from eval_compare.core.verdict.tries import Tries
@@ -33,9 +33,12 @@ _OF_RESULTS: Codes = (
     "usage-rose",
 )
 """The gates that a try can fail. Errors are no failed tries, so one healthy run ends an outage."""
-_OF_QUALITY = ("alpha", "max-regression")
+_OF_QUALITY = ("alpha", "max-regression", "max-case-regression")
 """The gates that a change at the provider fails on both sides."""
-_OUTAGES: Codes = ("too-many-lost", "incomplete-run")
+_INCOMPLETE: Codes = ("too-many-lost", "incomplete-run", "not-run-again")
+"""An attempt with one of these has not passed a gate."""
+_OF_THE_FIRST_RUN = (Kind.OVER_LIMIT, Kind.NEW_FAILURE)
+"""The findings that no recheck decides, so that each attempt is one try."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,8 @@ def hold_cases(
     findings = dict(findings)
     not_run: Findings = {}
     for case, each in known.items():
-        earlier = _earlier_finding(suite, tries, case, each)
         own = findings.get(case)
+        earlier = _earlier_finding(suite, tries, case, each, own)
         if earlier is None:
             continue
         if not suite.candidate.has[case]:
@@ -111,15 +114,21 @@ def hold_cases(
     return findings, [doubt("not-run-again", names=names)] if effect else []
 
 
-def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Finding | None:
+def _earlier_finding(
+    suite: Suite, tries: Tries, case: int, known: Known, own: Finding | None
+) -> Finding | None:
     """Returns what is left of a finding, or None where it is accepted or the base shares it."""
     reported, grid = known.reported, known.grid
-    fails_in_baseline = tries.record.bad[case] and not tries.was_good[case]
-    if grid.is_accepted[grid.row_of(case)] or fails_in_baseline or tries.is_excused[case]:
+    row = grid.row_of(case)
+    if grid.is_accepted[row] or _fails_on_base(tries, case):
         return None
     failed, passed, usual = reported.failed, reported.passed, None
-    if marks := tries.marks.get(grid):
-        row = grid.row_of(case)
+    if reported.kind in _OF_THE_FIRST_RUN:
+        is_a_try = known.is_new_try and bool(grid.has_value(CANDIDATE)[row])
+        fails = own is not None and own.effect >= reported.effect
+        failed += is_a_try and fails
+        passed += is_a_try and not fails
+    elif marks := tries.marks.get(grid):
         runs = suite.try_runs if known.is_new_try else suite.rechecks
         failed += int(marks.failed[row, runs].sum())
         passed += int((marks.is_tried & ~marks.failed)[row, runs].sum())
@@ -130,13 +139,24 @@ def _earlier_finding(suite: Suite, tries: Tries, case: int, known: Known) -> Fin
     return Finding(Kind.CLEARED, Effect.NONE, grid.metric, usual, tally)
 
 
+def _fails_on_base(tries: Tries, case: int) -> bool:
+    fails_in_baseline = tries.record.bad[case] and not tries.was_good[case]
+    return bool(fails_in_baseline or tries.is_excused[case])
+
+
+def base_shares_most(known: dict[int, Known], tries: Tries) -> bool:
+    """Returns whether the baseline or base rechecks now fail most of the reported cases."""
+    reported = [case for case, each in known.items() if each.reported.effect]
+    return 2 * sum(_fails_on_base(tries, case) for case in reported) > len(reported)
+
+
 def hold_gates(
     suite: Suite, attempt: Attempt, notices: Sequence[Reason], *, base_fails_too: bool
 ) -> dict[str, ReportedGate]:
     """Returns the gates that fail now, or have failed more often than they have passed since."""
     files = {table.file for table in suite.candidate.run.tables}
     is_new_try = not files <= attempt.judged_before
-    is_a_pass = is_new_try and not any(notice.code in _OUTAGES for notice in notices)
+    is_a_pass = is_new_try and not any(notice.code in _INCOMPLETE for notice in notices)
     failing = {name_of(notice): notice for notice in notices if notice.code in _OF_RESULTS}
 
     gates = {name: ReportedGate(gate=notice.gate or "") for name, notice in failing.items()}
@@ -211,6 +231,8 @@ def case_runs(suite: Suite, attempt: Attempt) -> int:
 
 
 def _counts(tries: Tries, case: int, finding: Finding) -> bool:
+    if finding.kind in _OF_THE_FIRST_RUN:
+        return True
     has_failed = finding.tally is not None or tries.worst.failed[case] > 0
     return finding.usual is not None and finding.kind is not Kind.CLEARED and bool(has_failed)
 

@@ -50,6 +50,7 @@ def decide(
     # A recheck that gave only errors must not leave a break standing as noise.
     is_unchecked = suite.has_error()[:, suite.rechecks].any(axis=1) & (worst.tries == 1)
     is_in_doubt = broke & (tries.was_fixed | (is_unchecked & (tries.record.bad == 0)))
+    is_in_doubt |= broke & _fell_furthest_by_far(suite, tries)
     was_suspect = tries.was_mostly_good | suite.ratings.is_serious
     became_serious = changes.still_fails & suite.ratings.became_serious & ~suite.waived.edit
     rules = [
@@ -103,7 +104,7 @@ def _on_worst_metric(case: int, kind: Kind, effect: Effect, tries: Tries) -> Fin
         metric=worst.metric[case],
         usual=float(worst.usual[case]),
         tally=tally if tally.failed and tally.tries > 1 else None,
-        base_tally=base_tally if base_tally.tries else None,
+        base_tally=base_tally if base_tally.tries and tally.failed else None,
     )
 
 
@@ -139,6 +140,19 @@ def _dropped(suite: Suite, tries: Tries) -> Bools:
     for marks in tries.marks.values():
         dropped[marks.grid.cases] |= from_each_row(marks.dropped, tries.deciding[marks.grid])
     return dropped
+
+
+def _fell_furthest_by_far(suite: Suite, tries: Tries) -> Bools:
+    """Returns the cases that fell twice as far as any does in the base runs.
+
+    The tests count a case once, so in a short history another's slight dip can outweigh it.
+    """
+    fell = suite.no_cases()
+    for grid, marks in tries.marks.items():
+        drops = marks.usual.mean - from_each_row(grid.values, tries.deciding[grid])
+        if marks.usual.largest_drop > marks.usual.rounding:
+            fell[grid.cases] |= drops > 2 * marks.usual.largest_drop
+    return fell
 
 
 def _edits_that_are_news(suite: Suite) -> Iterable[int]:

@@ -60,11 +60,11 @@ def judge(
     require_limited_metrics(suite)
     changes = against_baseline(suite)
     require_a_comparison(suite, changes)
-    limits = check_limits(suite, changes)
     lost = find_lost(suite, changes)
 
     known = attempts.known_cases(suite, attempt)
     tries = judge_tries(suite, usuals, attempts.earlier_failures(suite, known))
+    limits = check_limits(suite, changes, tries.is_outside)
     noise = judge_noise(suite, usuals, changes, tries)
     is_compared = changes.is_compared.any()
     findings = decide(suite, changes, limits, lost, tries, noise) if is_compared else {}
@@ -82,7 +82,7 @@ def judge(
         *not_run,
         *suite.accepts.notes(case for case in findings if findings[case].effect),
     ]
-    base_fails_too = attempt.base_fell_too or bool(tries.is_outside.any())
+    base_fails_too = attempt.base_fell_too or attempts.base_shares_most(known, tries)
     gates = attempts.hold_gates(suite, attempt, notices, base_fails_too=base_fails_too)
     notices += attempts.gates_that_stand(gates, notices)
     if waiver:

@@ -9,6 +9,7 @@ import numpy as np
 from eval_compare.core.matching.passing import headline_scores
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model import refusals
+from eval_compare.core.model.arrays import Bools
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
 from eval_compare.core.model.reasons import Code, Reason, failed_gate
 from eval_compare.core.model.runs import TOLERANCE
@@ -22,14 +23,15 @@ class OverLimits(NamedTuple):
     """The cases that fell too far, each with the metric."""
 
 
-def check_limits(suite: Suite, changes: Changes) -> OverLimits:
+def check_limits(suite: Suite, changes: Changes, is_outside: Bools) -> OverLimits:
+    """Returns the failed limits. That on single cases spares those that fail on the base too."""
     found = OverLimits([], {})
     all_pairs = [_without_accepted_drops(suite, pairs) for pairs in changes.pairs]
     all_pairs = [pairs for pairs in all_pairs if len(pairs.rows)]
     for pairs in all_pairs:
         found.gates.extend(_mean_that_fell(suite, pairs))
     for pairs in all_pairs:
-        for gate, over in _cases_that_fell(suite, changes, pairs):
+        for gate, over in _cases_that_fell(suite, changes, pairs.only(~is_outside[pairs.cases])):
             found.gates.append(gate)
             for case in over.cases[~pairs.grid.is_accepted[over.rows]].tolist():
                 found.cases.setdefault(case, pairs.grid.metric)

@@ -1,6 +1,6 @@
 """What each single result says of its case, and which of a case's tries decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from eval_compare.core.model.arrays import (
     from_each_row,
     row_counts,
     row_highest,
+    row_lowest,
 )
 from eval_compare.core.model.grid import CANDIDATE, Grid
 from eval_compare.core.statistics.trials import base_trials
@@ -66,6 +67,9 @@ def mark(suite: Suite, grid: Grid, usual: Usual, has_pass_flag: Bools) -> Marks:
     values[np.isnan(usual.mean)] = np.nan
     is_serious = suite.ratings.is_serious[grid.cases, None]
 
+    if not grid.is_pass_flag:
+        usual = _for_a_further_fall(usual, row_lowest(values[:, suite.try_runs]))
+
     is_bad = usual.is_bad(values)
     if grid.limits.on_case is not None:
         is_allowed = usual.newest[:, None] - values <= usual.least_drop
@@ -86,6 +90,27 @@ def mark(suite: Suite, grid: Grid, usual: Usual, has_pass_flag: Bools) -> Marks:
         dropped=dropped,
         fell=fell,
     )
+
+
+def _for_a_further_fall(usual: Usual, lowest_try: Floats) -> Usual:
+    """Returns it with lower bars where a score was bad in the baseline, and is far below that."""
+    further = usual.newest - usual.far
+    fell_further = (usual.newest < usual.bad_below) & (lowest_try < further)
+    return replace(usual, bad_below=np.where(fell_further, further, usual.bad_below))
+
+
+def bad_on_base(suite: Suite, marks: Marks) -> Bools:
+    """Returns by row and base recheck which results are bad, beside the candidate's tries.
+
+    Where a case broke, that is at least half as far down. Any other case must be far below both.
+    """
+    values, usual = marks.grid.values[:, suite.base_rechecks], marks.usual
+    lowest_try = row_lowest(marks.grid.values[:, suite.try_runs])
+    shares_the_drop = values <= ((lowest_try + usual.mean) / 2)[:, None]
+    is_near_the_tries = values >= (lowest_try - usual.far)[:, None]
+    is_worse = marks.is_bad[:, suite.base_rechecks] & ~is_near_the_tries
+    broke = marks.broke[:, suite.try_runs].any(axis=1, keepdims=True)
+    return np.where(broke, shares_the_drop, is_worse)
 
 
 def _shows_noise(suite: Suite, grid: Grid, usual: Usual) -> bool:

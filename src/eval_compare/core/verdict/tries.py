@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from eval_compare.core.matching.suite import Suite
-from eval_compare.core.model.arrays import Bools, Floats, Ints, from_each_row, where
+from eval_compare.core.model.arrays import Bools, Floats, Ints, from_each_row, row_any, where
 from eval_compare.core.model.grid import BASELINE, CANDIDATE, Grid
 from eval_compare.core.model.text import as_text
 from eval_compare.core.statistics.tries import Tallies, learn_shares, odds_of_a_break, weigh
-from eval_compare.core.verdict.marks import Marks, deciding_runs, mark
+from eval_compare.core.verdict.marks import Marks, bad_on_base, deciding_runs, mark
 from eval_compare.core.verdict.usual import Usuals
 from eval_compare.core.verdict.worst import Worst, worst_metrics
 
@@ -98,11 +98,13 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
     all_marks = [mark(suite, grid, usual, has_pass_flag) for grid, usual in usuals.items()]
     was_good = _was_good(suite, all_marks)
     is_bad, is_good = _by_case(suite, all_marks, was_good)
+    worst = worst_metrics(suite, all_marks)
 
     def tallies(runs: Sequence[int]) -> Tallies:
         return Tallies(is_bad[:, runs].sum(axis=1), is_good[:, runs].sum(axis=1))
 
-    record, here, on_base = map(tallies, (suite.base_runs, suite.try_runs, suite.base_rechecks))
+    record, here = tallies(suite.base_runs), tallies(suite.try_runs)
+    on_base = _on_base(suite, all_marks, worst, has_broken=here.bad > 0)
     was_fixed, rose_far = suite.no_cases(), suite.no_cases()
     for marks in all_marks:
         was_fixed[marks.grid.cases] |= marks.usual.was_fixed
@@ -133,7 +135,7 @@ def judge_tries(suite: Suite, usuals: Usuals, earlier_failures: Ints) -> Tries:
     is_culprit = (evidence.bad > 1) & (weights >= _CULPRIT) & _may_block(suite, all_marks)
     return Tries(
         marks={marks.grid: marks for marks in all_marks},
-        worst=worst_metrics(suite, all_marks),
+        worst=worst,
         deciding=deciding,
         is_bad=is_bad,
         was_good=was_good,
@@ -180,6 +182,17 @@ def _by_case(suite: Suite, all_marks: list[Marks], was_good: Bools) -> tuple[Boo
     return is_bad, is_tried & ~is_bad & ~is_unsure
 
 
+def _on_base(suite: Suite, all_marks: list[Marks], worst: Worst, has_broken: Bools) -> Tallies:
+    """Returns the base rechecks' tallies. For a case that broke, only its worst metric counts."""
+    is_bad, is_tried = np.zeros((2, len(suite.cases), len(suite.base_rechecks)), bool)
+    for marks in all_marks if suite.base_rechecks else ():
+        cases = marks.grid.cases
+        counts = (~has_broken[cases] | (worst.metric[cases] == marks.grid.metric))[:, None]
+        is_bad[cases] |= counts & bad_on_base(suite, marks)
+        is_tried[cases] |= counts & marks.is_tried[:, suite.base_rechecks]
+    return Tallies(is_bad.sum(axis=1), (is_tried & ~is_bad).sum(axis=1))
+
+
 def _with_fixes(record: Tallies, first: Tallies, rose_far: Bools) -> Tallies:
     """Returns the results that show how flaky the suite is.
 
@@ -223,11 +236,19 @@ def _errored_tries(suite: Suite) -> Ints:
     always_scored = has_result[:, BASELINE] & ~has_error[:, suite.base_runs].any(axis=1)
     only_errors = has_error[:, CANDIDATE] & ~has_result[:, runs].any(axis=1)
     is_accepted = suite.accepts.whole_cases() | suite.waived.loss
-    for case in where(always_scored & only_errors & ~is_accepted):
+    is_excused = is_accepted | _errors_on_base_too(suite, has_result, has_error)
+    for case in where(always_scored & only_errors & ~is_excused):
         errored_runs = [run for run in runs if has_error[case, run]]
         if len(errored_runs) >= _ERRORS_OF_A_BREAK:
             errors[case] = sum(not _was_refused(suite, case, run) for run in errored_runs)
     return np.where(errors >= _ERRORS_OF_A_BREAK, errors, 0)
+
+
+def _errors_on_base_too(suite: Suite, has_result: Bools, has_error: Bools) -> Bools:
+    """Returns the ordinary cases that only error on the base commit, where others have results."""
+    results, errors = has_result[:, suite.base_rechecks], has_error[:, suite.base_rechecks]
+    only_errors = row_any(errors) & ~row_any(results)
+    return only_errors & results.any() & ~suite.ratings.is_serious
 
 
 def _was_refused(suite: Suite, case: int, run: int) -> bool:

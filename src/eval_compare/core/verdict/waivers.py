@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from eval_compare.core.matching.suite import Suite
 from eval_compare.core.model.arrays import where
-from eval_compare.core.model.attempts import EDITED, ERRORED, REMOVED, Reported, Waiver, hashed
+from eval_compare.core.model.attempts import (
+    EDITED,
+    ERRORED,
+    LEEWAY,
+    REMOVED,
+    Reported,
+    Waiver,
+    hashed,
+)
 from eval_compare.core.model.findings import Kind
 from eval_compare.core.model.reasons import NOISE_TESTS, Codes, Effect, Reason
 from eval_compare.core.verdict.attempts import name_of
@@ -15,8 +23,6 @@ from eval_compare.core.verdict.noise import NoiseTests
 
 _MOST_CASES = 100
 """Where more cases of a model share an aspect, it is reported for them all. A record is small."""
-_LEEWAY = 1.5
-"""Times its reported change, up to which a gate with a numeric limit stays accepted."""
 
 _OF_SCORES: Codes = ("scores-fell", "scores-may-have-fallen")
 _JUDGED_AGAIN: Codes = (*NOISE_TESTS, "many-drops", "blocked-earlier", "scores-may-have-fallen")
@@ -37,7 +43,7 @@ def is_waived(notice: Reason, waiver: Waiver) -> bool:
     if name_of(notice) not in waiver.reported.notices:
         return False
     reported_change = waiver.reported.notices[name_of(notice)]
-    return reported_change is None or notice.change <= _LEEWAY * reported_change
+    return reported_change is None or notice.change <= LEEWAY * reported_change
 
 
 def reported_by(
@@ -46,20 +52,48 @@ def reported_by(
     aspects = list(_aspects(suite, changes, noise, findings))
     counts = Counter((suite.cases.models[case], aspect) for case, aspect in aspects)
     found: dict[str, set[str]] = {}
+    wide = set()
     for case, aspect in aspects:
         model = suite.cases.models[case]
         if counts[model, aspect] <= _MOST_CASES:
             found.setdefault(hashed(model, suite.cases.keys[case]), set()).add(hashed(aspect))
         elif aspect != ERRORED:
-            found.setdefault(hashed(model), set()).add(hashed(aspect))
+            wide.add(hashed(model, aspect))
     for notice in notices:
         if notice.code in _OF_SCORES:
-            for model in [notice.facts.model] if notice.facts.model else suite.cases.numbers:
-                found.setdefault(hashed(model), set()).add(hashed(notice.facts.metric))
-    return Reported(
+            models = [notice.facts.model] if notice.facts.model else suite.cases.numbers
+            wide.update(hashed(model, notice.facts.metric) for model in models)
+
+    by_case = Reported(
         cases={name: tuple(sorted(its_aspects)) for name, its_aspects in found.items()},
+        wide=dict.fromkeys(sorted(wide), 0.0),
         notices={name_of(notice): notice.change for notice in notices if notice.effect},
     )
+    return by_case.plus(Reported(wide=wide_sizes(suite, changes, by_case)))
+
+
+def wide_sizes(suite: Suite, changes: Changes, reported: Reported) -> dict[str, float]:
+    """Returns the size of each wide aspect now, without the cases that were reported by name.
+
+    That is the mean drop of a metric, and the number of removals or of edits.
+    """
+    sizes = dict.fromkeys(reported.wide, 0.0)
+
+    def add(case: int, aspect: str, size: float) -> None:
+        model, key = suite.cases.models[case], suite.cases.keys[case]
+        if hashed(model, aspect) in sizes and not reported.names(model, key, aspect):
+            sizes[hashed(model, aspect)] += size
+
+    for pairs in changes.pairs:
+        if hashed(pairs.grid.model, pairs.grid.metric) in sizes:
+            drops = pairs.only(pairs.gains < 0)
+            for case, gain in zip(drops.cases.tolist(), drops.gains.tolist(), strict=True):
+                add(case, pairs.grid.metric, -gain / len(pairs.rows))
+    for case in where(suite.baseline.has & ~suite.candidate.has):
+        add(case, REMOVED, 1)
+    for case in suite.edits.by_case:
+        add(case, EDITED, 1)
+    return sizes
 
 
 def _aspects(

@@ -177,7 +177,7 @@ def remarks(case: Case, scope: Scope) -> list[str]:
 
 def _tries(case: Case, finding: Finding, scope: Scope) -> str:
     """Returns a text such as: failed 3 of 3 tries here, and passed 3 of 3 on "main"."""
-    good, bad = ("passed", "failed") if is_about_passing(case) else ("as usual in", "worse in")
+    good, bad = ("passed", "failed") if is_about_passing(case) else ("better in", "worse in")
     parts = []
     if tally := finding.tally:
         outcome = "errored in" if finding.metric is None else bad

@@ -18,6 +18,7 @@ _REFUSALS: dict[Refusal, str] = {
     "bot": "it is not a person's",
     "edited": "it was edited. Write a new one",
     "edit-unknown": "GitHub did not say whether it was edited. Run the job again",
+    "not-first": "its accept line is not at the very start. Write a new one",
     "other-key": "it names another report. Copy the line that this report offers",
     "other-commit": "it names another commit",
     "short-sha": "it needs 7 characters of the commit, and for a fork all 40",
