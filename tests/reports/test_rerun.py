@@ -77,7 +77,7 @@ def promptfoo(description, *, passed):
 @pytest.mark.parametrize(
     ("description", "command"),
     [
-        ("refund", "npx promptfoo eval --no-cache --filter-pattern '^(?:refund$)'"),
+        ("refund", "npx --yes promptfoo eval --no-cache --filter-pattern '^(?:refund$)'"),
         (f"uses {KEY}", None),
     ],
     ids=["plain", "a key, which the pattern would escape"],

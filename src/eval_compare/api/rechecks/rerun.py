@@ -23,7 +23,7 @@ _FOLDER = Path("eval-compare-rerun")
 _LONGEST = 20_000
 _ROOT_FLAG = "--rootdir="
 _TOOLS = {
-    "promptfoo": ["npx", "promptfoo", "eval"],
+    "promptfoo": ["npx", "--yes", "promptfoo", "eval"],
     "JUnit XML": ["pytest"],
     "Inspect AI": ["inspect", "eval"],
     "lm-evaluation-harness": ["lm_eval"],
