@@ -83,8 +83,7 @@ def _judge(runs: Runs, rules: Rules, known: Circumstances) -> _Judged:
         suite = match(rebased.runs, rules)
         usuals = learn_usual(suite)
         notices = [*known.reasons, *rebased.notices]
-        attempt = replace(known.attempt, base_fell_too=True)
-        verdict = judge(suite, usuals, attempt, notices, rules.waiver)
+        verdict = judge(suite, usuals, known.attempt, notices, rules.waiver)
     return _Judged(suite, usuals, verdict, controls)
 
 

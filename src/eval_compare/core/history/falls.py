@@ -192,10 +192,12 @@ def _is_within_limits(series: Series, drop: Drop) -> bool:
 
 def _up_to_its_sizes(waiver: Waiver, trend: Trend, found: Sequence[Down]) -> Waiver:
     """Returns it without the means that have fallen much further than it accepted."""
+    if waiver.reported is None:
+        return waiver
     of_means: dict[str, float] = {}
     of_cases: defaultdict[str, float] = defaultdict(float)
     for down in {down.fall.subject: down for down in reversed(found)}.values():
-        if down.series is None or waiver.reported is None:
+        if down.series is None:
             continue
         drop, grid = down.fall.earlier - down.now, down.series.grid
         if down.fall.kind == "case":

@@ -48,8 +48,6 @@ class Attempt:
     earlier: Earlier = field(default_factory=Earlier)
     judged_before: frozenset[str] = frozenset()
     """The candidate's files that an earlier attempt has judged, and that are thus no new try."""
-    base_fell_too: bool = False
-    """Whether a whole run of the base commit failed a gate, and took the baseline's place."""
 
 
 class Known(NamedTuple):

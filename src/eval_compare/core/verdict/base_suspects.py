@@ -43,8 +43,10 @@ def find_base_suspects(
 
 def _is_half_as_far_down(suite: Suite, tries: Tries) -> bool:
     """Returns whether the cases that broke have, on the base commit, half of their drop here."""
+    if not suite.base_rechecks:
+        return False
     here = there = 0.0
-    for grid, marks in tries.marks.items() if suite.base_rechecks else ():
+    for grid, marks in tries.marks.items():
         drops = (marks.usual.mean[:, None] - grid.values) / marks.usual.scale
         on_base = row_means(drops[:, suite.base_rechecks])
         broke = (tries.here.bad[grid.cases] > 0) & (tries.worst.metric[grid.cases] == grid.metric)

@@ -82,7 +82,8 @@ def judge(
         *not_run,
         *suite.accepts.notes(case for case in findings if findings[case].effect),
     ]
-    base_fails_too = attempt.base_fell_too or attempts.base_shares_most(known, tries)
+    is_rebased = any(notice.code == "base-fell-too" for notice in given)
+    base_fails_too = is_rebased or attempts.base_shares_most(known, tries)
     gates = attempts.hold_gates(suite, attempt, notices, base_fails_too=base_fails_too)
     notices += attempts.gates_that_stand(gates, notices)
     if waiver:

@@ -184,8 +184,10 @@ def _by_case(suite: Suite, all_marks: list[Marks], was_good: Bools) -> tuple[Boo
 
 def _on_base(suite: Suite, all_marks: list[Marks], worst: Worst, has_broken: Bools) -> Tallies:
     """Returns the base rechecks' tallies. For a case that broke, only its worst metric counts."""
+    if not suite.base_rechecks:
+        return Tallies(*np.zeros((2, len(suite.cases)), np.intp))
     is_bad, is_tried = np.zeros((2, len(suite.cases), len(suite.base_rechecks)), bool)
-    for marks in all_marks if suite.base_rechecks else ():
+    for marks in all_marks:
         cases = marks.grid.cases
         counts = (~has_broken[cases] | (worst.metric[cases] == marks.grid.metric))[:, None]
         is_bad[cases] |= counts & bad_on_base(suite, marks)

@@ -78,6 +78,8 @@ def wide_sizes(suite: Suite, changes: Changes, reported: Reported) -> dict[str, 
     That is the mean drop of a metric, and the number of removals or of edits.
     """
     sizes = dict.fromkeys(reported.wide, 0.0)
+    if not sizes:
+        return sizes
 
     def add(case: int, aspect: str, size: float) -> None:
         model, key = suite.cases.models[case], suite.cases.keys[case]
